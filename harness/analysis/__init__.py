@@ -1,0 +1,1 @@
+"""Views over an alignment: error causes, themes, slices and the survey's metrics."""

@@ -1,0 +1,95 @@
+"""The public functions. Each command is one of these and a way to print its result."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from harness.data.prediction import Message
+from harness.experiment import folder, runner
+from harness.experiment.lineup import prompted
+from harness.experiment.result import Run
+from harness.experiment.settings import Experiment
+from harness.experiment.study import Study
+from harness.llm.estimate import Estimate
+from harness.llm.model import Model
+from harness.prompting.templates import built_in
+from harness.report.export import to_csv
+from harness.runtime.errors import InputError, suggest
+from harness.runtime.memory import bulk
+from harness.runtime.paths import bundled, replacing, write_text
+
+Where = str | Path
+
+
+def run(experiment: Where | None = None, /, **settings: Any) -> Run:
+    """Predict, score, compare and write the run folder. `settings` override the file's."""
+    chosen = Experiment.load(experiment, **settings)
+    if chosen.out:
+        folder.check_free(chosen.out, overwrite=chosen.overwrite)
+    return _save(runner.run(chosen), chosen)
+
+
+def dry_run(experiment: Where | None = None, /, **settings: Any) -> list[Estimate]:
+    """What `run` would send and cost, for each system."""
+    return runner.dry_run(Experiment.load(experiment, **settings))
+
+
+def demo(**settings: Any) -> Run:
+    """The study on the built-in posts and the embedded model."""
+    return run(demo_experiment(), **settings)
+
+
+def demo_experiment() -> Path:
+    return bundled("datasets") / "demo" / "experiment.yaml"
+
+
+def load_run(path: Where) -> Run:
+    """Open a run folder. It needs neither the dataset nor the cache."""
+    return folder.load(path)
+
+
+def init(directory: Where) -> Path:
+    """Write an experiment to edit, and return the path of its file."""
+    starter = Path(folder.__file__).with_name("starter")
+    data = [demo_experiment().with_name(name) for name in ("posts.jsonl", "schema.yaml")]
+    copies = {Path(directory, file.name): file for file in (*sorted(starter.iterdir()), *data)}
+    for target in filter(Path.exists, copies):
+        raise InputError(f"{target} already exists. Choose another folder.")
+    for target, source in copies.items():
+        with replacing(target) as draft:
+            shutil.copyfile(source, draft)
+    return Path(directory, "experiment.yaml")
+
+
+def prompts() -> dict[str, str]:
+    """The built-in prompts, each with a line about it."""
+    return built_in()
+
+
+def messages(
+    prompt: Where, experiment: Where | None = None, *, post: str | None = None, **settings: Any
+) -> tuple[Message, ...]:
+    """Exactly what `run` would send for one post: the one with this id, or the first scored."""
+    if experiment is None and settings.get("data") is None:
+        experiment = demo_experiment()
+    chosen = Experiment.load(experiment, **settings)
+    named = [p for p in chosen.prompts if str(prompt) in (p.label, p.prompt)]
+    wanted = named[0] if named else Experiment.load(prompts=prompt).prompts[0]
+    study = Study(chosen)
+    posts = {each.id: each for each in study.data}
+    if post is not None and post not in posts:
+        raise InputError(f"There is no post {post!r}. {suggest(post, list(posts)[:10])}")
+    target = study.posts[0] if post is None else posts[post]
+    with study.context() as context:
+        entrant = study.enter(prompted(chosen, wanted, Model(model="any")), context)
+        return entrant.task([target.unlabelled()]).requests()[0].messages
+
+
+def _save(result: Run, experiment: Experiment) -> Run:
+    out = result.folder = experiment.out or folder.new_folder(experiment.name or "run")
+    with bulk():
+        folder.save_data(result, out)
+        scores = [score.model_dump() for score in result.summary.scores]
+        write_text(out / folder.SCORES, to_csv(scores, result.signature))
+        folder.seal(result, out)
+    return result

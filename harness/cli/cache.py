@@ -1,0 +1,65 @@
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli import options
+from harness.runtime.errors import InputError
+from harness.runtime.progress import counted
+
+if TYPE_CHECKING:
+    from harness.llm.cache import Cache
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["show", "export", "import", "clear"]), default="show")
+@click.argument("file", required=False)
+@click.option("--model", help="Export or clear only this model's replies.")
+@click.option("--yes", is_flag=True, help="Clear without asking.")
+@options.cache
+@options.as_json
+def cache(
+    action: str, file: str | None, model: str | None, yes: bool, cache: str | None, as_json: bool
+) -> None:
+    """Show, export, import or clear cached replies."""
+    from harness.llm.cache import Cache
+
+    if bool(file) != (action in ("export", "import")):
+        raise click.UsageError(f"`{action}` takes {'no' if file else 'a'} FILE.")
+    with Cache(cache) as replies:
+        if action == "show":
+            _show(replies, as_json)
+            return
+        if file:
+            count = replies.export(file, model) if action == "export" else replies.load(file)
+        elif yes or _confirmed(f"Delete the replies in {replies.folder}, for good?"):
+            count = replies.clear(model)
+        else:
+            raise InputError("Nothing was deleted. Pass --yes to clear without being asked.")
+    done = f"{action.title()}ed {counted(count, 'reply', 'replies')}."
+    click.echo(json.dumps({"replies": count}) if as_json else done)
+
+
+def _confirmed(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        return False
+
+
+def _show(replies: "Cache", as_json: bool) -> None:
+    from harness.report.terminal import money, number, say, show_grid
+
+    holdings = replies.holdings()
+    total = sum(holding.replies for holding in holdings)
+    if as_json:
+        models = [holding._asdict() for holding in holdings]
+        about = {"folder": str(replies.folder), "bytes": replies.size(), "replies": total}
+        click.echo(json.dumps(about | {"models": models}))
+        return
+    title = f"{replies.folder}: {counted(total, 'reply', 'replies')}, {replies.size() / 1e6:.1f} MB"
+    rows = [[str(model), number(count), money(cost)] for model, count, cost in holdings]
+    if rows:
+        show_grid(title, ["model", "replies", "original cost"], rows, [False, True, True])
+    else:
+        say(title)

@@ -1,0 +1,19 @@
+import click
+
+from harness.runtime.progress import note
+
+
+@click.command()
+@click.argument("directory")
+def init(directory: str) -> None:
+    """Write an experiment to edit."""
+    import shlex
+
+    import harness.api as api
+
+    path = api.init(directory)
+    click.echo(path)
+    note(
+        "The posts beside it are synthetic and model-labelled. Put in your own posts, schema and "
+        f"models, then:\n  harness run {shlex.quote(str(path))} --dry-run"
+    )

@@ -1,0 +1,51 @@
+"""The `harness` command. Commands import the library only when they run, so help is instant."""
+
+import gc
+import sys
+from typing import Any
+
+import click
+
+from harness import __version__
+from harness.cli.cache import cache
+from harness.cli.demo import demo
+from harness.cli.init import init
+from harness.cli.prompts import prompts
+from harness.cli.run import run
+from harness.runtime.errors import HarnessError
+from harness.runtime.progress import note
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except HarnessError as error:
+            note(f"Error: {error}")
+            sys.exit(error.exit_status)
+        except KeyboardInterrupt:
+            note("\nInterrupted. Every reply that arrived is cached; the same command resumes.")
+            sys.exit(INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[demo, init, run, prompts, cache],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="harness")
+def harness() -> None:
+    """Compare prompts, models and baselines that extract keyphrases from posts."""
+
+
+def main() -> None:
+    gc.set_threshold(100_000, 50, 100)  # nearly all that a command makes lives until it exits
+    try:
+        harness()
+    finally:
+        gc.freeze()  # so the last collection, at exit, has nothing to scan

@@ -1,0 +1,60 @@
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import options
+from harness.runtime.progress import note
+
+if TYPE_CHECKING:
+    from harness.experiment.result import Run
+
+INCOMPLETE = 3
+
+
+@click.command()
+@click.argument("experiment", required=False)
+@options.data
+@options.systems
+@click.option("--predictions", multiple=True, metavar="FILE", help="To score as is. Repeatable.")
+@options.prompting
+@click.option("--repeats", type=int, help="Draws of examples.  [default: 1]")
+@options.scoring
+@options.calls
+@options.out
+@click.option("--dry-run", is_flag=True, help="Count the calls and their cost; send nothing.")
+@options.as_json
+@options.columns
+def run(experiment: str | None, dry_run: bool, as_json: bool, **given: Any) -> None:
+    """Predict, score and compare systems.
+
+    Options override the EXPERIMENT file. Every prompt runs on every model.
+    """
+    import harness.api as api
+
+    experiment, settings = options.experiment_file(experiment, given), options.settings(given)
+    if not dry_run:
+        finish(api.run(experiment, **settings), as_json)
+    elif as_json:
+        estimates = [each.model_dump() for each in api.dry_run(experiment, **settings)]
+        click.echo(json.dumps({"dry_run": True, "systems": estimates}))
+    else:
+        from harness.report.summary import show_estimates
+
+        show_estimates(api.dry_run(experiment, **settings))
+
+
+def finish(result: "Run", as_json: bool) -> None:
+    """Print a run, and exit with the status that says whether it is complete."""
+    if as_json:
+        click.echo(result.summary.model_dump_json())
+    else:
+        from harness.report.summary import show_summary
+
+        show_summary(result.summary)
+    for line in result.summary.notes:
+        note(line)
+    note(f"Saved in {result.folder}")
+    if not result.complete:
+        sys.exit(INCOMPLETE)

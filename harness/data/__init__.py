@@ -1,0 +1,1 @@
+"""Posts, predictions and schemas, and reading them from files."""

@@ -1,0 +1,80 @@
+"""Text and lists inside one cell."""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+SEPARATORS = {"lines": "\n", "semicolon": ";", "bar": "|", "comma": ","}
+_LITERAL = re.compile(r"""\s*[\[(]\s*(?:["'{\[(]|[\])]\s*$)""")
+_COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)")  # but not the one in 1,000
+_STRAY = 0.05
+_RIVAL = 0.5
+
+
+def as_text(value: Any) -> str:
+    """A cell as text. A spreadsheet's 7.0 is the id 7, and its NaN is an empty cell."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        raise ValueError(f"expected text, but found {str(value)[:40]}")
+    if value is None or value != value:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+class ListColumn:
+    """Splits a column's cells. The separator is decided once, from all of them."""
+
+    def __init__(self, cells: Callable[[], Iterable[Any]], separator: str | None = None) -> None:
+        self._cells = cells
+        self._separator = SEPARATORS.get(separator or "", separator)
+
+    def split(self, cell: Any) -> list[Any] | None:
+        """None for an empty cell; `[]` is how a cell says that there is nothing to list."""
+        if isinstance(cell, list | tuple):
+            return list(cell)
+        if cell is None or cell != cell or not str(cell).strip():
+            return None
+        if isinstance(cell, dict):
+            raise ValueError("expected a list of phrases, not a mapping")
+        text = str(cell).strip()
+        if _LITERAL.match(text):
+            return _literal(text)
+        self._separator = self._separator or _decide(self._cells())
+        if text[0] + text[-1] == "[]" and "[" not in text[1:]:
+            text = text[1:-1]
+        parts = _COMMA.split(text) if self._separator == "," else text.split(self._separator)
+        return [part.strip() for part in parts if part.strip()]
+
+
+def _literal(text: str) -> list[Any]:
+    if re.fullmatch(r"\[('[^']*'\s+)+'[^']*'\]", text):  # how NumPy prints an array
+        return re.findall(r"'([^']*)'", text)
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            value = parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return list(value) if isinstance(value, list | tuple) else [value]
+    raise ValueError(f"{text[:60]!r} starts like a list but is not one. Check its quotes")
+
+
+def _decide(cells: Iterable[Any]) -> str:
+    """The separator most cells have. Commas also occur inside phrases, so they count for less."""
+    counts = dict.fromkeys(SEPARATORS, 0)
+    for cell in cells:
+        if isinstance(cell, str) and not _LITERAL.match(cell):
+            for name, separator in SEPARATORS.items():
+                counts[name] += separator in cell.strip()
+    commas = counts.pop("comma")
+    best = max(counts, key=counts.__getitem__)
+    if counts[best] <= _STRAY * commas:
+        return ","
+    if counts[best] >= _RIVAL * commas:
+        return SEPARATORS[best]
+    raise ValueError(
+        f"the lists in this column could be split by {best} ({counts[best]:,} cells) or by comma "
+        f"({commas:,} cells). Pass --separator {best} or --separator comma"
+    )

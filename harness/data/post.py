@@ -1,0 +1,114 @@
+"""A post and its gold keyphrases."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+from harness.text.normal import fold, words
+
+MAX_POST_CHARACTERS = 1_000_000
+MAX_PHRASES = 2_000
+_SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ("development", "val", "valid", "validation"), "dev"
+)
+_OWN_FIELDS = ("id", "title", "text", "split", "keyphrases", "annotations")
+_DISTINCTIVE_WORDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Keyphrase:
+    """A gold phrase. Offsets, where given, count characters of the post's `text`."""
+
+    text: str
+    theme: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+    def record(self) -> str | dict[str, Any]:
+        if self.theme is None and self.start is None:
+            return self.text
+        fields = {"text": self.text, "theme": self.theme, "start": self.start, "end": self.end}
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+_plain = lru_cache(100_000)(Keyphrase)  # labels repeat, so posts share them
+
+
+def _from_strings(phrases: Any) -> Any:
+    if isinstance(phrases, list | tuple):
+        return [_plain(phrase) if isinstance(phrase, str) else phrase for phrase in phrases]
+    return phrases
+
+
+Keyphrases = Annotated[
+    tuple[Keyphrase, ...], Field(max_length=MAX_PHRASES), BeforeValidator(_from_strings)
+]
+
+
+class Post(BaseModel):
+    """`keyphrases` is None when nobody labelled the post, and empty when they found nothing."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, extra="forbid")
+
+    id: str
+    title: str = Field("", max_length=MAX_POST_CHARACTERS)
+    text: str = Field("", max_length=MAX_POST_CHARACTERS)
+    split: str | None = None
+    keyphrases: Keyphrases | None = None
+    annotations: dict[str, Keyphrases] = Field(default_factory=dict)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("split")
+    @classmethod
+    def _usual_split(cls, split: str | None) -> str | None:
+        return split_name(split or "") or None
+
+    @property
+    def content(self) -> str:
+        """Title and text together: what systems read."""
+        return (
+            f"{self.title}\n\n{self.text}" if self.title and self.text else self.title or self.text
+        )
+
+    @property
+    def gold(self) -> list[str]:
+        return [phrase.text for phrase in self.keyphrases or ()]
+
+    def unlabelled(self) -> "Post":
+        return self.model_copy(update={"keyphrases": None, "annotations": {}})
+
+    def fingerprints(self) -> set[str]:
+        """Posts that share one are copies: the same words, or the same body under a new title."""
+        body = words(fold(self.text))
+        whole = " ".join(words(fold(self.title)) + body) or self.content
+        return {whole, " ".join(body)} if len(body) >= _DISTINCTIVE_WORDS else {whole}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Post":
+        """The inverse of `record`."""
+        own = {name: record.pop(name) for name in _OWN_FIELDS if name in record}
+        return cls(**own, metadata=record)
+
+    def record(self) -> dict[str, Any]:
+        """The post as one line of a canonical dataset."""
+        record: dict[str, Any] = {"id": self.id}
+        if self.title:
+            record["title"] = self.title
+        record["text"] = self.text
+        if self.split:
+            record["split"] = self.split
+        if self.keyphrases is not None:
+            record["keyphrases"] = [phrase.record() for phrase in self.keyphrases]
+        if self.annotations:
+            record["annotations"] = {
+                name: [phrase.record() for phrase in phrases]
+                for name, phrases in self.annotations.items()
+            }
+        return record | {k: v for k, v in self.metadata.items() if k not in _OWN_FIELDS}
+
+
+def split_name(split: str) -> str:
+    name = split.strip().lower()
+    return _SPLITS.get(name, name)

@@ -1,0 +1,72 @@
+"""What a system says about a post, and the calls that made it."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from harness.data.post import MAX_PHRASES
+
+# All but `failed` are the system's own doing and are scored. `failed` means no reply arrived.
+Status = Literal["ok", "truncated", "refused", "unparseable", "too_long", "failed"]
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+class Reply(BaseModel):
+    """A model's answer as it arrived. This is what the cache stores; None means unknown."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    text: str
+    finish: str = "stop"
+    """Why it ended: `stop`, `length`, `content_filter`, `too_long`, or the provider's own word."""
+    reasoning: str | None = None
+    model: str | None = None
+    endpoint: str | None = None
+    served: str | None = None
+    """The model version that the provider says it ran."""
+    date: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+    changed: dict[str, Any] = Field(default_factory=dict)
+    """Settings the model rejected, with what was sent instead; None means left out."""
+
+
+class Call(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    key: str | None = None
+    messages: tuple[Message, ...] = Field((), exclude=True)
+    reply: Reply | None = None
+    sent: bool = False
+    """Whether this run asked for the reply, rather than finding it in the cache or a file."""
+    error: str | None = None
+
+
+class Prediction(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    keyphrases: tuple[str, ...] = Field((), max_length=MAX_PHRASES)
+    """Best first."""
+    status: Status = "ok"
+    cut: int | None = Field(None, ge=0)
+    """How many phrases are the system's answer, if the rest are only further ranks."""
+    confidence: float | None = None
+    shown: tuple[str, ...] = ()
+    """The phrases of the examples in the prompt."""
+    calls: tuple[Call, ...] = ()
+
+    @property
+    def answer(self) -> tuple[str, ...]:
+        return self.keyphrases[: self.cut]
+
+
+FAILED = Prediction(status="failed")
+
+# For each system, one list per draw, holding a prediction for each post in order.
+Predictions = dict[str, list[list[Prediction]]]

@@ -1,0 +1,49 @@
+"""CSV and TSV, whatever the separator."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from harness.data.readers import table
+from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row
+from harness.runtime.errors import InputError
+from harness.runtime.files import open_text
+
+_SEPARATORS = ",;\t|"
+_TOP_CHARACTERS = 65_536
+
+
+def read(path: Path, names: Collection[str]) -> Iterator[Row]:
+    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+    with open_text(path) as file:
+        top = file.read(_TOP_CHARACTERS)
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(top, candidate, names))
+    with open_text(path) as file:
+        yield from table.rows(_grid(file, separator, path), names, path)
+
+
+def _fit(top: str, separator: str, names: Collection[str]) -> tuple[int, int]:
+    """The right separator shows the most known names, and then the steadiest width."""
+    lines = csv.reader(io.StringIO(top, newline=""), delimiter=separator)
+    grid = list(islice(filter(None, lines), table.HEADER_SEARCH_ROWS)) or [[]]
+    header = max(grid, key=lambda cells: table.header_likeness(cells, names))
+    steady = sum(len(cells) == len(header) for cells in grid)
+    known = table.header_likeness(header, names)[0]
+    return known, steady if known or len(header) > 1 else 0
+
+
+def _grid(file: TextIO, separator: str, path: Path) -> Iterator[tuple[str, list[str]]]:
+    lines = csv.reader(file, delimiter=separator, strict=True, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in lines:
+            yield f"line {start}", cells
+            start = lines.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {start} cannot be read ({error}). A cell that opens with a double "
+            "quote must close with one, and any quote inside it must be doubled."
+        ) from None

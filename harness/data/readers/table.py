@@ -1,0 +1,41 @@
+"""From a grid of cells to rows: find the header, pass over titles and empty rows."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from harness.data.readers.rows import Row, blank, column_key
+from harness.runtime.errors import InputError
+
+HEADER_SEARCH_ROWS = 30
+
+
+def header_likeness(cells: Sequence[Any], names: Collection[str]) -> tuple[int, bool]:
+    """How many known names a row has; on a tie, a row of several cells beats a lone title."""
+    filled = [column_key(str(cell)[:100]) for cell in cells if not blank(cell)]
+    return len(set(filled).intersection(names)), len(filled) > 1
+
+
+def rows(
+    grid: Iterable[tuple[str, Sequence[Any]]], names: Collection[str], source: Path
+) -> Iterator[Row]:
+    filled = (entry for entry in grid if not all(map(blank, entry[1])))
+    top = list(islice(filled, HEADER_SEARCH_ROWS))
+    if not top:
+        return
+    start = max(range(len(top)), key=lambda index: header_likeness(top[index][1], names))
+    place, written = top[start]
+    header = ["" if blank(cell) else str(cell).strip() for cell in written]
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
+            raise InputError(f"{source}, {place}: two columns are named {name!r}. Rename one.")
+    for place, cells in chain(top[start + 1 :], filled):
+        if not all(map(blank, cells[len(header) :])):
+            raise InputError(
+                f"{source}, {place} has {len(cells)} cells but the header has {len(header)}. "
+                "Put double quotes around any cell that holds the separator."
+            )
+        if cells != written:  # files joined end to end repeat their header
+            yield Row(place, {name: cell for name, cell in zip_longest(header, cells) if name})

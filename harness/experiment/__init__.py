@@ -1,0 +1,1 @@
+"""An experiment's settings, running it, and the run folder it leaves."""

@@ -1,0 +1,77 @@
+"""What the numbers mean, in sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.experiment.usage import Usage
+from harness.runtime.progress import counted
+from harness.scoring.board import Comparison, Score
+from harness.scoring.statistics import ALPHA, DETECTABLE
+
+
+def ranked(scores: Sequence[Score]) -> list[Score]:
+    """The scores at the first match and k, best first."""
+    first = [s for s in scores if (s.match, s.k) == (scores[0].match, scores[0].k)]
+    return sorted(first, key=lambda score: -(score.f1 or 0))
+
+
+def against_best(
+    scores: Sequence[Score], comparisons: Sequence[Comparison]
+) -> dict[str, Comparison]:
+    """Each other system's comparison with the best one, in rank order."""
+    best, *others = [score.system for score in ranked(scores)] or [""]
+    by_pair = {frozenset((each.a, each.b)): each for each in comparisons}
+    return {name: by_pair[frozenset((best, name))] for name in others}
+
+
+def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[str]:
+    rivals = against_best(scores, comparisons)
+    if not rivals:
+        return []
+    best = ranked(scores)[0].system
+    if level := [name for name, each in rivals.items() if each.p >= ALPHA]:
+        lines = [f"{best} scores highest, but cannot be told from {_listed(level)}."]
+    else:
+        others = next(iter(rivals)) if len(rivals) == 1 else "every other system"
+        lines = [f"{best} is ahead of {others} (p < {ALPHA})."]
+    if needed := next(iter(rivals.values())).posts_needed:
+        lines.append(
+            f"Detecting a {DETECTABLE} difference between the top two with 80% power takes about "
+            f"{counted(int(float(f'{needed:.2g}')), 'post')}."
+        )
+    return lines
+
+
+def caveats(usage: Sequence[Usage], with_examples: Sequence[str], scored: int) -> Iterator[str]:
+    """What a reader must know before quoting the scores."""
+    failing = [each for each in usage if "failed" in each.statuses]
+    for each in failing:
+        reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")
+        yield f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}: {reason}."
+    if failing:
+        yield (
+            f"The run is incomplete: scores cover the {scored:,} of {usage[0].posts:,} posts that "
+            "every scored system has. Run it again to fill the gaps."
+        )
+    served: dict[str, set[str]] = {}
+    for each in usage:
+        for model, versions in each.served.items():
+            served.setdefault(model, set()).update(versions)
+        if each.changed:
+            yield f"{each.system} ran with {ran_with(each)}: the model rejected what was asked."
+    for model, seen in served.items():
+        if len(seen) > 1:
+            yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
+    if any(each.draws == 1 and each.system in with_examples for each in usage):
+        yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
+
+
+def ran_with(usage: Usage) -> str:
+    names = {"response_format": "JSON schema"}
+    return ", ".join(
+        f"no {names.get(name, name)}" if value is None else f"{name} {value}"
+        for name, value in usage.changed.items()
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,0 +1,151 @@
+"""The run folder: all that it takes to audit a run after its inputs have changed."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from harness.data.post import Post
+from harness.data.prediction import Message, Prediction, Predictions
+from harness.experiment.manifest import FORMAT, Manifest
+from harness.experiment.result import Run
+from harness.runtime.errors import InputError
+from harness.runtime.memory import bulk
+from harness.runtime.paths import replacing, write_text
+from harness.scoring.phrases import Numbering
+
+MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
+    "run.json",
+    "gold.jsonl",
+    "predictions.jsonl",
+    "messages.jsonl",
+)
+SCORES, REPORT = "scores.csv", "report.html"
+
+
+def check_free(folder: Path, *, overwrite: bool) -> None:
+    """An unfinished run may be replaced, since that is how it resumes; nothing else may."""
+    if any(place.is_file() for place in (folder, *folder.parents)):
+        raise InputError(
+            f"{folder} cannot be a folder: a file is in the way. Choose another --out."
+        )
+    if (folder / MANIFEST).exists():
+        if _manifest(folder).complete and not overwrite:
+            raise InputError(
+                f"{folder} holds a finished run. Choose another --out, or pass --overwrite."
+            )
+        return
+    for name in (GOLD, PREDICTIONS, MESSAGES, SCORES, REPORT):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} is not from a run. Choose another --out.")
+
+
+def new_folder(name: str) -> Path:
+    """`results/DATE-NAME`, numbered if that is taken."""
+    base = f"{date.today()}-{name}"
+    for number in count(1):
+        folder = Path("results", base if number == 1 else f"{base}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"Cannot create {folder}: {error.strerror}. Pass --out.") from error
+        break
+    return folder
+
+
+def save_data(run: Run, folder: Path) -> None:
+    """Write what cannot be worked out again. The folder stays unfinished until `seal`."""
+    _write_manifest(run.manifest.model_copy(update={"complete": False}), folder)
+    messages = Numbering()
+    _write_lines(folder / PREDICTIONS, _prediction_records(run, messages))
+    _write_lines(folder / MESSAGES, (message._asdict() for message in messages))
+    _write_lines(folder / GOLD, (post.record() for post in run.posts))
+
+
+def seal(run: Run, folder: Path) -> None:
+    _write_manifest(run.manifest, folder, summary=run.summary.model_dump(mode="json"))
+
+
+def load(folder: str | Path) -> Run:
+    folder = Path(folder)
+    manifest = _manifest(folder)
+    try:
+        with bulk():
+            posts = [Post.from_record(record) for record in _read_lines(folder / GOLD)]
+            predictions = _read_predictions(folder, posts)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{folder} is damaged ({reason}). Run the experiment again.") from error
+    return Run(manifest, posts, predictions, folder)
+
+
+def _manifest(folder: Path) -> Manifest:
+    try:
+        record = json.loads((folder / MANIFEST).read_bytes())
+        if record["format"] <= FORMAT:
+            return Manifest.model_validate(record)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder} is not a run folder: it has no readable {MANIFEST}.") from error
+    raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
+
+
+def _write_manifest(manifest: Manifest, folder: Path, **more: Any) -> None:
+    record = manifest.model_dump(mode="json", by_alias=True) | more
+    write_text(folder / MANIFEST, to_json(record, indent=2).decode() + "\n")
+
+
+def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any]]:
+    """Each distinct message is stored once; a call lists the lines that make up its prompt."""
+    for system, draws in run.predictions.items():
+        for repeat, draw in enumerate(draws):
+            for post, each in zip(run.posts, draw, strict=True):
+                record: dict[str, Any] = {
+                    "system": system,
+                    "id": post.id,
+                    "repeat": repeat,
+                    "status": each.status,
+                    "keyphrases": each.keyphrases,
+                }
+                if each.cut is not None:
+                    record["cut"] = each.cut
+                if each.confidence is not None:
+                    record["confidence"] = each.confidence
+                if each.shown:
+                    record["shown"] = each.shown
+                record["calls"] = [
+                    vars(call) | {"messages": [messages[message] for message in call.messages]}
+                    for call in each.calls
+                ]
+                yield record
+
+
+def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
+    messages = [Message(**record) for record in _read_lines(folder / MESSAGES)]
+    found: dict[str, dict[int, dict[str, Prediction]]] = {}
+    for record in _read_lines(folder / PREDICTIONS):
+        for call in record["calls"]:
+            call["messages"] = [messages[line] for line in call["messages"]]
+        draw = found.setdefault(record["system"], {}).setdefault(record["repeat"], {})
+        draw[record["id"]] = Prediction.model_validate(record)
+    return {
+        system: [[draws[repeat][post.id] for post in posts] for repeat in sorted(draws)]
+        for system, draws in found.items()
+    }
+
+
+def _write_lines(path: Path, records: Iterable[Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(
+            to_json(each, inf_nan_mode="null", fallback=str) + b"\n" for each in records
+        )
+
+
+def _read_lines(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        yield from map(from_json, file)

@@ -1,0 +1,43 @@
+"""`run.json`: how a run was made, and what it takes to score it again."""
+
+import platform
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from harness.data.schema import Schema
+from harness.experiment.settings import Scoring
+
+FORMAT = 1
+_LIBRARIES = {
+    "jinja2", "json_repair", "litellm", "numpy", "onnxruntime", "pyspellchecker", "pystemmer",
+    "rapidfuzz", "spacy", "stopwordsiso", "textblob", "torch", "transformers", "xllamacpp",
+}  # fmt: skip
+
+
+class Manifest(BaseModel, defer_build=True):
+    format: int = FORMAT
+    harness: str
+    created: str
+    complete: bool = False
+    scoring: Scoring
+    settings: dict[str, Any]
+    schema_: Schema = Field(alias="schema")
+    known_terms: list[str]
+    inputs: dict[str, str]
+    """The SHA-256 of each input file."""
+    versions: dict[str, str]
+    systems: dict[str, dict[str, Any]]
+
+
+def library_versions() -> dict[str, str]:
+    """Of the installed libraries that can change a result, read from their folders' names."""
+    found = {"python": platform.python_version()}
+    for folder in sys.path:
+        for info in Path(folder).glob("*.dist-info"):
+            name, _, version = info.stem.lower().partition("-")
+            if name in _LIBRARIES:
+                found.setdefault(name, version)
+    return dict(sorted(found.items()))

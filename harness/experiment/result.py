@@ -1,0 +1,143 @@
+"""A run: predictions and gold, and everything that follows from them."""
+
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from harness import __version__
+from harness.analysis.themes import Table, Themes
+from harness.data.post import Post
+from harness.data.prediction import Predictions
+from harness.experiment import findings
+from harness.experiment.manifest import Manifest
+from harness.experiment.usage import Usage
+from harness.runtime.errors import InputError
+from harness.scoring.alignment import Alignment
+from harness.scoring.board import Comparison, Score, scoreboard
+from harness.scoring.matching import Level, Matcher
+from harness.scoring.phrases import Phrases
+from harness.text.normal import Normaliser
+from harness.text.spelling import Speller
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Summary(BaseModel, defer_build=True):
+    """What `--json` prints."""
+
+    run: str | None
+    complete: bool
+    signature: str
+    scored_posts: int
+    systems: list[Usage]
+    scores: list[Score]
+    comparisons: list[Comparison]
+    themes: Table
+    verdict: list[str]
+    notes: list[str]
+
+
+class Run:
+    def __init__(
+        self,
+        manifest: Manifest,
+        posts: list[Post],
+        predictions: Predictions,
+        folder: Path | None = None,
+    ) -> None:
+        self.manifest, self.posts, self.predictions = manifest, posts, predictions
+        self.folder = folder
+        self.scoring = manifest.scoring
+        answered = {
+            name: [all(p.status != "failed" for p in each) for each in zip(*draws, strict=True)]
+            for name, draws in predictions.items()
+        }
+        self.complete = manifest.complete = all(map(all, answered.values()))
+        # A system that answered nothing is left out, so that the others can still be compared.
+        self._scored_systems = [name for name, flags in answered.items() if any(flags)]
+        shared = zip(*(answered[name] for name in self._scored_systems), strict=True)
+        self._shared = list(map(all, shared))
+        self.scored_posts = list(compress(posts, self._shared))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Run {self.folder or ''}: {len(self.predictions)} systems, {len(self.posts)} posts>"
+        )
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        if not self.scored_posts:
+            raise InputError("This run has no post that its systems all answered. Run it again.")
+        predictions = {
+            name: [list(compress(draw, self._shared)) for draw in self.predictions[name]]
+            for name in self._scored_systems
+        }
+        normaliser = Normaliser(self.manifest.schema_.aliases, self.scoring.language)
+        speller = Speller(map(normaliser.normal, self.manifest.known_terms), self.scoring.language)
+        phrases = Phrases(self.scored_posts, predictions, normaliser)
+        return Matcher(phrases, speller, None, self.scoring.semantic_threshold)
+
+    @cached_property
+    def primary(self) -> Alignment:
+        """The alignment at the first match and k, which comparisons and the audit use."""
+        return Alignment(self.matcher, self.scoring.match[0], self.scoring.k[0])
+
+    def align(self, match: Level, k: str) -> Alignment:
+        same = (match, k) == (self.primary.match, self.primary.k)
+        return self.primary if same else Alignment(self.matcher, match, k)
+
+    @cached_property
+    def summary(self) -> Summary:
+        scoring, described = self.scoring, self.manifest.systems
+        usage = [
+            Usage.of(name, draws, free="file" not in described[name])
+            for name, draws in self.predictions.items()
+        ]
+        scores: list[Score] = []
+        comparisons: list[Comparison] = []
+        if self.scored_posts:
+            scores, comparisons = scoreboard(
+                (self.align(match, k) for match in scoring.match for k in scoring.k),
+                scoring.average,
+                resamples=scoring.resamples,
+                seed=scoring.seed,
+            )
+        with_examples = [name for name, about in described.items() if about.get("examples")]
+        return Summary(
+            run=self.folder and str(self.folder),
+            complete=self.complete,
+            signature=self.signature,
+            scored_posts=len(self.scored_posts),
+            systems=usage,
+            scores=scores,
+            comparisons=comparisons,
+            themes=Themes(self.primary, self.manifest.schema_).table if scores else [],
+            verdict=findings.verdict(scores, comparisons),
+            notes=list(findings.caveats(usage, with_examples, len(self.scored_posts))),
+        )
+
+    @property
+    def signature(self) -> str:
+        """The settings that a reader needs in order to compare these scores with others."""
+        scoring = self.scoring
+        parts = {
+            "match": ",".join(scoring.match),
+            "k": ",".join(scoring.k),
+            "average": scoring.average,
+            "lang": scoring.language,
+            "aliases": sum(map(len, self.manifest.schema_.aliases.values())),
+            "posts": len(self.scored_posts),
+            "seed": scoring.seed,
+            "harness": __version__,
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([score.model_dump() for score in self.summary.scores])

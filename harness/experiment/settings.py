@@ -1,0 +1,175 @@
+"""An experiment's settings, from a file, from options, or from both."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PlainSerializer,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from harness.data.columns import Layout
+from harness.data.dataset import Dataset
+from harness.data.schema import Schema
+from harness.llm.model import Model, check_url
+from harness.llm.secrets import public_url
+from harness.prompting.templates import Output, locate
+from harness.runtime.documents import Document, Strict, validate
+from harness.scoring.matching import Level
+from harness.scoring.metrics import Average
+from harness.systems.base import System
+from harness.systems.baselines.catalogue import baseline
+from harness.text.stems import language_code
+
+T = TypeVar("T")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _located(path: Any, info: ValidationInfo) -> Any:
+    """A path in an experiment file is relative to that file."""
+    if isinstance(path, str | Path):
+        return Path(info.context or "") / Path(path).expanduser()
+    return path
+
+
+def _existing(path: Any, info: ValidationInfo) -> Any:
+    path = _located(path, info)
+    if isinstance(path, Path) and not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return path
+
+
+def _cutoff(k: Any) -> str:
+    text = str(k).strip().upper()
+    if not re.fullmatch(r"M|O|[1-9]\d{0,3}", text):
+        raise ValueError("k is a whole number from 1 to 9999, M (the whole answer) or O (as gold)")
+    return text
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Distinct = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
+Place = Annotated[Path, BeforeValidator(_located)]
+Existing = BeforeValidator(_existing)
+Posts = Annotated[
+    Path | Dataset,
+    Existing,
+    PlainSerializer(lambda data: data.source if isinstance(data, Dataset) else str(data)),
+]
+
+
+class Scoring(Strict):
+    """Everything that decides a score, given the gold and the predictions."""
+
+    match: Annotated[Many[Level], Distinct, Field(min_length=1)] = ("exact", "fuzzy")
+    k: Annotated[Many[Annotated[str, BeforeValidator(_cutoff)]], Distinct, Field(min_length=1)] = (
+        "M",
+    )
+    average: Average = "micro"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
+    seed: NonNegativeInt = 0
+    resamples: int = Field(1000, ge=100, le=1_000_000)
+    embeddings: str | None = None
+    """The encoder for semantic matching, synonyms and the embedding metrics."""
+    semantic_threshold: float = Field(0.75, gt=0, le=1)
+
+
+class Prompt(Strict):
+    """A template, with any of the experiment's prompt settings that differ for it."""
+
+    prompt: str
+    label: str | None = None
+    examples: NonNegativeInt | None = None
+    output: Output | None = None
+    standard_names: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"prompt": str(value)} if isinstance(value, str | Path) else value
+
+    @field_validator("prompt")
+    @classmethod
+    def _found(cls, prompt: str, info: ValidationInfo) -> str:
+        beside = Path(info.context or "") / prompt
+        return str(beside) if locate(prompt, Path(info.context or "")) == beside else prompt
+
+
+class Experiment(Scoring):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    name: str | None = Field(None, pattern=r"^[\w .-]+$")
+    data: Posts | None = None
+    train: Posts | None = None
+    columns: Layout = Field(default_factory=Layout)
+    schema_: Annotated[Path | Schema, Existing] | None = Field(None, alias="schema")
+    split: str | None = None
+    limit: PositiveInt | None = None
+
+    prompts: Many[Prompt] = ()
+    models: Many[Model] = ()
+    baselines: Many[Annotated[str, AfterValidator(lambda name: baseline(name).name)]] = ()
+    predictions: Many[Annotated[Path, Existing]] = ()
+    systems: Many[System] = Field((), exclude=True)
+
+    examples: NonNegativeInt = 3
+    repeats: int = Field(1, ge=1, le=100)
+    output: Output = "json"
+    standard_names: bool = False
+
+    api_base: Annotated[str, AfterValidator(check_url), PlainSerializer(public_url)] | None = None
+    concurrency: int = Field(16, ge=1, le=4096)
+    timeout: PositiveFloat = 300
+    budget: NonNegativeFloat | None = None
+    offline: bool = False
+    cache: Place | None = None
+    out: Place | None = None
+    overwrite: bool = False
+
+    @classmethod
+    def load(cls, path: str | Path | None = None, /, **overrides: Any) -> "Experiment":
+        """Options override the file's settings; an option of None is one that was not given."""
+        given = {name: value for name, value in overrides.items() if value is not None}
+        options = validate(cls, given)
+        if path is None:
+            return options
+        document = Document(Path(path))
+        kept = {k: v for k, v in document.values.items() if k not in given or k == "columns"}
+        written = validate(cls, kept, document)
+        update = {name: getattr(options, name) for name in options.model_fields_set}
+        named = options.columns.model_dump(exclude_none=True)
+        return written.model_copy(
+            update=update | {"columns": written.columns.model_copy(update=named)}
+        )
+
+    @field_validator("models")
+    @classmethod
+    def _weights_beside(cls, models: tuple[Model, ...], info: ValidationInfo) -> tuple[Model, ...]:
+        def located(model: Model) -> Model:
+            path = _located(model.model.removeprefix("local/"), info)
+            if info.context and model.provider == "local" and path.exists():
+                return model.model_copy(update={"model": f"local/{path}", "label": model.name})
+            return model
+
+        return tuple(map(located, models))
+
+    def scoring(self) -> Scoring:
+        return Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})
+
+    def record(self) -> dict[str, Any]:
+        """The settings without credentials, as the run folder keeps them."""
+        public = self.model_copy(update={"models": tuple(m.public() for m in self.models)})
+        return public.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -1,0 +1,173 @@
+"""An experiment's data, divided so that no system learns from a post that it is scored on."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.data.dataset import Dataset, sample, without_copies
+from harness.data.post import Post
+from harness.data.prediction import FAILED, Prediction
+from harness.data.schema import Schema
+from harness.experiment.settings import Experiment
+from harness.llm.cache import Cache, cache_folder
+from harness.llm.client import Client
+from harness.llm.request import Request
+from harness.runtime.errors import InputError
+from harness.runtime.memory import bulk
+from harness.runtime.paths import file_hash
+from harness.systems.base import Context, System
+from harness.text.candidates import analyse
+
+FOLDS = 5
+_ANALYSES_KEPT = 20_000
+
+
+class Study:
+    def __init__(self, experiment: Experiment) -> None:
+        if experiment.data is None:
+            raise InputError("There are no posts to score: pass --data, or an experiment file.")
+        self.experiment = experiment
+        given = experiment.schema_
+        self.schema = Schema.read(given) if isinstance(given, Path) else given or Schema()
+        self.data = self._dataset(experiment.data)
+        self._train = experiment.train and self._dataset(experiment.train)
+        self._eligible = self.data.to_score(experiment.split)
+        self.posts = sample(self._eligible, experiment.limit, experiment.seed)
+        """The posts that are scored."""
+
+    @cached_property
+    def training(self) -> list[Post]:
+        """Labelled posts set apart for learning, less any copy of a post that could be scored."""
+        if not self._train:
+            return without_copies(self.data.labelled("train"), self._eligible)
+        posts = self._train.labelled("train") or self._train.labelled()
+        if kept := without_copies(posts, self._eligible):
+            return kept
+        raise InputError(f"{self._train.source} has no labelled posts apart from the scored ones.")
+
+    @cached_property
+    def corpus(self) -> list[Post]:
+        """Every post, without its labels."""
+        extra = without_copies(self._train.posts, self.data) if self._train else []
+        with bulk():
+            return [post.unlabelled() for post in (*self.data, *extra)]
+
+    @cached_property
+    def asked(self) -> list[Post]:
+        """The scored posts as systems see them."""
+        blind = {post.id: post for post in self.corpus[: len(self.data)]}
+        return [blind[post.id] for post in self.posts]
+
+    def known_terms(self) -> list[str]:
+        """Real terms, which fuzzy matching must not take for misspellings of one another."""
+        return sorted({*self.schema.terms(), *(p for post in self.training for p in post.gold)})
+
+    def input_hashes(self) -> dict[str, str]:
+        given = (self.experiment.data, self.experiment.train, self.experiment.schema_)
+        return {str(path): file_hash(path) for path in given if isinstance(path, Path)}
+
+    @contextmanager
+    def context(self) -> Iterator[Context]:
+        experiment = self.experiment
+        with (
+            Cache(experiment.cache) as cache,
+            Client(
+                cache,
+                concurrency=experiment.concurrency,
+                timeout=experiment.timeout,
+                budget=experiment.budget,
+                offline=experiment.offline,
+            ) as client,
+        ):
+            yield Context(
+                train=self.training or self.data.labelled(),
+                corpus=self.corpus,
+                client=client,
+                analyse=lru_cache(_ANALYSES_KEPT)(partial(analyse, language=experiment.language)),
+                cache=cache_folder(experiment.cache),
+                schema=self.schema,
+                language=experiment.language,
+                seed=experiment.seed,
+                depth=max([Context.depth, *(int(k) for k in experiment.k if k.isdigit())]),
+            )
+
+    def enter(self, system: System, context: Context) -> "Entrant":
+        """Fit a system for each of its draws and, if there is no training split, each fold."""
+        learns = system.cross_fitted and type(system).fit is not System.fit
+        pools = self._fold_pools if learns and not self.training else [context.train]
+        draws = system.draws(self.experiment.repeats)
+        fits = [[deepcopy(system) for _ in pools] for _ in range(draws)]
+        for repeat, copies in enumerate(fits):
+            for copy, pool in zip(copies, pools, strict=True):
+                copy.fit(replace(context, train=pool, repeat=repeat))
+        return Entrant(fits)
+
+    @cached_property
+    def _fold_pools(self) -> list[Sequence[Post]]:
+        labelled = self.data.labelled()
+        held_out = [[post for post in labelled if _fold(post) == fold] for fold in range(FOLDS)]
+        return [without_copies(labelled, posts) for posts in held_out]
+
+    def _dataset(self, given: Path | Dataset) -> Dataset:
+        return given if isinstance(given, Dataset) else Dataset.read(given, self.experiment.columns)
+
+
+def _fold(post: Post) -> int:
+    return zlib.crc32(post.id.encode()) % FOLDS
+
+
+class Entrant:
+    """One system, fitted once for each draw and fold."""
+
+    def __init__(self, fits: list[list[System]]) -> None:
+        self.name, self._fits = fits[0][0].name, fits
+
+    def describe(self) -> dict[str, Any]:
+        return self._fits[0][0].describe()
+
+    def task(self, posts: Sequence[Post]) -> "Task":
+        folds = len(self._fits[0])
+        homes = [_fold(post) for post in posts] if folds > 1 else [0] * len(posts)
+        shares = [[n for n, home in enumerate(homes) if home == fold] for fold in range(folds)]
+        parts = [
+            _Part(draw, system, share, [posts[n] for n in share])
+            for draw, systems in enumerate(self._fits)
+            for system, share in zip(systems, shares, strict=True)
+            if share
+        ]
+        return Task(self.name, parts, len(self._fits), len(posts))
+
+
+class _Part(NamedTuple):
+    draw: int
+    system: System
+    places: list[int]
+    posts: list[Post]
+
+
+class Task(NamedTuple):
+    """An entrant's work on one batch of posts."""
+
+    name: str
+    parts: list[_Part]
+    draws: int
+    size: int
+
+    def requests(self) -> list[Request]:
+        return [request for part in self.parts for request in part.system.requests(part.posts)]
+
+    def predict(self) -> list[list[Prediction]]:
+        draws = [[FAILED] * self.size for _ in range(self.draws)]
+        for draw, system, places, posts in self.parts:
+            found = list(system.predict(posts))
+            if len(found) != len(posts) or any(isinstance(each, str) for each in found):
+                raise InputError(f"{self.name} must return one list of phrases for each post.")
+            for place, each in zip(places, found, strict=True):
+                whole = each if isinstance(each, Prediction) else Prediction(keyphrases=each)
+                draws[draw][place] = whole
+        return draws

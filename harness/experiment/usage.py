@@ -1,0 +1,72 @@
+"""What each system did and cost."""
+
+from collections import Counter
+from collections.abc import Iterable
+from statistics import median
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from harness.data.prediction import Prediction
+
+N = TypeVar("N", int, float)
+
+
+class Usage(BaseModel, defer_build=True):
+    """Tokens, cost and latency are those of the replies when they were made. None is unknown."""
+
+    system: str
+    posts: int
+    draws: int
+    statuses: dict[str, int]
+    calls: int
+    cached: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    cost_per_1000_posts: float | None
+    spent_usd: float | None
+    """The part of the cost that this run paid."""
+    latency_seconds: float | None
+    """The median."""
+    served: dict[str, list[str]]
+    """For each model, the versions that answered."""
+    changed: dict[str, Any]
+    errors: dict[str, int]
+
+    @classmethod
+    def of(cls, system: str, draws: list[list[Prediction]], *, free: bool) -> "Usage":
+        """`free` says that a system with no calls is known to have cost nothing."""
+        statuses = Counter(each.status for draw in draws for each in draw)
+        calls = [call for draw in draws for each in draw for call in each.calls if call.key]
+        replies = [call.reply for call in calls if call.reply]
+        paid = [call.reply for call in calls if call.reply and call.sent]
+        known = bool(replies) or (free and not calls)
+        cost = _total(reply.cost_usd for reply in replies) if known else None
+        answered = statuses.total() - statuses["failed"]
+        seconds = [reply.seconds for reply in replies if reply.seconds is not None]
+        served: dict[str, list[str]] = {}
+        for model, version in sorted({(r.model or "", r.served) for r in replies if r.served}):
+            served.setdefault(model, []).append(version)
+        return cls(
+            system=system,
+            posts=len(draws[0]),
+            draws=len(draws),
+            statuses=dict(statuses.most_common()),
+            calls=len(paid),
+            cached=len(replies) - len(paid),
+            input_tokens=_total(reply.input_tokens for reply in replies) if known else None,
+            output_tokens=_total(reply.output_tokens for reply in replies) if known else None,
+            cost_usd=cost,
+            cost_per_1000_posts=None if cost is None or not answered else 1000 * cost / answered,
+            spent_usd=_total(reply.cost_usd for reply in paid),
+            latency_seconds=median(seconds) if seconds else None,
+            served=served,
+            changed={k: v for reply in replies for k, v in reply.changed.items()},
+            errors=Counter(call.error for call in calls if call.error),
+        )
+
+
+def _total(values: Iterable[N | None]) -> N | None:
+    each = list(values)
+    return None if None in each else sum(filter(None, each))

@@ -1,0 +1,1 @@
+"""Cached, retried, costed calls to language models."""

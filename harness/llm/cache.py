@@ -1,0 +1,130 @@
+"""The reply cache: every reply that ever arrived, by request."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import ValidationError
+
+from harness.data.prediction import Reply
+from harness.data.readers import jsonl
+from harness.runtime.errors import InputError
+from harness.runtime.paths import home, replacing
+from harness.runtime.store import Store
+
+EXPORT_FORMAT = 1
+_KEY = re.compile(r"[0-9a-f]{64}")
+
+
+class Holding(NamedTuple):
+    model: str | None
+    replies: int
+    cost_usd: float | None
+
+
+def cache_folder(chosen: str | Path | None) -> Path:
+    return Path(chosen) if chosen else home() / "cache"
+
+
+class Cache:
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = cache_folder(folder)
+        self._store = Store(self.folder / "replies")
+        self._claims = os.open(self._store.folder / "claims", os.O_RDWR | os.O_CREAT, 0o600)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._store.close()
+        os.close(self._claims)
+
+    def get(self, key: str) -> Reply | None:
+        stored = self._store.get(key)
+        return None if stored is None else self._decode(key, stored)
+
+    def keep(self, key: str, reply: Reply) -> Reply:
+        """Store a reply, and return the one that every later run will see."""
+        written = reply.model_dump_json(exclude_none=True)
+        stored = self._store.keep(key, written)
+        return reply if stored is written else self._decode(key, stored)
+
+    def claim(self, key: str, *, release: bool = False) -> bool:
+        """Tell other processes that this one is asking for `key`; False if one of them is.
+
+        A claim is a lock on one byte of an empty file, so it dies with its process.
+        """
+        if sys.platform != "win32":
+            import fcntl
+
+            action = fcntl.LOCK_UN if release else fcntl.LOCK_EX | fcntl.LOCK_NB
+            try:
+                fcntl.lockf(self._claims, action, 1, int(key[:15], 16))
+            except (BlockingIOError, PermissionError):
+                return False
+        return True
+
+    def replies(self) -> Iterator[tuple[str, Reply]]:
+        return ((key, self._decode(key, stored)) for key, stored in self._store.items())
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        return self._store.size()
+
+    def holdings(self) -> list[Holding]:
+        costs: dict[str | None, list[float | None]] = {}
+        for _, reply in self.replies():
+            costs.setdefault(reply.model, []).append(reply.cost_usd)
+        return [
+            Holding(model, len(each), None if None in each else sum(filter(None, each)))
+            for model, each in costs.items()
+        ]
+
+    def export(self, path: str | Path, model: str | None = None) -> int:
+        """Write the replies as JSON Lines, and return how many."""
+        count = 0
+        with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8") as file:
+            for key, reply in self.replies():
+                if model in (None, reply.model):
+                    entry = {"format": EXPORT_FORMAT, "key": key, "reply": reply.model_dump()}
+                    file.write(json.dumps(entry, ensure_ascii=False) + "\n")
+                    count += 1
+        return count
+
+    def load(self, path: str | Path) -> int:
+        """Add an export's replies, all or none, and return how many were new."""
+        added = 0
+        with self._store.together():
+            for place, entry in jsonl.read(Path(path)):
+                try:
+                    key, reply = str(entry["key"]), Reply.model_validate(entry["reply"])
+                    readable = entry["format"] == EXPORT_FORMAT and _KEY.fullmatch(key)
+                except (KeyError, ValidationError):
+                    readable = False
+                if not readable:
+                    raise InputError(
+                        f"{path}, {place} is not an entry of a cache export in format "
+                        f"{EXPORT_FORMAT}. Nothing was imported."
+                    )
+                added += self.keep(key, reply) is reply
+        return added
+
+    def clear(self, model: str | None = None) -> int:
+        """Delete all replies, or one model's, and return how many."""
+        keys = [key for key, reply in self.replies() if model in (None, reply.model)]
+        with self._store.together():
+            for key in keys:
+                self._store.delete(key)
+        return len(keys)
+
+    def _decode(self, key: str, stored: str) -> Reply:
+        try:
+            return Reply.model_validate_json(stored)
+        except ValidationError:
+            raise InputError(
+                f"The entry {key[:12]} in {self.folder} is damaged. Choose another --cache."
+            ) from None

@@ -1,0 +1,116 @@
+"""One model's queue of requests. Lanes run side by side, so a slow one holds up no other."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from harness.data.prediction import Call
+from harness.llm.cache import Cache
+from harness.llm.caller import Caller
+from harness.llm.failures import FATAL, Failure, Kind
+from harness.llm.request import Request
+from harness.runtime.progress import Progress, note
+
+_FIRST_CALLS = 3  # different posts tried, in case the trouble is the post and not the model
+_CLAIM_POLL_SECONDS = 0.1
+_REASONS = {
+    Kind.KEY: "the key was refused ({said}); check {variable}",
+    Kind.MODEL: "the model was not found ({said}); check its name and endpoint",
+    Kind.QUOTA: "the quota is spent ({said}); renew it and run again",
+    Kind.BUDGET: "the budget is reached ({said}); raise --budget or lower `max_tokens`",
+    Kind.UNREACHABLE: "the endpoint cannot be reached ({said}); check that it is up",
+    Kind.REJECTED: "it rejects the request ({said}); check its parameters",
+    Kind.TIMEOUT: "it does not answer in time ({said}); raise --timeout",
+    Kind.RATE: "it keeps limiting the rate ({said}); run again later",
+    Kind.PASSING: "it keeps failing ({said}); run again later",
+}
+
+
+class Job(NamedTuple):
+    key: str
+    endpoint: str | None
+    request: Request
+    outcome: "asyncio.Future[Call]"
+
+
+class Lane:
+    """Everything here runs on the event loop."""
+
+    def __init__(self, caller: Caller, cache: Cache, progress: Progress) -> None:
+        self.caller, self._cache, self._progress = caller, cache, progress
+        self._queue: deque[Job] = deque()
+        self._workers: set[asyncio.Task[None]] = set()
+        self._false_starts = 0
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        before = len(self._queue)
+        self._queue.extend(jobs)
+        self._progress.expect(self.caller.model.name, len(self._queue) - before)
+        self._staff()
+
+    async def close(self) -> None:
+        self._queue.clear()
+        for worker in self._workers:
+            worker.cancel()
+        await asyncio.gather(*self._workers, return_exceptions=True)
+        await self.caller.transport.close()
+
+    def _staff(self) -> None:
+        """One worker until the model has answered, so that a mistake costs one call."""
+        wanted = self.caller.gate.most if self.caller.proven else 1
+        for _ in range(min(wanted - len(self._workers), len(self._queue))):
+            self._workers.add(asyncio.create_task(self._work()))
+
+    async def _work(self) -> None:
+        try:
+            while self._queue:
+                job = self._queue.popleft()
+                try:
+                    self._finish(job, await self._answer(job))
+                except Failure as failure:
+                    self._failed(job, failure)
+                except Exception as error:  # such as a full disk: pay for nothing more
+                    for stranded in (job, *self._queue):
+                        stranded.outcome.set_exception(error)
+                        stranded.outcome.exception()  # one waiter reports it for all
+                    self._queue.clear()
+                self._staff()
+        finally:
+            self._workers.discard(asyncio.current_task())
+
+    async def _answer(self, job: Job) -> Call:
+        if self.caller.stopped:
+            return Call(key=job.key, error=self._reason(self.caller.stopped))
+        while not self._cache.claim(job.key):
+            await asyncio.sleep(_CLAIM_POLL_SECONDS)
+        try:
+            if reply := self._cache.get(job.key):  # another run got there first
+                return Call(key=job.key, reply=reply)
+            reply = await self.caller.ask(job.request)
+            reply = reply.model_copy(update={"endpoint": job.endpoint})
+            return Call(key=job.key, reply=self._cache.keep(job.key, reply), sent=True)
+        finally:
+            self._cache.claim(job.key, release=True)
+
+    def _failed(self, job: Job, failure: Failure) -> None:
+        hopeless = failure.kind in FATAL or self.caller.dead
+        if not (hopeless or self.caller.proven):
+            self._false_starts += 1
+            hopeless = self._false_starts >= _FIRST_CALLS or failure.kind is Kind.RATE
+            if not hopeless:
+                self._queue.append(job)
+                self._queue.rotate(-(len(self._queue) // _FIRST_CALLS))
+                return
+        if (hopeless or failure.kind is Kind.RATE) and not self.caller.stopped:
+            self.caller.stopped = failure
+            note(f"{self.caller.model.name} stopped: {self._reason(failure)}.")
+        self._finish(job, Call(key=job.key, error=self._reason(failure)))
+
+    def _finish(self, job: Job, call: Call) -> None:
+        job.outcome.set_result(call)
+        self._progress.advance(self.caller.model.name)
+
+    def _reason(self, failure: Failure) -> str:
+        said = " ".join(self.caller.redact(str(failure)).split())[:240].rstrip(".")
+        return _REASONS[failure.kind].format(said=said, variable=self.caller.transport.key_variable)

@@ -1,0 +1,118 @@
+"""A model as the user names it: where it is, what to ask of it and what it costs."""
+
+import os
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+
+from harness.data.prediction import Reply
+from harness.llm.secrets import SECRET_NAME, public_url
+from harness.runtime.documents import Strict
+
+DEFAULT_PARAMS = {"temperature": 0, "max_tokens": 4096}
+OLLAMA_CONTEXT = 8192
+_BARE_NAMES = {"openai": r"(ft:)?(gpt-|chatgpt|o\d)", "anthropic": r"claude"}
+_MANAGED = {
+    "api_key": "name the variable that holds it with `api_key_env`",
+    "api_base": "give it beside `model`, not in `params`",
+    "base_url": "give it as `api_base`, beside `model`",
+    **dict.fromkeys(
+        ("model", "messages", "stream", "n", "drop_params", "num_retries", "max_retries",
+         "timeout", "fallbacks", "caching"),
+        "the harness sets it",
+    ),
+}  # fmt: skip
+
+
+class Price(Strict):
+    """US dollars per million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class Model(Strict):
+    model: str = Field(min_length=1)
+    """A LiteLLM model string, `direct/<name>` or `local/<repository or path>`."""
+    label: str | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Sent with every request, over the defaults. A null leaves a default out."""
+    price: Price | None = None
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value
+
+    @field_validator("params")
+    @classmethod
+    def _not_managed(cls, params: dict[str, Any]) -> dict[str, Any]:
+        for name in params.keys() & _MANAGED.keys():
+            raise ValueError(f"remove `{name}`: {_MANAGED[name]}")
+        return params
+
+    @field_validator("api_base")
+    @classmethod
+    def _is_url(cls, url: str | None) -> str | None:
+        return url and check_url(url)
+
+    @property
+    def name(self) -> str:
+        return self.label or self.model
+
+    @property
+    def provider(self) -> str:
+        """Told from the name alone, because asking LiteLLM means seconds of importing."""
+        if "/" in self.model:
+            return self.model.partition("/")[0].replace("ollama_chat", "ollama")
+        return next((p for p, start in _BARE_NAMES.items() if re.match(start, self.model)), "")
+
+    @property
+    def url(self) -> str | None:
+        """Where requests go; None for the provider's own address."""
+        return self.api_base or provider_url(self.provider)
+
+    def settings(self) -> dict[str, Any]:
+        """The parameters to send."""
+        defaults = dict(DEFAULT_PARAMS)
+        if self.provider == "ollama":
+            defaults["num_ctx"] = OLLAMA_CONTEXT
+        if "max_completion_tokens" in self.params:
+            del defaults["max_tokens"]
+        return {k: v for k, v in (defaults | self.params).items() if v is not None}
+
+    def priced(self, reply: Reply) -> Reply:
+        """With the user's price applied, if they gave one and the tokens are known."""
+        if not self.price or reply.input_tokens is None or reply.output_tokens is None:
+            return reply
+        cost = self.price.of(reply.input_tokens, reply.output_tokens)
+        return reply.model_copy(update={"cost_usd": cost})
+
+    def public(self) -> "Model":
+        """Without credentials: fit to hash and to save."""
+        params = {k: v for k, v in self.params.items() if not SECRET_NAME.search(k)}
+        return self.model_copy(
+            update={"params": params, "api_base": self.url and public_url(self.url)}
+        )
+
+
+def provider_url(provider: str) -> str | None:
+    """The endpoint that the environment gives for a provider."""
+    names = (f"{provider}_BASE_URL".upper(), f"{provider}_API_BASE".upper())
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+def check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a whole address, such as http://localhost:8000/v1")
+    return url

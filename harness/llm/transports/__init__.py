@@ -1,0 +1,1 @@
+"""The ways a request reaches a model. Nothing here retries or caches."""

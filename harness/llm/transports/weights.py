@@ -1,0 +1,91 @@
+"""Finding, fetching and identifying the weights behind `local/...`."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.runtime.errors import InputError
+from harness.runtime.extras import require
+from harness.runtime.paths import file_hash, home, replacing, write_text
+from harness.runtime.progress import note
+
+_PREFERRED = ("q8_0", "q6_k", "q5_k_m", "q4_k_m")
+
+
+class Weights(NamedTuple):
+    path: Path
+    identity: str
+    """The hash of the file, so that a cached reply belongs to the weights and not to a name."""
+
+
+def find(model: str, *, download: bool = True) -> Weights | None:
+    """None only when the weights are not on this machine and may not be downloaded."""
+    name = model.removeprefix("local/")
+    source = Path(name).expanduser()
+    if source.exists():
+        source = source.resolve()
+        files = sorted(source.iterdir()) if source.is_dir() else [source]
+        origin = [str(source), [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]]
+    else:
+        origin = [name]
+    # Remembered, so that a rerun neither hashes gigabytes nor asks the hub.
+    memo = home() / "models" / f"{hashlib.sha256(repr(origin).encode()).hexdigest()[:24]}.json"
+    with suppress(OSError, ValueError, KeyError):
+        known = json.loads(memo.read_bytes())
+        if Path(known["path"]).exists():
+            return Weights(Path(known["path"]), known["identity"])
+    if not source.exists():
+        if not download:
+            return None
+        source = _download(name)
+    path = _converted(source, memo.with_suffix(".gguf"), name) if source.is_dir() else source
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise InputError(f"{name} is not a GGUF file.")
+    found = Weights(path, f"sha256:{file_hash(path)}")
+    write_text(memo, json.dumps({"name": name, "path": str(path), "identity": found.identity}))
+    return found
+
+
+def _download(name: str) -> Path:
+    """A GGUF file, or the folder of a checkpoint. `owner/repository/file.gguf` picks one file."""
+    parts = name.split("/", 2)
+    if len(parts) < 2 or name.startswith((".", "/", "~")) or parts[1].endswith(".gguf"):
+        raise InputError(f"{name} does not exist. Give a .gguf file or a hub owner/repository.")
+    require("local", f"local/{name}")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import huggingface_hub as hub
+
+    repository = "/".join(parts[:2])
+    note(f"Fetching {name} from the Hugging Face hub; this happens once.")
+    try:
+        files = parts[2:] or [f for f in hub.list_repo_files(repository) if f.endswith(".gguf")]
+        if files:
+            return Path(hub.hf_hub_download(repository, min(files, key=_preference)))
+        return Path(hub.snapshot_download(repository, allow_patterns=["*.json", "*.safetensors"]))
+    except Exception as error:  # the hub's errors, and those of whichever HTTP client it uses
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot fetch {name} ({reason}). Check the name and the connection, or give the "
+            "path of a .gguf file."
+        ) from None
+
+
+def _preference(file: str) -> tuple[bool, int, str]:
+    ranks = [rank for rank, kind in enumerate(_PREFERRED) if kind in file.lower()]
+    return "mmproj" in file or "-of-" in file, min(ranks, default=len(_PREFERRED)), file
+
+
+def _converted(checkpoint: Path, target: Path, name: str) -> Path:
+    require("local", f"local/{name}")
+    from harness.llm.transports.convert import convert
+
+    if not any(checkpoint.glob("*.safetensors")):
+        raise InputError(f"{name} holds neither a .gguf file nor safetensors weights.")
+    note(f"Converting {name} for llama.cpp; this happens once.")
+    with replacing(target) as draft:
+        convert(checkpoint, draft, name)
+    return target

@@ -1,0 +1,1 @@
+"""Templates, the choice of examples, and the reply parser."""

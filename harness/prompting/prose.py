@@ -1,0 +1,183 @@
+"""Phrases from a reply in plain text or Markdown."""
+
+import re
+
+_NAMES = (
+    r"(?:(?:the|final|extracted|main|relevant)[ _]){0,2}"
+    r"(?:key[ _-]?(?:phrases?|words?|terms)|keys|answer|phrases|tags)"
+)
+ANSWER_NAME = re.compile(_NAMES, re.IGNORECASE)
+ANSWER_LABEL = re.compile(
+    rf"(?:^[#*_ \t]{{0,12}}|(?<=[.!?] )\*{{0,2}}){_NAMES}[*_ ]{{0,4}}(?::[*_]{{0,2}}|(?=\n))",
+    re.IGNORECASE | re.MULTILINE,
+)
+ASIDE_NAME = re.compile(
+    r"^(?:reason|thought|thinking|explanation|rationale|analysis|notes?\b|step|error|excluded)",
+    re.IGNORECASE,
+)
+
+_BULLET = re.compile(
+    r"\s*(?:[-*•–]\s+|[-•](?=[^\W\d])|\(?\d{1,3}[.)](?:\s+|(?=[^\W\d])))(?:\[[ x]\] )?"
+)
+_INLINE_NUMBER = re.compile(r"(?:^|[,;]?\s)\d{1,2}[.)] ")
+_EMPHASISED = re.compile(r"(\*\*|__|`|\")(.+?)\1(:?)\s*(.*)")
+_EXPLANATION = re.compile(r"\s[-–—]\s|:\s")
+_HEADING = re.compile(r"[#*_ ]{0,8}([^:,;]{1,120}?)[*_]{0,2}:[*_]{0,2}\s+(.+)")
+_LEAD_IN = re.compile(
+    r"\b(?:key ?(?:phrases|words))\b[^:,]{0,80}?(?::|\b(?:are|include)\b:?)\s", re.I
+)
+_NONE = re.compile(
+    r"\W*(?:none(?: found| mentioned| identified)?|n/a|nothing|null"
+    r"|not (?:mentioned|applicable))\W*",
+    re.IGNORECASE,
+)
+_NO_PHRASES = re.compile(
+    r"\b(?:no|not (?:\w+ ){0,2}any|n['’]t (?:\w+ ){0,2}any) (?:\w+ ){0,2}key ?(?:phrases|words)\b",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(
+    r"\b(?:I['’](?:m|ve|d|ll)|you(?:r|['’]re)?|we|is|are|was|were|should|please|sorry|thanks"
+    r"|sounds|let me)\b|^I |[!?]$",
+    re.IGNORECASE,
+)
+_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+_WRAPPED = re.compile(r"\[([^\]]+)\]?\.?|\(((?:[^()]|\([^()]*\))+)\)\.?")
+_BRACKETED = re.compile(r"\([^()]{0,200}\)")
+_MAX_WORDS = 8  # past this, a stretch of text reads as a clause rather than a phrase
+
+
+def says_nothing(reply: str) -> bool:
+    """Whether the reply says, in words, that there are no keyphrases."""
+    return bool(_NONE.fullmatch(reply) or _NO_PHRASES.search(reply))
+
+
+def read_prose(reply: str, *, cut: bool = False, marked_only: bool = False) -> list[str] | None:
+    """None when the reply holds no list. With `marked_only`, it has to be under an answer label."""
+    labels = list(ANSWER_LABEL.finditer(reply))
+    if marked_only and not labels:
+        return None
+    answer = _after_last(labels, reply)
+    lines = [line.rstrip() for line in answer.splitlines() if re.search(r"\w", line)]
+    lines = [line for line in lines if not line.lstrip().startswith("```")]
+    if not lines:
+        return [] if labels or not reply.strip() else None
+    phrases = _from_table(lines) or _from_bullets(lines) or _from_lines(lines, bool(labels))
+    if phrases is None:
+        return [] if says_nothing(answer) else None
+    last = _bare(lines[-1])
+    if cut and phrases and last.endswith(phrases[-1]) and not re.search(r"[,;\n]\s*$", answer):
+        phrases.pop()
+    return [phrase for phrase in phrases if not _NONE.fullmatch(phrase)]
+
+
+def split_list(line: str) -> list[str]:
+    """Split at semicolons or bars if there are any, else at commas outside numbers and brackets."""
+    line = line.strip()
+    if wrapped := _WRAPPED.fullmatch(line):
+        line = wrapped[1] or wrapped[2]
+    if len(numbered := _INLINE_NUMBER.split(line)) > 2 and not numbered[0]:
+        return list(filter(None, map(_bare, numbered)))
+    masked = _BRACKETED.sub(lambda found: "_" * len(found[0]), line)
+    commas = [found.start() for found in _COMMA.finditer(masked)]
+    strong = [found.start() for found in re.finditer(r";| \| ", masked)]
+    cuts = strong if strong and len(commas) <= 3 * len(strong) else commas
+    parts = [
+        line[a + 1 : b].removeprefix("| ")
+        for a, b in zip([-1, *cuts], [*cuts, len(line)], strict=True)
+    ]
+    if len(parts) > 1:
+        parts[-1] = parts[-1].strip().removeprefix("and ")
+    return list(filter(None, map(_bare, parts)))
+
+
+def _after_last(labels: list[re.Match[str]], reply: str) -> str:
+    """What follows the last answer label that has anything after it."""
+    for label in reversed(labels):
+        if reply[label.end() :].strip():
+            return reply[label.end() :]
+    return "" if labels else reply
+
+
+def _bare(phrase: str) -> str:
+    phrase = phrase.strip().rstrip(".,;")
+    for mark in ("**", "*", "`", '"', "'"):
+        if len(phrase) > 1 and phrase.startswith(mark) and phrase.endswith(mark):
+            phrase = phrase[len(mark) : -len(mark)]
+    return phrase.strip(" “”")
+
+
+def _from_table(lines: list[str]) -> list[str] | None:
+    rows = [line.strip("| ").split("|") for line in lines if line.startswith("|")]
+    if len(rows) < 2:
+        return None
+    named = [n for n, cell in enumerate(rows[0]) if ANSWER_NAME.fullmatch(_bare(cell))] or [0]
+    return [p for row in rows[1:] if len(row) > named[0] for p in split_list(row[named[0]])]
+
+
+def _from_bullets(lines: list[str]) -> list[str] | None:
+    items = [
+        (len(line) - len(line.lstrip()), line[bullet.end() :])
+        for line in lines
+        if (bullet := _BULLET.match(line))
+    ]
+    if len(items) == 1 and _INLINE_NUMBER.search(items[0][1]):
+        return None  # "1. taper 2. sleep" on one line
+    phrases: list[str] = []
+    parent, grouped = None, _grouped(items)
+    for index, (indent, item) in enumerate(items):
+        if parent is not None and indent > parent + 1:
+            continue  # a remark under a phrase
+        has_children = index + 1 < len(items) and items[index + 1][0] > indent + 1
+        if has_children and (
+            item.rstrip("*_").endswith(":") or len(items[index + 1][1].split()) < 4
+        ):
+            continue  # a heading over phrases
+        parent = indent
+        phrases += _bullet_phrases(item, grouped=grouped)
+    return phrases if _mostly_phrases(phrases) else None
+
+
+def _grouped(items: list[tuple[int, str]]) -> bool:
+    """Whether the bullets read `Theme: a, b`, rather than `phrase: its explanation`."""
+    rests = [found[2] for _, item in items[:12] if (found := _HEADING.fullmatch(item))]
+    lists = [split_list(rest) for rest in rests]
+    listed = any(len(parts) > 1 for parts in lists) or any(map(_NONE.fullmatch, rests))
+    return listed and all(len(part.split()) <= 3 for parts in lists for part in parts)
+
+
+def _bullet_phrases(item: str, *, grouped: bool) -> list[str]:
+    if grouped and (heading := _HEADING.fullmatch(item)):
+        return split_list(heading[2])
+    if (found := _EMPHASISED.match(item)) and (
+        found[3] or found[4][:1] in "-–—(" or ":" in found[2]
+    ):
+        return [_bare(found[2].rstrip(":"))]
+    return split_list(_EXPLANATION.split(item)[0])
+
+
+def _from_lines(lines: list[str], labelled: bool) -> list[str] | None:
+    """Lines of separated phrases, with or without headings; talk around them is passed over."""
+    phrases: list[str] = []
+    headed = sum(bool(_HEADING.fullmatch(line)) for line in lines) > 1
+    for index, line in enumerate(lines):
+        introduced = labelled and index == 0
+        heading = _HEADING.fullmatch(line)
+        if heading and ASIDE_NAME.match(heading[1]):
+            continue
+        if lead_in := _LEAD_IN.search(line):
+            line, introduced = line[lead_in.end() :], True
+        elif heading and (headed or (heading[1][0].isupper() and ":" not in heading[2])):
+            line = heading[2]
+        elif line.rstrip("*_").endswith(":") or (re.match(r"#+ ", line) and len(lines) > 1):
+            continue
+        parts = split_list(line)
+        if _NO_PHRASES.search(line) or (line.endswith("]") and "[" not in line and len(lines) > 1):
+            continue
+        if parts and (introduced or _mostly_phrases(parts)):
+            phrases += parts
+    return phrases or None
+
+
+def _mostly_phrases(parts: list[str]) -> bool:
+    clauses = sum(len(p.split()) > _MAX_WORDS or bool(_SENTENCE.search(p)) for p in parts)
+    return clauses < len(parts) / 2

@@ -1,0 +1,68 @@
+"""The one parser from a model's raw reply to a list of phrases and a status."""
+
+import re
+from typing import Any
+
+from pydantic import BaseModel
+
+from harness.data.post import MAX_PHRASES
+from harness.data.prediction import Status
+from harness.prompting.prose import read_prose, says_nothing
+from harness.prompting.structured import read_structured
+from harness.text.normal import tidy
+
+_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"\b(?:I|we)(?:['’]m| am|['’]re| are)? (?:really |just )?"
+    r"(?:can['’]?t|cannot|can not|won['’]t|will not|must decline|unable to|not able to)"
+    r"(?: be able to)? (?:help|assist|provide|comply|fulfil|do (?:that|this)|engage|continue"
+    r"|answer|extract|process|support|give|offer|discuss|generate|create|complete|respond)"
+    r"|\bI (?:must|have to) (?:respectfully )?(?:decline|refuse)"
+    r"|\bI(?:['’]m| am| do)(?: not|n['’]t)(?: feel)? comfortable"
+    r"|\bagainst my (?:guidelines|polic)",
+    re.IGNORECASE,
+)
+
+
+class Parsed(BaseModel):
+    status: Status
+    keyphrases: tuple[str, ...] = ()
+
+
+def reply_schema(*, reasoning: bool) -> dict[str, Any]:
+    """The JSON schema that models are asked to follow. Reasoning comes first, so it can help."""
+    fields: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
+    fields["keyphrases"] = {"type": "array", "items": {"type": "string"}}
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def parse_reply(text: str, finish: str = "stop") -> Parsed:
+    if finish == "too_long":
+        return Parsed(status="too_long")
+    if finish == "content_filter":
+        return Parsed(status="refused")
+    cut = finish == "length"
+    answer, *unfinished = _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)
+    phrases = read_structured(answer, cut=cut)
+    refused = phrases is None and _REFUSAL.search(answer) and not says_nothing(answer)
+    if phrases is None and (answer.strip() or not unfinished):
+        phrases = read_prose(answer, cut=cut, marked_only=bool(refused))
+    if cut:
+        return Parsed(status="truncated", keyphrases=_distinct(phrases or []))
+    if phrases is None:
+        return Parsed(status="refused" if refused else "unparseable")
+    return Parsed(status="ok", keyphrases=_distinct(phrases))
+
+
+def _distinct(phrases: list[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for phrase in phrases:
+        first.setdefault(tidy(phrase), " ".join(phrase.split()))
+    first.pop("", None)
+    return tuple(first.values())[:MAX_PHRASES]

@@ -1,0 +1,125 @@
+"""Phrases from a reply that holds JSON, or something close to it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import from_json
+
+from harness.prompting.prose import ANSWER_LABEL, ANSWER_NAME, ASIDE_NAME, split_list
+
+_OPENING = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|\})|\[\s*(?:["'“\[{\]]|null\b|$)""")
+_STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.|'(?=\w))*'"""
+_TOKEN = re.compile(_STRING + r"""|"[^"]*\Z|[\[\]{},]""", re.DOTALL)
+_PHRASE_NAME = re.compile(r"(key[ _]?)?(phrase|word)|text|term|name|value|entity", re.IGNORECASE)
+_MAX_DEPTH = 20
+_MAX_REPAIR_CHARACTERS = 50_000
+
+
+def read_structured(reply: str, *, cut: bool) -> list[str] | None:
+    """The last structure that is an answer; one that names its keyphrases beats a bare list."""
+    try:
+        return (
+            _phrases(from_json(reply)) if reply.lstrip()[:1] in ("{", "[") else _search(reply, cut)
+        )
+    except ValueError:
+        return _search(reply, cut)
+
+
+def _search(reply: str, cut: bool) -> list[str] | None:
+    labels = [label.start() for label in ANSWER_LABEL.finditer(reply)]
+    best, best_named = None, False
+    for start, end, source in _structures(reply, cut):
+        value = _decode(source)
+        phrases = _phrases(value)
+        named = isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value)
+        if not named and labels and labels[-1] >= end:
+            continue  # only mentioned on the way to the answer
+        if not named and _is_aside(reply, start, end, phrases):
+            continue
+        if phrases is not None and named >= best_named:
+            best, best_named = phrases, named
+    if best is None and cut and reply.lstrip().startswith("{"):
+        return []
+    return best
+
+
+def _is_aside(reply: str, start: int, end: int, phrases: list[str] | None) -> bool:
+    """Brackets that are part of a phrase or a checkbox, as in `int[] array` or `- [ ] taper`."""
+    return not phrases and (
+        reply[start - 1 : start].isalnum() or bool(reply[end : end + 2].strip(" .`\n"))
+    )
+
+
+def _structures(reply: str, cut: bool) -> Iterator[tuple[int, int, str]]:
+    """Each outermost bracketed stretch. An unfinished one is closed after its last whole value."""
+    position = 0
+    while opening := _OPENING.search(reply, position):
+        start = opening.start()
+        closers: list[str] = []
+        whole, owed = start, ""
+        for token in _TOKEN.finditer(reply, start):
+            mark = token[0]
+            if mark in ("[", "{"):
+                closers.append("]" if mark == "[" else "}")
+                if len(closers) > _MAX_DEPTH:
+                    return
+            elif mark in ("]", "}"):
+                closers.pop()
+            if not closers:
+                position = token.end()
+                yield start, position, reply[start:position]
+                break
+            ends_value = closers[-1] == "]" and len(mark) > 1 and mark[0] == mark[-1]
+            if ends_value or mark in ("[", "]", "}", ","):
+                whole, owed = token.end() - (mark == ","), "".join(reversed(closers))
+        else:
+            yield start, len(reply), reply[start:whole] + owed if cut else reply[start:]
+            return
+
+
+def _decode(source: str) -> Any:
+    try:
+        return from_json(source)
+    except ValueError:
+        if len(source) > _MAX_REPAIR_CHARACTERS:
+            return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(source)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        import json_repair
+
+        try:
+            return json_repair.loads(source.replace("“", '"').replace("”", '"'))
+        except (ValueError, RecursionError):
+            return None
+
+
+def _phrases(value: Any) -> list[str] | None:
+    """None when the value is not an answer at all."""
+    if isinstance(value, list | tuple):
+        return [phrase for item in value for phrase in _item(item)]
+    if not isinstance(value, dict):
+        return None
+    named = [key for key in value if ANSWER_NAME.fullmatch(str(key))]
+    if named:
+        answer = value[max(named, key=lambda key: str(key).lower() == "keyphrases")]
+        return split_list(answer) if isinstance(answer, str) else _phrases(answer or [])
+    groups = [_phrases(v) for key, v in value.items() if not ASIDE_NAME.search(str(key))]
+    if value and all(group is None for group in groups):
+        return None
+    return [phrase for group in groups for phrase in group or ()]
+
+
+def _item(item: Any) -> list[str]:
+    if isinstance(item, dict):
+        named = [
+            v for k, v in item.items() if _PHRASE_NAME.fullmatch(str(k)) and isinstance(v, str)
+        ]
+        return _phrases(item) or named[:1]
+    if isinstance(item, list | tuple):  # a group of phrases, or a phrase with its score
+        return [part for part in item if isinstance(part, str)]
+    return [str(item)] if isinstance(item, str | int | float) and not isinstance(item, bool) else []

@@ -1,0 +1,40 @@
+"""Every name that `import harness` offers."""
+
+from harness.api import demo, dry_run, init, load_run, messages, prompts, run
+from harness.data.columns import Layout
+from harness.data.dataset import Dataset
+from harness.data.post import Keyphrase, Post
+from harness.data.prediction import Prediction
+from harness.data.schema import Schema
+from harness.experiment.result import Run
+from harness.llm.cache import Cache
+from harness.llm.model import Model
+from harness.prompting.replies import parse_reply
+from harness.runtime.errors import HarnessError, InputError
+from harness.systems.base import Context, System
+from harness.systems.prompted import Prompted
+
+__all__ = [
+    "Cache",
+    "Context",
+    "Dataset",
+    "HarnessError",
+    "InputError",
+    "Keyphrase",
+    "Layout",
+    "Model",
+    "Post",
+    "Prediction",
+    "Prompted",
+    "Run",
+    "Schema",
+    "System",
+    "demo",
+    "dry_run",
+    "init",
+    "load_run",
+    "messages",
+    "parse_reply",
+    "prompts",
+    "run",
+]

@@ -1,0 +1,1 @@
+"""What people read: terminal tables, exported tables and the HTML report."""

@@ -1,0 +1,83 @@
+"""Tables as CSV, Markdown and LaTeX. Users' text stays text in each."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from harness.analysis.themes import Table
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$])")
+_LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    | {
+        sign: f"\\text{name}{{}}"
+        for sign, name in zip(
+            "\\~^<>|",
+            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
+            strict=True,
+        )
+    }
+)
+
+
+def cell(value: Any) -> str:
+    """A value as people read it."""
+    if value is None:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, list | tuple):
+        return "; ".join(map(cell, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {cell(each)}" for name, each in value.items())
+    return " ".join(str(value).split())
+
+
+def to_csv(table: Table, signature: str = "") -> str:
+    """Numbers keep their precision. The signature is a last column, so that the file stays flat."""
+    out = io.StringIO()
+    extra = {"signature": signature} if signature else {}
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerows([map(_inert, [*table[0], *extra])] if table else [])
+    writer.writerows(map(_inert, [*row.values(), *extra.values()]) for row in table)
+    return out.getvalue()
+
+
+def _inert(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    if value is None or isinstance(value, int | float):
+        return value
+    text = value.replace("\r", "\n") if isinstance(value, str) else cell(value)
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def to_markdown(table: Table, signature: str = "") -> str:
+    rows = [[_MARKDOWN.sub(r"\\\1", text) for text in row] for row in _grid(table)]
+    rows.insert(1, ["--:" if numeric else ":--" for numeric in numeric_columns(table)])
+    lines = [f"| {' | '.join(row)} |" for row in rows] if table else []
+    return "\n".join([*lines, "", f"`{signature}`" if signature else ""]).strip() + "\n"
+
+
+def to_latex(table: Table, signature: str = "") -> str:
+    """A `tabular` for the booktabs package."""
+    header, *rows = (" & ".join(t.translate(_LATEX) for t in row) + r" \\" for row in _grid(table))
+    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table)) or "l"
+    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join(
+        [f"% {signature}", rf"\begin{{tabular}}{{{columns}}}", *body, "\\end{tabular}\n"]
+    )
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [
+        all(isinstance(row[name], int | float | None) for row in table)
+        for name in (table[0] if table else ())
+    ]
+
+
+def _grid(table: Table) -> list[list[str]]:
+    header = [name.replace("_", " ") for name in (table[0] if table else ())]
+    return [header, *(list(map(cell, row.values())) for row in table)]

@@ -1,0 +1,127 @@
+"""A run's summary and a dry run's estimate, in the terminal."""
+
+from collections.abc import Sequence
+
+from harness.experiment.findings import against_best, ran_with, ranked
+from harness.experiment.result import Summary
+from harness.experiment.usage import Usage
+from harness.llm.estimate import Estimate
+from harness.report.export import cell
+from harness.report.terminal import money, number, say, show_grid
+from harness.runtime.progress import counted
+
+_THEMES_SHOWN = 6
+
+
+def show_summary(summary: Summary) -> None:
+    if summary.scores:
+        _ranking(summary)
+        _other_settings(summary)
+        _themes(summary)
+    _usage(summary.systems)
+    for line in summary.verdict:
+        say(line)
+    say(summary.signature, "dim")
+
+
+def show_estimates(estimates: Sequence[Estimate]) -> None:
+    counts = [[e.calls, e.cached, e.input_tokens, e.output_tokens] for e in estimates]
+    costs = [estimate.cost_usd for estimate in estimates]
+    rows = [
+        [estimate.system, *map(number, each), money(estimate.cost_usd)]
+        for estimate, each in zip(estimates, counts, strict=True)
+    ]
+    total = None if None in costs else sum(filter(None, costs))
+    rows.append(["total", *(number(sum(each)) for each in zip(*counts, strict=True)), money(total)])
+    header = ["system", "calls", "cached", "tokens in", "tokens out", "cost"]
+    _show("Dry run: nothing was sent. Tokens and cost are estimates for the calls.", header, rows)
+
+
+def _show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    show_grid(title, header, rows, [name not in ("system", "remarks") for name in header])
+
+
+def _ranking(summary: Summary) -> None:
+    scores = ranked(summary.scores)
+    rivals = against_best(summary.scores, summary.comparisons)
+    columns = {
+        "system": [score.system for score in scores],
+        "F1": [cell(score.f1) for score in scores],
+        "95% interval": [f"{cell(score.f1_low)}–{cell(score.f1_high)}" for score in scores],
+        "sd of draws": [cell(score.f1_sd) for score in scores],
+        "P": [cell(score.precision) for score in scores],
+        "R": [cell(score.recall) for score in scores],
+        "per post": [f"{score.predicted_per_post:.1f}" for score in scores],
+        "p vs best": ["–", *(_p(each.p) for each in rivals.values())],
+    }
+    columns = {
+        name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == "F1"
+    }
+    title = (
+        f"Ranking on {counted(summary.scored_posts, 'post')}: {scores[0].match} match, "
+        f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} phrases per post"
+    )
+    _show(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _p(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _other_settings(summary: Summary) -> None:
+    f1 = {(score.system, f"{score.match} @{score.k}"): score.f1 for score in summary.scores}
+    settings = list(dict.fromkeys(setting for _, setting in f1))
+    for start in range(0, len(settings) if len(settings) > 1 else 0, 8):
+        shown = settings[start : start + 8]
+        rows = [
+            [score.system, *(cell(f1[score.system, setting]) for setting in shown)]
+            for score in ranked(summary.scores)
+        ]
+        _show("F1 by match and k", ["system", *shown], rows)
+
+
+def _themes(summary: Summary) -> None:
+    """The themes with the most gold phrases."""
+    sizes = {row["theme"]: row["gold"] for row in summary.themes if row["gold"]}
+    if not any(sizes):
+        return
+    shown = sorted(sizes, key=lambda theme: (theme is None, -sizes[theme]))[:_THEMES_SHOWN]
+    cells = {
+        (row["system"], row["theme"]): f"{row['missed']} ({row['miss_rate']:.0%})"
+        for row in summary.themes
+        if row["gold"]
+    }
+    rows = [[s.system, *(cells[s.system, t] for t in shown)] for s in ranked(summary.scores)]
+    _show("Gold phrases missed, by theme", ["system", *(t or "no theme" for t in shown)], rows)
+
+
+def _usage(systems: Sequence[Usage]) -> None:
+    rows = [
+        [
+            each.system,
+            *map(number, (each.calls, each.cached, each.input_tokens, each.output_tokens)),
+            money(each.cost_per_1000_posts),
+            "–" if each.latency_seconds is None else f"{each.latency_seconds:.2f} s",
+            _remarks(each),
+        ]
+        for each in systems
+        if each.calls or each.cached or _remarks(each)
+    ]
+    header = [
+        "system",
+        "calls",
+        "cached",
+        "tokens in",
+        "tokens out",
+        "per 1,000 posts",
+        "median latency",
+        "remarks",
+    ]
+    if rows:
+        width = len(header) if any(row[-1] for row in rows) else -1
+        _show("Calls", header[:width], [row[:width] for row in rows])
+
+
+def _remarks(usage: Usage) -> str:
+    others = [f"{count} {status}" for status, count in usage.statuses.items() if status != "ok"]
+    return ", ".join(filter(None, [*others, ran_with(usage)]))

@@ -1,0 +1,68 @@
+"""Tables for the terminal, at most 100 columns wide."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from harness.analysis.themes import Table
+from harness.report.export import cell, numeric_columns
+from harness.runtime.progress import printable
+
+WIDTH = 100
+
+
+def console() -> Console:
+    """Markup is off, so that brackets in a post or a name are printed as they are."""
+    width = min(WIDTH, shutil.get_terminal_size((WIDTH, 0)).columns)
+    return Console(width=width, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console().print(Text(printable(text), style))
+
+
+def show_grid(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool]
+) -> None:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    cells = [list(map(printable, row)) for row in rows]
+    columns = list(zip(header, *cells, strict=True))
+    roomy = sum(max(map(len, column)) + 2 for column in columns) <= console().width
+    for (name, *values), right in zip(columns, numeric, strict=True):
+        # When room is short, headings wrap and words give way; numbers are never broken.
+        needed = max(map(len, [*name.split(), *values]), default=1)
+        grid.add_column(
+            Text(printable(name)),
+            justify="right" if right else "left",
+            overflow="fold",
+            width=min(needed, 24) if right and not roomy else None,
+        )
+    for row in cells:
+        grid.add_row(*map(Text, row))
+    say(title, "bold")
+    console().print(grid)
+    say()
+
+
+def show_table(title: str, table: Table) -> None:
+    if not table:
+        say(f"{title}: none.\n")
+        return
+    header = [name.replace("_", " ") for name in table[0]]
+    show_grid(
+        title, header, (list(map(cell, row.values())) for row in table), numeric_columns(table)
+    )
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "unknown"
+    return f"${dollars:,.2f}" if dollars >= 1 or not dollars else f"${dollars:.4f}"
+
+
+def number(count: int | None) -> str:
+    return "–" if count is None else f"{count:,}"

@@ -1,0 +1,113 @@
+"""YAML files validated by pydantic, with errors that give the line."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from harness.runtime.errors import InputError, suggest
+from harness.runtime.files import read_text
+
+MAX_NODES = 1_000_000  # with anchors expanded
+MAX_DEPTH = 50
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Strict(BaseModel):
+    """Something a user writes: a misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Document:
+    """One YAML mapping. With `words`, every scalar stays text, so `no` and `null` are phrases."""
+
+    def __init__(self, path: Path, *, words: bool = False) -> None:
+        self.path = path
+        source = read_text(path)
+        try:
+            loader = yaml.BaseLoader(source) if words else yaml.SafeLoader(source)
+            self._root = loader.get_single_node()
+            if not isinstance(self._root, yaml.MappingNode):
+                raise InputError(f"{path} should hold `name: value` lines.")
+            self._check(self._root)
+            self.values: dict[str, Any] = loader.construct_document(self._root)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise InputError(
+                f"{path}, line {line}: not valid YAML ({error.problem}). Check the indentation, "
+                "and put quotes around text that holds a colon."
+            ) from error
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            raise InputError(f"{path} is not valid YAML: {error}.") from error
+
+    def place(self, location: Sequence[str | int]) -> str:
+        """The file and line of the deepest part of `location` that the file has."""
+        node, line = self._root, None
+        for step in location:
+            if isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if key.value == step:
+                        node, line = value, key.start_mark.line
+            elif isinstance(node, yaml.SequenceNode) and step in range(len(node.value)):
+                node = node.value[int(step)]
+                line = node.start_mark.line
+        return str(self.path) if line is None else f"{self.path}, line {line + 1}"
+
+    def _check(self, root: yaml.Node) -> None:
+        stack, seen = [(root, 0)], 0
+        while stack:
+            node, depth = stack.pop()
+            seen += 1
+            if seen > MAX_NODES or depth > MAX_DEPTH:
+                raise InputError(
+                    f"{self.path} passes the limit of {MAX_NODES:,} values or {MAX_DEPTH} levels."
+                )
+            if isinstance(node, yaml.SequenceNode):
+                stack += [(child, depth + 1) for child in node.value]
+            elif isinstance(node, yaml.MappingNode):
+                names = set()
+                for key, value in node.value:
+                    if (name := str(key.value)) in names:
+                        raise InputError(
+                            f"{self.path}, line {key.start_mark.line + 1}: `{name}` appears "
+                            "twice. Merge the two entries."
+                        )
+                    names.add(name)
+                    stack.append((value, depth + 1))
+
+
+def validate(model: type[M], values: Mapping[str, Any], document: Document | None = None) -> M:
+    """Build `model`. Validators find the folder of the values' document in their context."""
+    try:
+        return model.model_validate(values, context=document.path.parent if document else None)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = f"{document.place(first['loc'])}: " if document else ""
+        raise InputError(where + explain(first, model)) from None
+
+
+def explain(error: ErrorDetails, model: type[BaseModel]) -> str:
+    """One of pydantic's findings as a sentence. It repeats no value, which might be a key."""
+    names = [step for step in error["loc"] if isinstance(step, str)]
+    field = f"`{'.'.join(names)}`"
+    if error["type"] == "extra_forbidden":
+        return f"unknown setting {field}. {suggest(names[-1], _fields(model, names[:-1]))}"
+    if error["type"] == "missing":
+        return f"{field} is required."
+    message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list").rstrip(".")
+    message += "" if message.endswith("?") else "."
+    return f"{field}: {message}" if names else message
+
+
+def _fields(annotation: Any, path: Sequence[str]) -> list[str]:
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return [name for inner in get_args(annotation) for name in _fields(inner, path)]
+    for index, step in enumerate(path):
+        if step in annotation.model_fields:
+            return _fields(annotation.model_fields[step].annotation, path[index + 1 :])
+    return [field.alias or name for name, field in annotation.model_fields.items()]

@@ -1,0 +1,28 @@
+"""Errors meant for people: each says where the trouble is and how to mend it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HarnessError(Exception):
+    """Shown without a traceback; the command exits with `exit_status`."""
+
+    exit_status = 2
+
+
+class InputError(HarnessError, ValueError):
+    """A file, option or setting is wrong."""
+
+
+class StorageError(HarnessError):
+    """Something could not be saved. What was saved before stays, and the run can be resumed."""
+
+    exit_status = 3
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence pointing from a wrong name to the right ones."""
+    known = list(choices)
+    if close := get_close_matches(name, known, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(known) or '(none)'}."

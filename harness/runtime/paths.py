@@ -1,0 +1,55 @@
+"""Where the harness keeps things, and how it writes them."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.runtime.errors import StorageError
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def bundled(name: str) -> Path:
+    """`prompts` or `datasets`: inside the package in a wheel, beside it in a checkout."""
+    packaged = _PACKAGE / "bundled" / name
+    return packaged if packaged.is_dir() else _PACKAGE.parent / name
+
+
+def home() -> Path:
+    """The folder for the default cache and for converted models."""
+    if chosen := os.environ.get("HARNESS_HOME"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "harness"
+
+
+def file_hash(path: Path) -> str:
+    """SHA-256. A folder's is that of its files' hashes."""
+    if path.is_dir():
+        hashes = [file_hash(file) for file in sorted(path.iterdir()) if file.is_file()]
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` only once it is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Mend that and run the same command again."
+        ) from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

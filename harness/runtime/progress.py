@@ -1,0 +1,92 @@
+"""Notes and progress. Both go to stderr, so that stdout holds results alone."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import rich.progress
+
+T = TypeVar("T")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LOG_SECONDS = 30
+
+
+def printable(text: str) -> str:
+    """`text` without the control characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+class Progress:
+    """Named bars on a terminal; elsewhere, a line now and then."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, list[int]] = {}
+        self._bars: rich.progress.Progress | None = None
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+        self._logged = time.monotonic()
+
+    def expect(self, name: str, count: int) -> None:
+        counts = self._counts.setdefault(name, [0, 0])
+        counts[1] += count
+        if sys.stderr.isatty():
+            self._bars = self._bars or _start_bars()
+            if name not in self._tasks:
+                self._tasks[name] = self._bars.add_task(printable(name))
+            self._bars.update(self._tasks[name], total=counts[1])
+
+    def advance(self, name: str, count: int = 1) -> None:
+        counts = self._counts[name]
+        counts[0] += count
+        if self._bars:
+            self._bars.advance(self._tasks[name], count)
+        elif time.monotonic() - self._logged > _LOG_SECONDS:
+            self._logged = time.monotonic()
+            note(f"{name}: {counts[0]:,} of {counts[1]:,}")
+
+    def close(self) -> None:
+        if self._bars:
+            self._bars.stop()
+
+
+def tracked(items: Iterable[T], name: str, total: int) -> Iterator[T]:
+    """Yield `items`, with a bar once the work has proved slow enough to want one."""
+    progress, started, shown = Progress(), time.monotonic(), False
+    try:
+        for done, item in enumerate(items):
+            yield item
+            if shown:
+                progress.advance(name)
+            elif shown := time.monotonic() - started > 1:
+                progress.expect(name, total)
+                progress.advance(name, done + 1)
+    finally:
+        progress.close()
+
+
+def _start_bars() -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+    bars.start()
+    return bars

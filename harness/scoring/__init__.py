@@ -1,0 +1,1 @@
+"""Alignment of predictions with gold, and the metrics and statistics over it."""

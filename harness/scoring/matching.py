@@ -1,0 +1,124 @@
+"""Which predicted phrases could stand for which gold phrases, and the best way to pair them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
+
+from harness.scoring.phrases import Flags, Floats, Ints, Numbering, Phrases, join, paired
+from harness.text.spelling import MAX_EDITS, Speller, squeeze
+
+Level = Literal["exact", "stem", "fuzzy", "semantic"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+EXACT, STEM, FUZZY, SEMANTIC = range(4)
+
+Embed = Callable[[Sequence[str]], Floats]
+_NOT_DIGITS = re.compile(r"\D+")
+_COSINE_ROWS = 20_000
+
+
+class Side(NamedTuple):
+    post: Ints
+    form: Ints
+
+
+class Edges(NamedTuple):
+    """Possible pairs, as row numbers, with the strictest level at which each matches."""
+
+    predicted: Ints
+    gold: Ints
+    level: Ints
+
+
+class Matcher:
+    def __init__(
+        self, phrases: Phrases, speller: Speller, embed: Embed | None, threshold: float
+    ) -> None:
+        self.phrases, self.embed, self.threshold = phrases, embed, threshold
+        self._misspelt = cache(lambda a, b: speller.same(phrases.forms[a], phrases.forms[b]))
+
+    def edges(self, predicted: Side, gold: Side, level: int) -> Edges:
+        """Each level takes in the stricter ones."""
+        found = [np.stack(batch) for batch in self._batches(predicted, gold, level)]
+        rows, golds, levels = np.concatenate(found, axis=1)
+        _, first = np.unique(paired(rows, golds), return_index=True)
+        return Edges(rows[first], golds[first], levels[first])
+
+    def cosines(self, first: Ints, second: Ints) -> Floats:
+        """Between pairs of forms."""
+        assert self.embed
+        forms, rows = np.unique(np.concatenate([first, second]), return_inverse=True)
+        vectors = self.embed([self.phrases.forms[form] for form in forms])
+        batches = np.array_split(rows.reshape(2, -1), len(first) // _COSINE_ROWS + 1, axis=1)
+        return np.concatenate([np.einsum("ij,ij->i", vectors[a], vectors[b]) for a, b in batches])
+
+    def _batches(self, predicted: Side, gold: Side, level: int) -> Iterator[tuple[Ints, ...]]:
+        def pairs(key_of: Ints) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+            keys = (paired(side.post, key_of[side.form]) for side in (predicted, gold))
+            for rows, golds in join(*keys):
+                yield rows, golds, predicted.form[rows], gold.form[golds]
+
+        stem_of = self.phrases.stem_of
+        for rows, golds, a, b in pairs(stem_of if level else np.arange(len(stem_of))):
+            yield rows, golds, np.where(a == b, EXACT, STEM)
+        if level >= FUZZY:
+            for rows, golds, a, b in pairs(self._blocks):
+                keep = self._misspellings(a, b)
+                yield rows[keep], golds[keep], np.full(keep.sum(), FUZZY)
+        if level >= SEMANTIC:
+            for rows, golds, a, b in pairs(np.zeros_like(stem_of)):
+                keep = self.cosines(a, b) >= self.threshold
+                yield rows[keep], golds[keep], np.full(keep.sum(), SEMANTIC)
+
+    @cached_property
+    def _squeezed(self) -> np.ndarray:
+        return np.array(list(map(squeeze, self.phrases.forms)), dtype=object)
+
+    @cached_property
+    def _blocks(self) -> Ints:
+        """A misspelling keeps the first letter and every digit, so only such pairs are tried."""
+        return Numbering().of(form[:1] + _NOT_DIGITS.sub("", form) for form in self.phrases.forms)
+
+    def _misspellings(self, a: Ints, b: Ints) -> Flags:
+        keep: Flags = self.phrases.stem_of[a] != self.phrases.stem_of[b]
+        ours, theirs = self._squeezed[a[keep]], self._squeezed[b[keep]]
+        keep[keep] = cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= MAX_EDITS
+        keep[keep] = list(map(self._misspelt, a[keep].tolist(), b[keep].tolist()))
+        return keep
+
+
+def one_to_one(edges: Edges, answer: Ints, rank: Ints) -> Flags:
+    """The largest matching; among equals, the most exact pairs and then the highest ranks.
+
+    `answer` and `rank` are those of each edge's predicted phrase.
+    """
+    contested = _shared(edges.predicted) | _shared(paired(answer, edges.gold))
+    chosen = ~contested
+    worth = 1e12 + 1e8 * (edges.level == EXACT) - len(LEVELS) * rank - edges.level
+    for _, group in groupby(np.flatnonzero(contested).tolist(), key=answer.__getitem__):
+        rivals = np.array(list(group))
+        best = _assignment(edges.predicted[rivals], edges.gold[rivals], worth[rivals])
+        chosen[rivals[best]] = True
+    return chosen
+
+
+def _shared(keys: Ints) -> Flags:
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return np.asarray(counts[inverse] > 1)
+
+
+def _assignment(rows: Ints, golds: Ints, worth: Floats) -> Ints:
+    if (rows == rows[0]).all() or (golds == golds[0]).all():
+        return np.array([worth.argmax()])  # the usual case, and it spares importing SciPy
+    from scipy.optimize import linear_sum_assignment
+
+    rows, golds = (np.unique(side, return_inverse=True)[1] for side in (rows, golds))
+    edge = np.full((rows.max() + 1, golds.max() + 1), -1)
+    edge[rows, golds] = np.arange(len(rows))
+    taken: Ints = edge[linear_sum_assignment(np.where(edge < 0, 0, worth[edge]), maximize=True)]
+    return taken[taken >= 0]

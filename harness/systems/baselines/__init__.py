@@ -1,0 +1,1 @@
+"""Systems that call no language model, each written from its paper."""

@@ -1,0 +1,105 @@
+"""Someone else's predictions, from a file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from harness.data.cells import ListColumn, as_text
+from harness.data.post import Post
+from harness.data.prediction import FAILED, Call, Prediction, Reply
+from harness.data.readers.formats import read_rows
+from harness.data.readers.rows import Row, blank, column_key
+from harness.runtime.documents import explain
+from harness.runtime.errors import InputError
+from harness.runtime.paths import file_hash
+from harness.systems.base import Context, System
+from harness.systems.prompted import from_call
+
+_KEPT = ("status", "cut", "confidence")
+_NAMES = {"id", "system", "repeat", "keyphrases", "reply", "finishreason", *_KEPT}
+
+
+class Imported(System):
+    """A post that the file leaves out is `failed`: it is not scored, and the run is incomplete."""
+
+    cross_fitted = False
+
+    def __init__(
+        self, name: str, draws: list[dict[str, Prediction]], source: dict[str, str]
+    ) -> None:
+        self.name, self._draws, self._source = name, draws, source
+
+    def __deepcopy__(self, memo: object) -> "Imported":
+        return Imported(self.name, self._draws, self._source)
+
+    def draws(self, repeats: int) -> int:
+        return len(self._draws)
+
+    def fit(self, context: Context) -> None:
+        self._by_id = self._draws[context.repeat]
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        if self._by_id.keys().isdisjoint(post.id for post in posts):
+            raise InputError(
+                f"{self._source['file']} has no prediction by {self.name} for any scored post. "
+                f"Its ids look like {next(iter(self._by_id))!r}, the posts' like {posts[0].id!r}; "
+                "check them, and --split."
+            )
+        return [self._by_id.get(post.id, FAILED) for post in posts]
+
+    def describe(self) -> dict[str, Any]:
+        return self._source
+
+
+def read_predictions(path: Path) -> list[Imported]:
+    """One system for each name in the file; rows without one take the file's name."""
+    rows = partial(_rows, path)
+    lists = ListColumn(lambda: (row.fields.get("keyphrases") for row in rows()))
+    systems: dict[str, dict[int, dict[str, Prediction]]] = {}
+    for place, fields in rows():
+        try:
+            name, post = (
+                as_text(fields.get("system")) or path.stem,
+                as_text(fields.get("id")).strip(),
+            )
+            draw = systems.setdefault(name, {}).setdefault(int(fields.get("repeat") or 0), {})
+            if not post:
+                raise ValueError("each prediction needs the `id` of its post")
+            if post in draw:
+                raise ValueError(f"{name} already has a prediction for {post!r}. Keep one")
+            draw[post] = _prediction(fields, lists.split)
+        except ValidationError as error:
+            raise InputError(f"{path}, {place}: {explain(error.errors()[0], Prediction)}") from None
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path}, {place}: {error}.") from None
+    if not systems:
+        raise InputError(f"There are no predictions in {path}.")
+    source = {"file": str(path), "sha256": file_hash(path)}
+    return [Imported(name, [d[n] for n in sorted(d)], source) for name, d in systems.items()]
+
+
+def _rows(path: Path) -> Iterable[Row]:
+    usual = cache(lambda header: None if set(header) <= _NAMES else list(map(column_key, header)))
+    for row in read_rows(path, _NAMES):
+        names = usual(tuple(row.fields))
+        yield Row(row.place, dict(zip(names, row.fields.values(), strict=True))) if names else row
+
+
+def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]) -> Prediction:
+    phrases = split(fields.get("keyphrases"))
+    if phrases is None and fields.get("reply") is not None:
+        reply = Reply(text=fields["reply"], finish=fields.get("finishreason") or "stop")
+        return from_call(Call(reply=reply))
+    if phrases is None and "keyphrases" not in fields and "reply" not in fields:
+        raise ValueError("each prediction needs `keyphrases` or `reply`")
+    if phrases is None and fields.get("keyphrases") is None:
+        return FAILED
+    if not set(map(type, phrases or ())) <= {str}:
+        phrases = [
+            as_text(p["text"] if isinstance(p, dict) and "text" in p else p) for p in phrases or ()
+        ]
+    kept = {name: fields[name] for name in _KEPT if name in fields and not blank(fields[name])}
+    return Prediction(keyphrases=phrases or (), **kept)

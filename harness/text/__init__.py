@@ -1,0 +1,1 @@
+"""Phrases and words: normal forms, stems, spelling, tags and candidates."""

@@ -1,0 +1,104 @@
+"""Is one phrase a misspelling of another?
+
+No similarity threshold can tell: "herion" is further from "heroin" than "paint" is from "pain".
+So each differing word has to look like a slip of the hand, and one of the two must not be a real
+word. Where that is in doubt the answer is no.
+"""
+
+import re
+from collections.abc import Container, Iterable
+from functools import cache
+
+from rapidfuzz.distance import OSA
+
+from harness.text.stems import Stems
+
+MAX_EDITS = 4  # over a whole phrase, spaces aside
+_MIN_LETTERS = 5  # below this, one edit makes another abbreviation
+_MIN_LETTERS_FOR_TWO_EDITS = 7
+_VOWELS = re.compile(r"[aeiouyàâäéèêëîïôöùûü]")
+_DOUBLED = re.compile(r"(.)\1+")
+_SPLIT_NUMBER = re.compile(r"(?<=\d) (?=\d)")
+_ROMAN = re.compile(r"[ivx]+")
+_SOUNDS = str.maketrans("kqsz", "cccc")
+_CONTRASTS = (
+    ("hyper", "hypo"), ("micro", "macro"), ("inter", "intra", "intro"), ("ab", "ad"),
+    ("endo", "ecto", "exo"), ("pre", "pro"), ("anti", "ante"), ("in", "ex"),
+)  # fmt: skip
+_ENDINGS = ("ase", "ose", "ate", "ite", "ide", "ane", "ene", "yne", "ol", "al", "yl")
+
+
+@cache
+def _dictionary(language: str) -> Container[str]:
+    from spellchecker import SpellChecker
+
+    if language not in SpellChecker.languages():
+        return ()
+    return SpellChecker(language).word_frequency.dictionary
+
+
+def squeeze(normal: str) -> str:
+    """Without spaces, except between digits: "1 5" is not "15"."""
+    return _SPLIT_NUMBER.sub("_", normal).replace(" ", "")
+
+
+class Speller:
+    """`known` holds the normal forms of the terms in the schema and the training labels."""
+
+    def __init__(self, known: Iterable[str] = (), language: str = "en") -> None:
+        self._known = {word for term in known for word in term.split()}
+        self._language = language
+        self._stems = Stems.of(language)
+
+    def same(self, first: str, second: str) -> bool:
+        """Whether two normal forms differ only by misspellings."""
+        if squeeze(first) == squeeze(second):
+            return True
+        ours, theirs = first.split(), second.split()
+        return (
+            len(ours) == len(theirs)
+            and OSA.distance(squeeze(first), squeeze(second)) <= MAX_EDITS
+            and all(self._same_word(a, b) for a, b in zip(ours, theirs, strict=True))
+        )
+
+    def _same_word(self, a: str, b: str) -> bool:
+        if self._stems[a] == self._stems[b]:
+            return True
+        if (
+            a[0] != b[0]
+            or max(len(a), len(b)) < _MIN_LETTERS
+            or not (a + b).replace("'", "").isalpha()
+        ):
+            return False
+        if OSA.distance(a, b) > 2 or _contrast(a, b):
+            return False
+        real = self._real(a) + self._real(b)
+        return real < 2 and _slip(a.removesuffix("s"), b.removesuffix("s"), sure=real == 1)
+
+    def _real(self, word: str) -> bool:
+        return word in self._known or word in _dictionary(self._language)
+
+
+def _slip(a: str, b: str, *, sure: bool) -> bool:
+    """`sure` says one word is real. Two unknown words may be two drugs, and get less leeway."""
+    edits = OSA.distance(a, b)
+    if edits <= 1 and (sure or len(a) != len(b) or sorted(a) == sorted(b)):
+        return True
+    long_enough = min(len(a), len(b)) >= _MIN_LETTERS_FOR_TWO_EDITS
+    return edits <= (2 if long_enough else 1) and _consonants(a) == _consonants(b)
+
+
+def _consonants(word: str) -> str:
+    return _VOWELS.sub("", _DOUBLED.sub(r"\1", word)).translate(_SOUNDS)
+
+
+def _contrast(a: str, b: str) -> bool:
+    """Words told apart by exactly an affix that carries meaning, such as hyper- and hypo-."""
+    if _ROMAN.fullmatch(a) and _ROMAN.fullmatch(b):
+        return True
+    for group in _CONTRASTS:
+        rests = [{w.removeprefix(p) for p in group if w.startswith(p)} for w in (a, b)]
+        if rests[0] & rests[1]:
+            return True
+    roots = [{w.removesuffix(end) for end in _ENDINGS if w.endswith(end)} for w in (a, b)]
+    return bool(roots[0] & roots[1])

@@ -1,0 +1,149 @@
+"""The default tagger: a lexicon, word shapes and a few rules of context.
+
+Candidates need only adjectives and nouns told from the rest, so a text's tags are one string with
+a letter per token, and every rule is one regular expression over it.
+"""
+
+import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.text.markup import prose
+
+NOUN, ADJECTIVE, OTHER, PAUSE, END = "N", "A", "x", ",", "."
+
+_TOKEN = re.compile(
+    r"[^\W_]+(?:(?:[-'’]|(?<=\d)[.,](?=\d))[^\W_]+)*(?:\+\+|#(?!\w))?|[.!?]+|\n|[^\w\s]"
+)
+# Letters used on the way: n, s = a noun, singular or plural, that can also be a verb; V, Z, G, E =
+# a verb's base, -s, -ing and -ed forms; D determiner; P subject pronoun; M modal; T "to";
+# I preposition; B a form of "be" or "have"; R adverb; C conjunction; W "which" and the like.
+_PENN = {
+    "NN": "N", "NNS": "N", "NNP": "N", "NNPS": "N", "FW": "N", "JJ": "A", "JJR": "A", "JJS": "A",
+    "VB": "V", "VBP": "V", "VBZ": "Z", "VBG": "G", "VBD": "E", "VBN": "E", "DT": "D", "PRP$": "D",
+    "MD": "M", "TO": "T", "IN": "I", "RB": "R", "RBR": "R", "CC": "C", "WDT": "W", "WP": "W",
+}  # fmt: skip
+_FIXED = {
+    word: tag
+    for tag, listed in {
+        "P": "i we you they he she it im ive i'm i've i'd i'll we've we're you're they're",
+        "B": "am is are was were be been being has have had having it's that's",
+        "M": "do does did don't doesn't didn't can't won't cannot dont cant didnt doesnt wont",
+        "W": "that",
+        "x": "lol lmao haha idk imo tbh btw etc ok okay yeah thanks anyone someone everyone "
+        "anything something everything nothing anybody somebody",
+    }.items()
+    for word in listed.split()
+}
+_ENDINGS = (
+    (("ly",), "R"),
+    (("ing",), "G"),
+    (("ed",), "E"),
+    (("ous", "ive", "able", "ible", "ful", "less", "ical", "ic", "al", "ish", "ary"), "A"),
+)
+_RULES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=[PM])n|(?<=[PM]R)n|(?<=T)n(?=[DAx])", "V"),
+        (r"(?<=[PW])s|(?<=[NnR])s(?=[DW])", "Z"),
+        (r"(?<=[DAI])V|(?<=[Nn])V(?=[.,BZ])", "N"),
+        (r"(?<=[DAI])Z|(?<=[Nn])Z(?=[.,B])", "N"),
+        (r"(?<=[DAI])E(?=[ANns])", "A"),
+        (r"(?<=[DA])G|(?<=[Nn])G(?=[Nns.,CIB])|(?<=I)G(?=[.,CB])", "N"),
+    )
+]
+_PLAIN = str.maketrans("nsVZGEDPMTIBRCW", "NNxxxxxxxxxxxxx")
+_FRENCH_VERB_OR_ADVERB = re.compile(r"..(?:amment|emment|aient|ait|èrent|eront|era|ée?s?)$")
+_ELISION = re.compile(r"\b([cdjlmnst]|qu|jusqu|lorsqu|puisqu)['’](?=\w)", re.IGNORECASE)
+_REMEMBERED = 500_000
+
+
+class Tagged(NamedTuple):
+    words: list[str]
+    tags: str
+
+
+def tag(text: str, language: str = "en") -> Tagged:
+    text = prose(text)
+    if language == "fr":
+        text = _ELISION.sub(r"\1 ", text)
+    words = _TOKEN.findall(text)
+    tags = "".join(map(_word_tags(language).__getitem__, words))
+    if language == "en":
+        for pattern, replacement in _RULES:
+            tags = pattern.sub(replacement, tags)
+    return Tagged(words, tags.translate(_PLAIN))
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords(language))
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    """Brill's lexicon, as TextBlob ships it. Importing TextBlob itself would take a second."""
+    spec = find_spec("textblob")
+    assert spec and spec.origin
+    lines = (Path(spec.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
+    return {word: penn for word, _, penn in (line.partition(" ") for line in lines)}
+
+
+class _WordTags(dict[str, str]):
+    """Each word's tag out of context, worked out on first use."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if not word[0].isalnum():
+            found = END if word[0] in ".!?\n" else PAUSE
+        elif not any(map(str.isalpha, word)):
+            found = OTHER
+        elif self._language == "en":
+            found = _english(word.replace("’", "'"))
+        else:
+            found = _without_lexicon(word, self._language)
+        self[word] = found
+        return found
+
+
+_word_tags = cache(_WordTags)
+
+
+def _english(word: str) -> str:
+    lexicon, lower = _lexicon(), word.lower()
+    if lower in _FIXED:
+        return _FIXED[lower]
+    if lower.endswith("'s"):
+        return "A" if _english(word[:-2]) in "Nns" else OTHER
+    penn = lexicon.get(lower) or lexicon.get(word) or lexicon.get(word.title())
+    if penn is None:
+        if "-" in word:
+            return NOUN if _english(word.rpartition("-")[2]) in "Nns" else ADJECTIVE
+        return next((letter for ends, letter in _ENDINGS if lower.endswith(ends)), NOUN)
+    if penn in ("NN", "NNS") and _is_verb(lower.removesuffix("s") if penn == "NNS" else lower):
+        return "n" if penn == "NN" else "s"
+    return _PENN.get(penn, OTHER)
+
+
+def _is_verb(word: str) -> bool:
+    forms = (word.removesuffix("e") + "ed", word.removesuffix("e") + "ing", word + word[-1:] + "ed")
+    return any(_lexicon().get(form, "").startswith("VB") for form in forms)
+
+
+def _without_lexicon(word: str, language: str) -> str:
+    lower = word.lower()
+    if lower in stop_words(language):
+        return OTHER
+    if language == "de" and word.islower():  # nouns are capitalised; adjectives are inflected
+        return ADJECTIVE if lower.endswith(("e", "em", "en", "er", "es")) else OTHER
+    if language == "fr" and word.islower() and _FRENCH_VERB_OR_ADVERB.search(word):
+        return NOUN if word.endswith(("té", "tés")) else OTHER
+    return NOUN

@@ -1,0 +1,184 @@
+"""A loopback server that speaks the OpenAI, Anthropic, Gemini and Ollama formats."""
+
+import asyncio
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+
+@dataclass
+class Seen:
+    """One request, as the server received it."""
+
+    number: int
+    dialect: str
+    body: dict
+    headers: dict
+    time: float
+
+    @property
+    def last(self):
+        """The text of the final message: the post."""
+        if self.dialect == "gemini":
+            return self.body["contents"][-1]["parts"][0]["text"]
+        if "prompt" in self.body:
+            return self.body["prompt"]
+        content = self.body["messages"][-1]["content"]
+        return content if isinstance(content, str) else content[0]["text"]
+
+
+@dataclass
+class Answer:
+    text: str
+    finish: str = "stop"
+    served: str = "toy-001"
+    input_tokens: int = 100
+    output_tokens: int = 10
+    delay: float = 0
+
+
+@dataclass
+class Raw:
+    """A body sent as it is, such as an error."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+DROP = object()
+
+
+def error(status, message, headers=None, **fields):
+    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
+
+
+def capitals(seen):
+    """The default model: a post's keyphrases are its words written in capitals."""
+    found = [word.lower() for word in seen.last.split() if word.isupper() and word.isalpha()]
+    return Answer(json.dumps({"keyphrases": found}))
+
+
+def _openai(answer, seen):
+    message = {"role": "assistant", "content": answer.text}
+    return {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": answer.served,
+        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish}],
+        "usage": {
+            "prompt_tokens": answer.input_tokens,
+            "completion_tokens": answer.output_tokens,
+            "total_tokens": answer.input_tokens + answer.output_tokens,
+        },
+    }
+
+
+def _anthropic(answer, seen):
+    reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+    block, stop = {"type": "text", "text": answer.text}, reason[answer.finish]
+    if seen.body.get("tools") and answer.finish == "stop":
+        name = seen.body["tools"][0]["name"]
+        block = {"type": "tool_use", "id": "t1", "name": name, "input": json.loads(answer.text)}
+        stop = "tool_use"
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": answer.served,
+        "content": [block],
+        "stop_reason": stop,
+        "usage": {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens},
+    }
+
+
+def _gemini(answer, seen):
+    reason = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}
+    content = {"role": "model", "parts": [{"text": answer.text}]}
+    return {
+        "candidates": [{"content": content, "finishReason": reason[answer.finish]}],
+        "modelVersion": answer.served,
+        "usageMetadata": {
+            "promptTokenCount": answer.input_tokens,
+            "candidatesTokenCount": answer.output_tokens,
+            "totalTokenCount": answer.input_tokens + answer.output_tokens,
+        },
+    }
+
+
+def _ollama(answer, seen):
+    message = {"role": "assistant", "content": answer.text}
+    return {
+        "model": answer.served,
+        "created_at": "2027-01-01T00:00:00Z",
+        **({"response": answer.text} if "prompt" in seen.body else {"message": message}),
+        "done": True,
+        "done_reason": answer.finish,
+        "prompt_eval_count": answer.input_tokens,
+        "eval_count": answer.output_tokens,
+    }
+
+
+_DIALECTS = {
+    "/chat/completions": ("openai", _openai),
+    "/messages": ("anthropic", _anthropic),
+    ":generateContent": ("gemini", _gemini),
+    "/api/chat": ("ollama", _ollama),
+    "/api/generate": ("ollama", _ollama),
+}
+
+
+class Server:
+    """Set `script` to a function from a `Seen` to an `Answer`, a `Raw` or `DROP`."""
+
+    def __init__(self, script=capitals):
+        self.script = script
+        self.seen = []
+        self.strays = []
+        self.active = self.peak = 0
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self.url = self._wait(self._start())
+
+    def close(self):
+        self._wait(self._runner.cleanup())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _wait(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _start(self):
+        app = web.Application(client_max_size=1 << 26)
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+
+    async def _handle(self, request):
+        routes = [route for end, route in _DIALECTS.items() if request.path.endswith(end)]
+        if not routes:
+            self.strays.append(request.path)
+            return web.json_response({"error": "no such route"}, status=404)
+        dialect, write = routes[0]
+        body = await request.json()
+        seen = Seen(len(self.seen), dialect, body, dict(request.headers), time.monotonic())
+        self.seen.append(seen)
+        self.active += 1
+        self.peak = max(self.peak, self.active)
+        try:
+            outcome = self.script(seen)
+            if outcome is DROP:
+                request.transport.abort()
+                return web.Response()
+            if isinstance(outcome, Raw):
+                text = outcome.body if isinstance(outcome.body, str) else json.dumps(outcome.body)
+                return web.json_response(text=text, status=outcome.status, headers=outcome.headers)
+            await asyncio.sleep(outcome.delay)
+            return web.json_response(write(outcome, seen))
+        finally:
+            self.active -= 1
