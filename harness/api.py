@@ -12,7 +12,7 @@ from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
 from harness.llm.estimate import Estimate
 from harness.llm.model import Model
-from harness.prompting.templates import built_in
+from harness.prompting.sources import built_in
 from harness.report.export import to_csv
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk

@@ -24,7 +24,8 @@ from harness.data.dataset import Dataset
 from harness.data.schema import Schema
 from harness.llm.model import Model, check_url
 from harness.llm.secrets import public_url
-from harness.prompting.templates import Output, locate
+from harness.prompting.sources import locate
+from harness.prompting.templates import Output
 from harness.runtime.documents import Document, Strict, validate
 from harness.scoring.matching import Level
 from harness.scoring.metrics import Average

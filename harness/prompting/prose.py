@@ -12,7 +12,8 @@ ANSWER_LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 ASIDE_NAME = re.compile(
-    r"^(?:reason|thought|thinking|explanation|rationale|analysis|notes?\b|step|error|excluded)",
+    r"(?:reason|thought|thinking|explanation|rationale|analysis|notes?\b|step|error|excluded"
+    r"|not included|left out|ignored|incidental)",
     re.IGNORECASE,
 )
 
@@ -26,6 +27,9 @@ _HEADING = re.compile(r"[#*_ ]{0,8}([^:,;]{1,120}?)[*_]{0,2}:[*_]{0,2}\s+(.+)")
 _LEAD_IN = re.compile(
     r"\b(?:key ?(?:phrases|words))\b[^:,]{0,80}?(?::|\b(?:are|include)\b:?)\s", re.I
 )
+_OBJECT = re.compile(r"""\s*\{\s*(?:["']|$)""")  # JSON that holds no answer
+_ANNOUNCED = re.compile(r"\bkey ?(?:phrases|words)\b[^.\n]{0,80}:", re.IGNORECASE)
+_AFTERWORD = re.compile(rf"\n[#*_ ]{{0,8}}{ASIDE_NAME.pattern}[^\n:]{{0,30}}:", re.IGNORECASE)
 _NONE = re.compile(
     r"\W*(?:none(?: found| mentioned| identified)?|n/a|nothing|null"
     r"|not (?:mentioned|applicable))\W*",
@@ -41,7 +45,7 @@ _SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _COMMA = re.compile(r"(?<!\d),|,(?!\d)")
-_WRAPPED = re.compile(r"\[([^\]]+)\]?\.?|\(((?:[^()]|\([^()]*\))+)\)\.?")
+_WRAPPED = re.compile(r"[\[{]([^\]}]+)[\]}]?\.?|\(((?:[^()]|\([^()]*\))+)\)\.?")
 _BRACKETED = re.compile(r"\([^()]{0,200}\)")
 _MAX_WORDS = 8  # past this, a stretch of text reads as a clause rather than a phrase
 
@@ -52,11 +56,12 @@ def says_nothing(reply: str) -> bool:
 
 
 def read_prose(reply: str, *, cut: bool = False, marked_only: bool = False) -> list[str] | None:
-    """None when the reply holds no list. With `marked_only`, it has to be under an answer label."""
+    """None when the reply holds no list. With `marked_only`, it has to be announced as the answer."""
     labels = list(ANSWER_LABEL.finditer(reply))
-    if marked_only and not labels:
+    if _OBJECT.match(reply) or (marked_only and not (labels or _ANNOUNCED.search(reply))):
         return None
     answer = _after_last(labels, reply)
+    answer = answer[: end.start()] if labels and (end := _AFTERWORD.search(answer)) else answer
     lines = [line.rstrip() for line in answer.splitlines() if re.search(r"\w", line)]
     lines = [line for line in lines if not line.lstrip().startswith("```")]
     if not lines:
@@ -65,7 +70,7 @@ def read_prose(reply: str, *, cut: bool = False, marked_only: bool = False) -> l
     if phrases is None:
         return [] if says_nothing(answer) else None
     last = _bare(lines[-1])
-    if cut and phrases and last.endswith(phrases[-1]) and not re.search(r"[,;\n]\s*$", answer):
+    if cut and phrases and last.endswith(phrases[-1]) and answer.rstrip(" ")[-1] not in ",;\n":
         phrases.pop()
     return [phrase for phrase in phrases if not _NONE.fullmatch(phrase)]
 

@@ -4,6 +4,8 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from enum import IntEnum, auto
 from typing import Any
 
 from pydantic_core import from_json
@@ -14,43 +16,50 @@ _OPENING = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|\})|\[\s*(?:["'“\[{\]]|null\
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.|'(?=\w))*'"""
 _TOKEN = re.compile(_STRING + r"""|"[^"]*\Z|[\[\]{},]""", re.DOTALL)
 _PHRASE_NAME = re.compile(r"(key[ _]?)?(phrase|word)|text|term|name|value|entity", re.IGNORECASE)
+_HEADING = re.compile(r"^[-*#\d. ]*([\w &/-]{1,60}?)\**:\** ?\Z", re.MULTILINE)
+_LINE_END = re.compile(r"[ .,`*]*(?:\n|\Z)")
 _MAX_DEPTH = 20
 _MAX_REPAIR_CHARACTERS = 50_000
 
 
+class _Standing(IntEnum):
+    """How much a structure looks like the answer."""
+
+    IN_A_SENTENCE = auto()
+    ON_ITS_OWN = auto()
+    NAMED = auto()
+
+
 def read_structured(reply: str, *, cut: bool) -> list[str] | None:
-    """The last structure that is an answer; one that names its keyphrases beats a bare list."""
-    try:
-        return (
-            _phrases(from_json(reply)) if reply.lstrip()[:1] in ("{", "[") else _search(reply, cut)
-        )
-    except ValueError:
-        return _search(reply, cut)
-
-
-def _search(reply: str, cut: bool) -> list[str] | None:
-    labels = [label.start() for label in ANSWER_LABEL.finditer(reply)]
-    best, best_named = None, False
+    """The phrases of the structure that looks most like the answer, and the last of those."""
+    if reply.startswith(("{", "[")):
+        with suppress(ValueError):
+            return _phrases(from_json(reply))
+    last_label = max((label.start() for label in ANSWER_LABEL.finditer(reply)), default=-1)
+    best: list[str] | None = None
+    best_standing, under_heading = _Standing.IN_A_SENTENCE, False
     for start, end, source in _structures(reply, cut):
         value = _decode(source)
         phrases = _phrases(value)
-        named = isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value)
-        if not named and labels and labels[-1] >= end:
+        heading = "".join(_HEADING.findall(reply[max(0, start - 80) : start]))
+        if isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value):
+            standing = _Standing.NAMED
+        elif end <= last_label or ASIDE_NAME.match(heading):
             continue  # only mentioned on the way to the answer
-        if not named and _is_aside(reply, start, end, phrases):
-            continue
-        if phrases is not None and named >= best_named:
-            best, best_named = phrases, named
-    if best is None and cut and reply.lstrip().startswith("{"):
-        return []
+        elif _LINE_END.match(reply, end) and not reply[start - 1 : start].isalnum():
+            standing = _Standing.ON_ITS_OWN
+        elif phrases:
+            standing = _Standing.IN_A_SENTENCE
+        else:
+            continue  # such as `int[] array`
+        if phrases is not None and standing >= best_standing:
+            # `Drugs: [...]` and `Effects: [...]` on lines of their own make one answer.
+            themed = standing is _Standing.ON_ITS_OWN and bool(heading)
+            themed &= not ANSWER_NAME.fullmatch(heading)
+            earlier = best if best and themed and under_heading else []
+            earlier += phrases
+            best, best_standing, under_heading = earlier, standing, themed
     return best
-
-
-def _is_aside(reply: str, start: int, end: int, phrases: list[str] | None) -> bool:
-    """Brackets that are part of a phrase or a checkbox, as in `int[] array` or `- [ ] taper`."""
-    return not phrases and (
-        reply[start - 1 : start].isalnum() or bool(reply[end : end + 2].strip(" .`\n"))
-    )
 
 
 def _structures(reply: str, cut: bool) -> Iterator[tuple[int, int, str]]:
@@ -108,7 +117,7 @@ def _phrases(value: Any) -> list[str] | None:
     if named:
         answer = value[max(named, key=lambda key: str(key).lower() == "keyphrases")]
         return split_list(answer) if isinstance(answer, str) else _phrases(answer or [])
-    groups = [_phrases(v) for key, v in value.items() if not ASIDE_NAME.search(str(key))]
+    groups = [_phrases(v) for key, v in value.items() if not ASIDE_NAME.match(str(key))]
     if value and all(group is None for group in groups):
         return None
     return [phrase for group in groups for phrase in group or ()]

@@ -94,4 +94,4 @@ class Alignment:
         identity = column.form if self.match == "exact" else self.phrases.stem_of[column.form]
         _, first = np.unique(paired(column.owner, identity), return_index=True)
         first.sort()
-        return first[column.form[first] != 0]
+        return np.compress(column.form[first] != 0, first)

@@ -49,7 +49,8 @@ def harmonic(precision: Floats, recall: Floats) -> Floats:
 
 def ratio(part: Floats | Ints, whole: Floats | Ints, undefined: float = np.nan) -> Floats:
     result = np.full(np.broadcast_shapes(np.shape(part), np.shape(whole)), undefined, float)
-    return np.divide(part, whole, out=result, where=np.asarray(whole) != 0)
+    np.divide(part, whole, out=result, where=np.asarray(whole) != 0)
+    return result
 
 
 def known(value: float | np.floating | Floats) -> float | None:

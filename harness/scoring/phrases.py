@@ -80,7 +80,7 @@ def _owners(lists: Sequence[Sequence[str]]) -> Ints:
 
 def paired(first: Ints, second: Ints) -> Ints:
     """Two columns as one key."""
-    return first.astype(np.int64) << 32 | second
+    return np.asarray(first.astype(np.int64) << 32 | second)
 
 
 def join(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -99,4 +99,5 @@ def join(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
 def places(owners: Ints) -> Ints:
     """Each row's position among the rows of its owner, which must be adjacent."""
     rows = np.arange(len(owners))
-    return rows - np.maximum.accumulate(np.where(np.diff(owners, prepend=-1) != 0, rows, 0))
+    starts = np.where(np.diff(owners, prepend=-1) != 0, rows, 0)
+    return np.asarray(rows - np.maximum.accumulate(starts))

@@ -114,7 +114,7 @@ class Resampler:
         for observed, _ in varying:
             scale = observed.std(ddof=1) / np.sqrt(len(observed))
             errors = errors + scale * random.standard_t(len(observed) - 1, len(errors))
-        return errors
+        return np.asarray(errors)
 
     def _bootstrapped(self, index: int) -> _Part:
         return _Part(self._statistic(self._totals[index]), self._statistic(self._bootstrap[index]))
@@ -172,7 +172,7 @@ def _minus(a: _Part, b: _Part) -> list[_Part]:
 
 def _deviations(part: _Part) -> Floats:
     """A replicate in which the statistic is undefined, having no phrases, counts as no error."""
-    return np.nan_to_num(part.replicates - part.observed)
+    return np.asarray(np.nan_to_num(part.replicates - part.observed))
 
 
 def _errors(parts: list[_Part]) -> Floats:

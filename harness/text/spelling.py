@@ -84,8 +84,8 @@ def _slip(a: str, b: str, *, sure: bool) -> bool:
     edits = OSA.distance(a, b)
     if edits <= 1 and (sure or len(a) != len(b) or sorted(a) == sorted(b)):
         return True
-    long_enough = min(len(a), len(b)) >= _MIN_LETTERS_FOR_TWO_EDITS
-    return edits <= (2 if long_enough else 1) and _consonants(a) == _consonants(b)
+    two_allowed = min(len(a), len(b)) >= _MIN_LETTERS_FOR_TWO_EDITS or sorted(a) == sorted(b)
+    return edits <= (2 if two_allowed else 1) and _consonants(a) == _consonants(b)
 
 
 def _consonants(word: str) -> str:

@@ -26,7 +26,7 @@ with bulk():
     gc.freeze()
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL + 1)  # it logs what servers echo
-warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+warnings.filterwarnings("ignore", "Pydantic serializer warnings|Items? .* `ReadOnly` qualifier")
 
 _NO_KEY = "not-needed"  # for self-hosted servers; the OpenAI client refuses to start without one
 

@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from harness.scoring.board import f1_resampler
+from harness.scoring.rates import rates
+from harness.scoring.statistics import holm
+
+
+def simulate(random, posts, skill=0.0, draws=1, draw_sd=0.0, world=None):
+    """Counts for one system. Posts differ in size and difficulty; draws shift every post."""
+    gold, ease = world if world is not None else make_world(random, posts)
+    chance = np.clip(ease + skill + random.normal(0, draw_sd, (draws, 1)), 0, 1)
+    hits = random.binomial(gold, chance)
+    return np.stack([hits, np.broadcast_to(gold, hits.shape), gold + 0 * hits], axis=-1) * 1.0
+
+
+def make_world(random, posts):
+    return random.integers(1, 9, posts), random.uniform(0.3, 0.7, posts)
+
+
+def f1(sample):
+    hits, predicted, gold = sample.sum(axis=(0, 1))
+    return 2 * hits / (predicted + gold)
+
+
+@pytest.fixture
+def pair():
+    random = np.random.default_rng(1)
+    world = make_world(random, 120)
+    return [simulate(random, 120, skill, world=world) for skill in (0.04, 0)]
+
+
+def test_intervals_agree_with_scipy(pair):
+    a, b = pair
+    ours = f1_resampler(pair, "micro", 20_000, 0)
+    for found, statistic in (
+        (ours.interval(0), lambda i: f1(a[:, i])),
+        (ours.differences([(0, 1)])[0], lambda i: f1(a[:, i]) - f1(b[:, i])),
+    ):
+        theirs = stats.bootstrap([np.arange(120)], statistic, method="percentile", rng=0)
+        assert (found.low, found.high) == pytest.approx(theirs.confidence_interval, abs=0.003)
+
+
+def test_p_agrees_with_scipy(pair):
+    both = np.concatenate(pair, axis=1)
+    theirs = stats.permutation_test(
+        [np.arange(120), np.arange(120, 240)],
+        lambda i, j: f1(both[:, i]) - f1(both[:, j]),
+        permutation_type="samples",
+        rng=0,
+    )
+    ours = f1_resampler(pair, "micro", 20_000, 0).differences([(0, 1)])[0]
+    assert 0.01 < theirs.pvalue < 0.9
+    assert ours.p == pytest.approx(theirs.pvalue, abs=0.02)
+
+
+def test_ties_count(pair):
+    same = f1_resampler([pair[0], pair[0]], "micro", 1000, 0).differences([(0, 1)])[0]
+    assert same == (0, 0, 0, 1, None)
+    one_better = pair[0].copy()
+    one_better[0, 0, 1] += 1
+    assert f1_resampler([pair[0], one_better], "micro", 1000, 0).differences([(0, 1)])[0].p == 1
+
+
+def test_the_seed_decides(pair):
+    found = [f1_resampler(pair, "micro", 200, seed).differences([(0, 1)]) for seed in (3, 3, 4)]
+    assert found[0] == found[1] != found[2]
+
+
+def test_holm_worked_by_hand():
+    assert holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_lies_between_raw_and_bonferroni(raw):
+    assert all(p <= q <= min(1, p * len(raw)) for p, q in zip(raw, holm(raw), strict=True))
+
+
+def test_many_systems_can_still_differ():
+    random = np.random.default_rng(0)
+    systems = [simulate(random, 100, 0.3 * (n == 0)) for n in range(14)]
+    pairs = [(a, b) for a in range(14) for b in range(a + 1, 14)]
+    assert f1_resampler(systems, "micro", 1000, 0).differences(pairs)[0].p <= 0.01
+
+
+@pytest.mark.parametrize(
+    ("draws", "draw_sd"), [((1, 1), 0), ((5, 5), 0), ((5, 5), 0.04), ((5, 1), 0.04), ((3, 5), 0.04)]
+)
+def test_false_alarms_and_coverage(draws, draw_sd):
+    """Equal systems, whose true F1 is 0.5. With 600 trials, a rate of 5% is known to 0.9 points."""
+    random = np.random.default_rng(7)
+    alarms, covered, difference_covered = [], [], []
+    for seed in range(600):
+        world = make_world(random, 150)
+        samples = [simulate(random, 150, 0, n, draw_sd * (n > 1), world) for n in draws]
+        resampler = f1_resampler(samples, "micro", 400, seed)
+        score, difference = resampler.interval(0), resampler.differences([(0, 1)])[0]
+        alarms.append(difference.p < 0.05)
+        covered.append(score.low <= 0.5 <= score.high)
+        difference_covered.append(difference.low <= 0 <= difference.high)
+    assert 0.015 <= np.mean(alarms) <= 0.075
+    assert 0.925 <= np.mean(covered) <= 0.985
+    assert 0.925 <= np.mean(difference_covered) <= 0.985
+
+
+def test_the_posts_needed_give_the_promised_power(pair):
+    needed = f1_resampler(pair, "micro", 4000, 0).differences([(0, 1)])[0].posts_needed
+    random, detected = np.random.default_rng(2), []
+    for seed in range(150):
+        world = make_world(random, needed)
+        samples = [simulate(random, needed, skill, world=world) for skill in (0.02, 0)]
+        detected.append(f1_resampler(samples, "micro", 200, seed).differences([(0, 1)])[0].p < 0.05)
+    assert np.mean(detected) == pytest.approx(0.8, abs=0.12)
+
+
+def test_rates_are_wilson_intervals_that_repeats_do_not_narrow():
+    posts, flagged = np.arange(40), np.arange(40) < 10
+    expected = stats.binomtest(10, 40).proportion_ci(method="wilson")
+    for repeats in (1, 5):
+        found = rates(
+            np.zeros(40 * repeats, int), np.tile(posts, repeats), np.tile(flagged, repeats), 1
+        )
+        assert (found.low[0], found.high[0]) == pytest.approx(expected)
