@@ -1,11 +1,15 @@
 """The public functions. Each command is one of these and a way to print its result."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.analysis.table import Table
+from harness.data.dataset import Dataset
 from harness.data.prediction import Message
-from harness.experiment import folder, runner
+from harness.experiment import comparison, folder, runner
+from harness.experiment.comparison import RunComparison
 from harness.experiment.lineup import prompted
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
@@ -14,6 +18,9 @@ from harness.llm.estimate import Estimate
 from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
+from harness.report.html import render
+from harness.report.payload import Payload
+from harness.report.publication import publish
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk
 from harness.runtime.paths import bundled, replacing, write_text
@@ -43,9 +50,41 @@ def demo_experiment() -> Path:
     return bundled("datasets") / "demo" / "experiment.yaml"
 
 
-def load_run(path: Where) -> Run:
-    """Open a run folder. It needs neither the dataset nor the cache."""
-    return folder.load(path)
+def load_run(path: Where, *, cache: Where | None = None) -> Run:
+    """Open a run folder. It needs neither the dataset nor cached replies."""
+    return folder.load(path, cache)
+
+
+def compare(
+    before: Run | Where, after: Run | Where, pairs: Sequence[tuple[str, str]] = ()
+) -> RunComparison:
+    """What changed between two runs. Systems are paired by name, unless `pairs` says otherwise."""
+    with bulk():
+        return comparison.compare(_opened(before), _opened(after), pairs)
+
+
+def write_report(run: Run | Where, out: Where | None = None, *, text: bool = True) -> Path:
+    """Write the HTML report and return its path.
+
+    Without `text`, `out` is a folder, which also gets predictions that can be scored again.
+    """
+    opened = _opened(run)
+    home = opened.folder or Path()
+    with bulk():
+        if not text:
+            return publish(opened, Path(out) if out else home / "public")
+        path = Path(out) if out else home
+        path = path if path.suffix.lower() in (".html", ".htm") else path / folder.REPORT
+        write_text(path, render(Payload(opened)))
+    return path
+
+
+def coverage(
+    data: Dataset | Where, predictions: Sequence[Where] | Where = (), **settings: Any
+) -> Table:
+    """The metrics that need no gold, for predictions or else for the posts' own keyphrases."""
+    chosen = Experiment.load(data=data, predictions=predictions, **{"embeddings": True} | settings)
+    return runner.reference_free(chosen)
 
 
 def init(directory: Where) -> Path:
@@ -85,11 +124,15 @@ def messages(
         return entrant.task([target.unlabelled()]).requests()[0].messages
 
 
+def _opened(run: Run | Where) -> Run:
+    return run if isinstance(run, Run) else load_run(run)
+
+
 def _save(result: Run, experiment: Experiment) -> Run:
     out = result.folder = experiment.out or folder.new_folder(experiment.name or "run")
     with bulk():
         folder.save_data(result, out)
-        scores = [score.model_dump() for score in result.summary.scores]
-        write_text(out / folder.SCORES, to_csv(scores, result.signature))
+        write_text(out / folder.SCORES, to_csv(result.rows("scores"), result.signature))
+        write_report(result)
         folder.seal(result, out)
     return result

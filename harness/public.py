@@ -1,6 +1,17 @@
 """Every name that `import harness` offers."""
 
-from harness.api import demo, dry_run, init, load_run, messages, prompts, run
+from harness.api import (
+    compare,
+    coverage,
+    demo,
+    dry_run,
+    init,
+    load_run,
+    messages,
+    prompts,
+    run,
+    write_report,
+)
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset
 from harness.data.post import Keyphrase, Post
@@ -29,6 +40,8 @@ __all__ = [
     "Run",
     "Schema",
     "System",
+    "compare",
+    "coverage",
     "demo",
     "dry_run",
     "init",
@@ -37,4 +50,5 @@ __all__ = [
     "parse_reply",
     "prompts",
     "run",
+    "write_report",
 ]

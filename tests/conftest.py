@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from harness.cli.main import harness
+from tests.support.browser import browser, visit  # noqa: F401
 from tests.support.server import Server
 
 ROOT = Path(__file__).parents[1]

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from harness.analysis.table import Table
 from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
 from harness.scoring.metrics import known
 from harness.scoring.phrases import Ints, Numbering
 from harness.scoring.rates import Rates, rates
 from harness.text.normal import Normaliser, fold
-
-Table = list[dict[str, Any]]
 
 
 class ThemeIndex:

@@ -7,10 +7,14 @@ from typing import Any
 import click
 
 from harness import __version__
+from harness.cli.audit import audit
 from harness.cli.cache import cache
+from harness.cli.compare import compare
+from harness.cli.coverage import coverage
 from harness.cli.demo import demo
 from harness.cli.init import init
 from harness.cli.prompts import prompts
+from harness.cli.report import report
 from harness.cli.run import run
 from harness.runtime.errors import HarnessError
 from harness.runtime.progress import note
@@ -35,7 +39,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, run, prompts, cache],
+    commands=[demo, init, run, prompts, compare, audit, report, coverage, cache],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="harness")

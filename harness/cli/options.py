@@ -84,6 +84,18 @@ scoring = _together(
         type=click.Choice(["micro", "macro", "means", "kpeval"]),
         help="[default: micro]",
     ),
+    flag("--embeddings", help="Find synonyms and compute the embedding metrics."),
+)
+table_format = _together(
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(["text", "csv", "markdown", "latex", "json"]),
+        default="text",
+        help="[default: text]",
+    ),
+    click.option("--csv", "as_csv", is_flag=True, help="The same as --format csv."),
+    click.option("--json", "as_json", is_flag=True, help="The same as --format json."),
 )
 out = _together(
     click.option("--out", metavar="DIR", help="The run folder.  [default: results/DATE-NAME]"),
@@ -100,6 +112,12 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
         if name.endswith("_column") or name == "separator"
     }
     return given | ({"columns": layout} if layout else {})
+
+
+def chosen_format(options: dict[str, Any]) -> str:
+    """Take the options of `table_format` out, and say what they come to."""
+    form, as_csv, as_json = (options.pop(name) for name in ("form", "as_csv", "as_json"))
+    return "csv" if as_csv else "json" if as_json else str(form)
 
 
 def experiment_file(given: str | None, options: dict[str, Any]) -> str | None:

@@ -55,6 +55,6 @@ def finish(result: "Run", as_json: bool) -> None:
         show_summary(result.summary)
     for line in result.summary.notes:
         note(line)
-    note(f"Saved in {result.folder}")
+    note(f"Saved in {result.folder}. Open {result.folder}/report.html to see the posts.")
     if not result.complete:
         sys.exit(INCOMPLETE)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from harness.data.columns import Layout
 from harness.data.post import Post, split_name
@@ -11,6 +12,8 @@ from harness.data.readers.formats import read_rows
 from harness.data.reading import PostReader
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk
+
+T = TypeVar("T")
 
 
 class Dataset:
@@ -61,7 +64,7 @@ class Dataset:
         return posts
 
 
-def sample(posts: Sequence[Post], limit: int | None, seed: int) -> list[Post]:
+def sample(posts: Sequence[T], limit: int | None, seed: int) -> list[T]:
     """A seeded sample in file order. A larger one contains every smaller one, so replies carry."""
     order = list(range(len(posts)))
     if limit is not None:

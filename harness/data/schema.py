@@ -35,6 +35,8 @@ class Schema(Strict):
     subject: str = ""
     themes: dict[str, Theme] = Field(default_factory=dict)
     aliases: dict[str, Phrases] = Field(default_factory=dict)
+    terms: Phrases = ()
+    """Further real terms, which fuzzy matching must not take for misspellings."""
 
     @classmethod
     def read(cls, path: str | Path) -> "Schema":
@@ -54,6 +56,6 @@ class Schema(Strict):
                     )
         return self
 
-    def terms(self) -> list[str]:
-        """Every phrase the schema names as a real term."""
-        return [*self.aliases, *(p for theme in self.themes.values() for p in theme.keyphrases)]
+    def known_terms(self) -> list[str]:
+        themed = (phrase for theme in self.themes.values() for phrase in theme.keyphrases)
+        return [*self.aliases, *themed, *self.terms]

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from harness.data.post import Post
 from harness.experiment.usage import Usage
 from harness.runtime.progress import counted
 from harness.scoring.board import Comparison, Score
 from harness.scoring.statistics import ALPHA, DETECTABLE
+
+_SYNTHETIC = "synthetic, model-labelled"
 
 
 def ranked(scores: Sequence[Score]) -> list[Score]:
@@ -29,7 +32,8 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
         return []
     best = ranked(scores)[0].system
     if level := [name for name, each in rivals.items() if each.p >= ALPHA]:
-        lines = [f"{best} scores highest, but cannot be told from {_listed(level)}."]
+        others = "any other system" if len(level) == len(rivals) > 2 else _listed(level)
+        lines = [f"{best} scores highest, but cannot be told from {others}."]
     else:
         others = next(iter(rivals)) if len(rivals) == 1 else "every other system"
         lines = [f"{best} is ahead of {others} (p < {ALPHA})."]
@@ -41,16 +45,20 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
     return lines
 
 
-def caveats(usage: Sequence[Usage], with_examples: Sequence[str], scored: int) -> Iterator[str]:
+def caveats(
+    usage: Sequence[Usage], with_examples: Sequence[str], scored: Sequence[Post]
+) -> Iterator[str]:
     """What a reader must know before quoting the scores."""
+    if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
+        yield "These posts are synthetic and model-labelled: they prove nothing about models."
     failing = [each for each in usage if "failed" in each.statuses]
     for each in failing:
         reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")
         yield f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}: {reason}."
     if failing:
         yield (
-            f"The run is incomplete: scores cover the {scored:,} of {usage[0].posts:,} posts that "
-            "every scored system has. Run it again to fill the gaps."
+            f"The run is incomplete: scores cover the {len(scored):,} of {usage[0].posts:,} posts "
+            "that every scored system has. Run it again to fill the gaps."
         )
     served: dict[str, set[str]] = {}
     for each in usage:

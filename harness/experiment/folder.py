@@ -63,16 +63,16 @@ def save_data(run: Run, folder: Path) -> None:
     """Write what cannot be worked out again. The folder stays unfinished until `seal`."""
     _write_manifest(run.manifest.model_copy(update={"complete": False}), folder)
     messages = Numbering()
-    _write_lines(folder / PREDICTIONS, _prediction_records(run, messages))
-    _write_lines(folder / MESSAGES, (message._asdict() for message in messages))
-    _write_lines(folder / GOLD, (post.record() for post in run.posts))
+    write_lines(folder / PREDICTIONS, _prediction_records(run, messages))
+    write_lines(folder / MESSAGES, (message._asdict() for message in messages))
+    write_lines(folder / GOLD, (post.record() for post in run.posts))
 
 
 def seal(run: Run, folder: Path) -> None:
     _write_manifest(run.manifest, folder, summary=run.summary.model_dump(mode="json"))
 
 
-def load(folder: str | Path) -> Run:
+def load(folder: str | Path, cache: str | Path | None = None) -> Run:
     folder = Path(folder)
     manifest = _manifest(folder)
     try:
@@ -82,7 +82,7 @@ def load(folder: str | Path) -> Run:
     except (OSError, ValueError, LookupError, TypeError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"{folder} is damaged ({reason}). Run the experiment again.") from error
-    return Run(manifest, posts, predictions, folder)
+    return Run(manifest, posts, predictions, folder, Path(cache) if cache else None)
 
 
 def _manifest(folder: Path) -> Manifest:
@@ -139,7 +139,7 @@ def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
     }
 
 
-def _write_lines(path: Path, records: Iterable[Any]) -> None:
+def write_lines(path: Path, records: Iterable[Any]) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines(
             to_json(each, inf_nan_mode="null", fallback=str) + b"\n" for each in records

@@ -1,24 +1,31 @@
 """A run: predictions and gold, and everything that follows from them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from harness import __version__
-from harness.analysis.themes import Table, Themes
+from harness.analysis.audit import Audit
+from harness.analysis.review import inexact_matches
+from harness.analysis.table import Table, frame
 from harness.data.post import Post
 from harness.data.prediction import Predictions
-from harness.experiment import findings
+from harness.experiment import findings, tables
 from harness.experiment.manifest import Manifest
+from harness.experiment.settings import Scoring
 from harness.experiment.usage import Usage
-from harness.runtime.errors import InputError
+from harness.llm.cache import cache_folder
+from harness.runtime.documents import validate
+from harness.runtime.errors import IncompleteError
 from harness.scoring.alignment import Alignment
 from harness.scoring.board import Comparison, Score, scoreboard
-from harness.scoring.matching import Level, Matcher
+from harness.scoring.matching import Matcher
 from harness.scoring.phrases import Phrases
+from harness.text.embeddings import Encoder
 from harness.text.normal import Normaliser
 from harness.text.spelling import Speller
 
@@ -36,6 +43,7 @@ class Summary(BaseModel, defer_build=True):
     systems: list[Usage]
     scores: list[Score]
     comparisons: list[Comparison]
+    causes: Table
     themes: Table
     verdict: list[str]
     notes: list[str]
@@ -48,10 +56,13 @@ class Run:
         posts: list[Post],
         predictions: Predictions,
         folder: Path | None = None,
+        cache: Path | None = None,
     ) -> None:
         self.manifest, self.posts, self.predictions = manifest, posts, predictions
         self.folder = folder
         self.scoring = manifest.scoring
+        self.cache = cache_folder(cache)
+        """Where embeddings are kept."""
         answered = {
             name: [all(p.status != "failed" for p in each) for each in zip(*draws, strict=True)]
             for name, draws in predictions.items()
@@ -71,7 +82,9 @@ class Run:
     @cached_property
     def matcher(self) -> Matcher:
         if not self.scored_posts:
-            raise InputError("This run has no post that its systems all answered. Run it again.")
+            raise IncompleteError(
+                "This run has no post that its systems all answered. Run it again."
+            )
         predictions = {
             name: [list(compress(draw, self._shared)) for draw in self.predictions[name]]
             for name in self._scored_systems
@@ -79,16 +92,26 @@ class Run:
         normaliser = Normaliser(self.manifest.schema_.aliases, self.scoring.language)
         speller = Speller(map(normaliser.normal, self.manifest.known_terms), self.scoring.language)
         phrases = Phrases(self.scored_posts, predictions, normaliser)
-        return Matcher(phrases, speller, None, self.scoring.semantic_threshold)
+        embed = Encoder(self.scoring.encoder, self.cache) if self.scoring.encoder else None
+        return Matcher(phrases, speller, embed, self.scoring.semantic_threshold)
 
     @cached_property
+    def alignments(self) -> list[Alignment]:
+        scoring = self.scoring
+        return [Alignment(self.matcher, match, k) for match in scoring.match for k in scoring.k]
+
+    @property
     def primary(self) -> Alignment:
         """The alignment at the first match and k, which comparisons and the audit use."""
-        return Alignment(self.matcher, self.scoring.match[0], self.scoring.k[0])
+        return self.alignments[0]
 
-    def align(self, match: Level, k: str) -> Alignment:
-        same = (match, k) == (self.primary.match, self.primary.k)
-        return self.primary if same else Alignment(self.matcher, match, k)
+    @cached_property
+    def audit(self) -> Audit:
+        return Audit(self.primary, self.manifest.schema_)
+
+    @cached_property
+    def inexact_matches(self) -> Table:
+        return inexact_matches(self.alignments)
 
     @cached_property
     def summary(self) -> Summary:
@@ -101,7 +124,7 @@ class Run:
         comparisons: list[Comparison] = []
         if self.scored_posts:
             scores, comparisons = scoreboard(
-                (self.align(match, k) for match in scoring.match for k in scoring.k),
+                self.alignments,
                 scoring.average,
                 resamples=scoring.resamples,
                 seed=scoring.seed,
@@ -115,9 +138,10 @@ class Run:
             systems=usage,
             scores=scores,
             comparisons=comparisons,
-            themes=Themes(self.primary, self.manifest.schema_).table if scores else [],
+            causes=self.audit.causes.table(scoring.average) if scores else [],
+            themes=self.audit.themes.table if scores else [],
             verdict=findings.verdict(scores, comparisons),
-            notes=list(findings.caveats(usage, with_examples, len(self.scored_posts))),
+            notes=list(findings.caveats(usage, with_examples, self.scored_posts)),
         )
 
     @property
@@ -130,14 +154,31 @@ class Run:
             "average": scoring.average,
             "lang": scoring.language,
             "aliases": sum(map(len, self.manifest.schema_.aliases.values())),
+            **(
+                {"semantic": f"{scoring.encoder}>={scoring.semantic_threshold}"}
+                if "semantic" in scoring.match
+                else {}
+            ),
             "posts": len(self.scored_posts),
             "seed": scoring.seed,
             "harness": __version__,
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
+    def rows(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> Table:
+        """One of the audit's tables, as a list of rows."""
+        return tables.table(self, name, by, **only)
+
+    def table(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> "pd.DataFrame":
+        """The same as a frame."""
+        return frame(self.rows(name, by=by, **only))
+
     @property
     def scores(self) -> "pd.DataFrame":
-        import pandas as pd
+        return self.table("scores")
 
-        return pd.DataFrame([score.model_dump() for score in self.summary.scores])
+    def rescored(self, **settings: Any) -> "Run":
+        """The same predictions under other scoring settings, such as `match` or `embeddings`."""
+        scoring = validate(Scoring, self.scoring.model_dump() | settings)
+        manifest = self.manifest.model_copy(update={"scoring": scoring})
+        return Run(manifest, self.posts, self.predictions, self.folder, self.cache)

@@ -31,6 +31,7 @@ from harness.scoring.matching import Level
 from harness.scoring.metrics import Average
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import baseline
+from harness.text.embeddings import DEFAULT_ENCODER
 from harness.text.stems import language_code
 
 T = TypeVar("T")
@@ -83,9 +84,15 @@ class Scoring(Strict):
     language: Annotated[str, AfterValidator(language_code)] = "en"
     seed: NonNegativeInt = 0
     resamples: int = Field(1000, ge=100, le=1_000_000)
-    embeddings: str | None = None
-    """The encoder for semantic matching, synonyms and the embedding metrics."""
+    embeddings: bool | str = False
+    """Find synonyms and compute the embedding metrics. A string names the encoder."""
     semantic_threshold: float = Field(0.75, gt=0, le=1)
+
+    @property
+    def encoder(self) -> str | None:
+        if isinstance(self.embeddings, str):
+            return self.embeddings
+        return DEFAULT_ENCODER if self.embeddings or "semantic" in self.match else None
 
 
 class Prompt(Strict):

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.data.columns import Layout
 from harness.data.dataset import Dataset, sample, without_copies
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Prediction
@@ -29,13 +30,11 @@ _ANALYSES_KEPT = 20_000
 
 class Study:
     def __init__(self, experiment: Experiment) -> None:
-        if experiment.data is None:
-            raise InputError("There are no posts to score: pass --data, or an experiment file.")
         self.experiment = experiment
         given = experiment.schema_
         self.schema = Schema.read(given) if isinstance(given, Path) else given or Schema()
-        self.data = self._dataset(experiment.data)
-        self._train = experiment.train and self._dataset(experiment.train)
+        self.data = read_posts(experiment.data, experiment.columns)
+        self._train = experiment.train and read_posts(experiment.train, experiment.columns)
         self._eligible = self.data.to_score(experiment.split)
         self.posts = sample(self._eligible, experiment.limit, experiment.seed)
         """The posts that are scored."""
@@ -65,7 +64,9 @@ class Study:
 
     def known_terms(self) -> list[str]:
         """Real terms, which fuzzy matching must not take for misspellings of one another."""
-        return sorted({*self.schema.terms(), *(p for post in self.training for p in post.gold)})
+        return sorted(
+            {*self.schema.known_terms(), *(p for post in self.training for p in post.gold)}
+        )
 
     def input_hashes(self) -> dict[str, str]:
         given = (self.experiment.data, self.experiment.train, self.experiment.schema_)
@@ -113,8 +114,11 @@ class Study:
         held_out = [[post for post in labelled if _fold(post) == fold] for fold in range(FOLDS)]
         return [without_copies(labelled, posts) for posts in held_out]
 
-    def _dataset(self, given: Path | Dataset) -> Dataset:
-        return given if isinstance(given, Dataset) else Dataset.read(given, self.experiment.columns)
+
+def read_posts(given: Path | Dataset | None, layout: Layout) -> Dataset:
+    if given is None:
+        raise InputError("There are no posts to read: pass --data, or an experiment file.")
+    return given if isinstance(given, Dataset) else Dataset.read(given, layout)
 
 
 def _fold(post: Post) -> int:

@@ -56,7 +56,7 @@ def says_nothing(reply: str) -> bool:
 
 
 def read_prose(reply: str, *, cut: bool = False, marked_only: bool = False) -> list[str] | None:
-    """None when the reply holds no list. With `marked_only`, it has to be announced as the answer."""
+    """None when the reply holds no list. With `marked_only`, an unannounced one is no list."""
     labels = list(ANSWER_LABEL.finditer(reply))
     if _OBJECT.match(reply) or (marked_only and not (labels or _ANNOUNCED.search(reply))):
         return None

@@ -119,7 +119,7 @@ def _usage(systems: Sequence[Usage]) -> None:
     ]
     if rows:
         width = len(header) if any(row[-1] for row in rows) else -1
-        _show("Calls", header[:width], [row[:width] for row in rows])
+        _show("Replies", header[:width], [row[:width] for row in rows])
 
 
 def _remarks(usage: Usage) -> str:

@@ -1,6 +1,8 @@
 """Tables for the terminal, at most 100 columns wide."""
 
+import json
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,11 +10,12 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from harness.analysis.themes import Table
-from harness.report.export import cell, numeric_columns
+from harness.analysis.table import Table
+from harness.report.export import cell, numeric_columns, to_csv, to_latex, to_markdown
 from harness.runtime.progress import printable
 
 WIDTH = 100
+_MOST_COLUMNS = 8
 
 
 def console() -> Console:
@@ -52,6 +55,14 @@ def show_table(title: str, table: Table) -> None:
     if not table:
         say(f"{title}: none.\n")
         return
+    if len(table[0]) > _MOST_COLUMNS:  # repeat the naming columns over as many tables as it takes
+        names = [name for name in table[0] if name in ("system", "theme", "match", "k", "a", "b")]
+        rest = [name for name in table[0] if name not in names]
+        step = _MOST_COLUMNS - len(names) - 1
+        for start in range(0, len(rest), step):
+            shown = names + rest[start : start + step]
+            show_table(title, [{name: row[name] for name in shown} for row in table])
+        return
     header = [name.replace("_", " ") for name in table[0]]
     show_grid(
         title, header, (list(map(cell, row.values())) for row in table), numeric_columns(table)
@@ -66,3 +77,16 @@ def money(dollars: float | None) -> str:
 
 def number(count: int | None) -> str:
     return "–" if count is None else f"{count:,}"
+
+
+def print_table(title: str, table: Table, form: str, signature: str = "") -> None:
+    """In the terminal's own form, or as `csv`, `markdown`, `latex` or `json`."""
+    if form == "text":
+        show_table(title, table)
+    elif form == "json":
+        print(json.dumps({"table": title, "signature": signature, "rows": table}))
+    else:
+        written = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}[form](
+            table, signature
+        )
+        sys.stdout.write(printable(written) if sys.stdout.isatty() else written)

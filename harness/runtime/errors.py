@@ -14,10 +14,14 @@ class InputError(HarnessError, ValueError):
     """A file, option or setting is wrong."""
 
 
-class StorageError(HarnessError):
-    """Something could not be saved. What was saved before stays, and the run can be resumed."""
+class IncompleteError(HarnessError):
+    """The work is unfinished, and running it again would help."""
 
     exit_status = 3
+
+
+class StorageError(IncompleteError):
+    """Something could not be saved. What was saved before stays."""
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

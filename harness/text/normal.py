@@ -55,6 +55,10 @@ class Normaliser:
             first, *rest = _PIECE.findall(alias)
             self._longest[first] = max(self._longest.get(first, 0), 1 + len(rest))
 
+    @property
+    def has_aliases(self) -> bool:
+        return bool(self._standard)
+
     def normal(self, phrase: str) -> str:
         return self._unalias(tidy(phrase))
 

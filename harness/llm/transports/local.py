@@ -1,7 +1,6 @@
 """`local/...`: llama.cpp inside this process."""
 
 import asyncio
-import os
 import re
 import secrets
 import tempfile
@@ -13,10 +12,12 @@ from harness.data.prediction import Reply
 from harness.llm.model import Model, Price
 from harness.llm.transports import weights
 from harness.llm.transports.base import read_completion
+from harness.runtime.cores import cores
 from harness.runtime.errors import InputError
 from harness.runtime.extras import require
 
 CONTEXT_TOKENS = 8192
+_MOST_THREADS = 8  # past this, memory bandwidth is the limit
 # Greedy decoding that has repeated a phrase six times, or a passage three, will never stop.
 _LOOP = re.compile(r"(.{8,79}?)\1{5}|(.{80,4000}?)\2{2}", re.DOTALL)
 _LOOP_CHECK_EVERY = 8
@@ -66,7 +67,7 @@ class Local:
         params = xllamacpp.CommonParams()
         params.model.path = str(self._weights.path)
         params.n_ctx, params.n_parallel, params.ctx_shift = self._context, 1, False
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores(), _MOST_THREADS)
         params.verbosity, params.warmup, params.ui, params.cache_ram_mib = -1, False, False, 0
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         # The library insists on listening. It gets a key that nobody has, and a socket in a
@@ -113,8 +114,3 @@ class _Stream:
         }
         choice = {"message": self._message, "finish_reason": self._finish}
         return self._error or {"choices": [choice], "usage": usage}
-
-
-def _cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, 8)  # past this, memory bandwidth is the limit

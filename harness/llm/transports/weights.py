@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.runtime.errors import InputError
 from harness.runtime.extras import require
+from harness.runtime.hub import fetching
 from harness.runtime.paths import file_hash, home, replacing, write_text
 from harness.runtime.progress import note
 
@@ -56,22 +56,15 @@ def _download(name: str) -> Path:
     if len(parts) < 2 or name.startswith((".", "/", "~")) or parts[1].endswith(".gguf"):
         raise InputError(f"{name} does not exist. Give a .gguf file or a hub owner/repository.")
     require("local", f"local/{name}")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub as hub
-
     repository = "/".join(parts[:2])
     note(f"Fetching {name} from the Hugging Face hub; this happens once.")
-    try:
+    with fetching(name):
+        import huggingface_hub as hub
+
         files = parts[2:] or [f for f in hub.list_repo_files(repository) if f.endswith(".gguf")]
         if files:
             return Path(hub.hf_hub_download(repository, min(files, key=_preference)))
         return Path(hub.snapshot_download(repository, allow_patterns=["*.json", "*.safetensors"]))
-    except Exception as error:  # the hub's errors, and those of whichever HTTP client it uses
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot fetch {name} ({reason}). Check the name and the connection, or give the "
-            "path of a .gguf file."
-        ) from None
 
 
 def _preference(file: str) -> tuple[bool, int, str]:

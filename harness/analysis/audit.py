@@ -1,0 +1,115 @@
+"""An alignment with the causes and themes of its phrases, and its rows for people to read."""
+
+from functools import cached_property
+
+import numpy as np
+
+from harness.analysis.causes import Cause, Causes
+from harness.analysis.presence import Presence
+from harness.analysis.table import Table
+from harness.analysis.themes import Themes
+from harness.data.schema import Schema
+from harness.runtime.errors import InputError, suggest
+from harness.scoring.alignment import Alignment
+from harness.scoring.matching import LEVELS
+from harness.scoring.phrases import Flags, Ints
+
+NO_THEME = "none"
+
+
+class Audit:
+    def __init__(self, alignment: Alignment, schema: Schema) -> None:
+        self.alignment, self.schema = alignment, schema
+        self.presence = Presence(alignment.phrases)
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.alignment, self.presence)
+
+    @cached_property
+    def themes(self) -> Themes:
+        return Themes(self.alignment, self.schema)
+
+    def rows(
+        self,
+        *,
+        hits: bool,
+        system: str | None = None,
+        theme: str | None = None,
+        cause: str | None = None,
+        phrase: str | None = None,
+    ) -> Table:
+        """A row for each predicted phrase and each miss, by system, draw and post."""
+        alignment, phrases = self.alignment, self.alignment.phrases
+        wanted = np.array(
+            [(hits or each > 0) and cause in (None, each.key, each.outcome) for each in Cause]
+        )
+        if not wanted.any():
+            names = [each.key for each in Cause if each] + ["spurious", "missed"]
+            raise InputError(f"There is no cause {cause!r}. {suggest(cause or '', names)}")
+        if system is not None and system not in phrases.systems:
+            raise InputError(f"There is no system {system!r}. {suggest(system, phrases.systems)}")
+        own = phrases.series_of(system) if system else np.ones(len(phrases.series), bool)
+        ours = wanted[self.causes.predicted] & own[alignment.series]
+        ours &= self._matching(alignment.predicted.form, self.themes.predicted, theme, phrase)
+        theirs = wanted[self.causes.gold] & ~alignment.found & own[:, None]
+        theirs &= self._matching(alignment.gold.form, self.themes.gold, theme, phrase)
+        series, golds = np.nonzero(theirs)
+        rows = [
+            *map(self._predicted, np.flatnonzero(ours).tolist()),
+            *map(self._missed, series.tolist(), golds.tolist()),
+        ]
+        answers = [
+            alignment.predicted.owner[ours],
+            series * alignment.shape[1] + alignment.gold.owner[golds],
+        ]
+        return [rows[n] for n in np.argsort(np.concatenate(answers), kind="stable")]
+
+    def _matching(self, forms: Ints, themes: Ints, theme: str | None, phrase: str | None) -> Flags:
+        phrases, keep = self.alignment.phrases, np.ones(len(forms), bool)
+        if theme is not None:
+            names = [(name or NO_THEME).casefold() for name in self.themes.names]
+            if theme.casefold() not in names:
+                raise InputError(f"There is no theme {theme!r}. {suggest(theme, names)}")
+            keep &= themes == names.index(theme.casefold())
+        if phrase is not None:
+            normal = phrases.normaliser.normal(phrase)
+            keep &= np.array([form == normal for form in phrases.forms])[forms]
+        return keep
+
+    def _predicted(self, row: int) -> dict[str, object]:
+        alignment, spellings = self.alignment, self.alignment.phrases.spellings
+        related = self.causes.related[row]
+        return self._row(
+            alignment.series[row],
+            alignment.post[row],
+            Cause(self.causes.predicted[row]),
+            alignment.predicted.written[row],
+            self.themes.predicted[row],
+        ) | {
+            "gold": spellings[alignment.gold.written[related]] if related >= 0 else None,
+            "match": LEVELS[alignment.level[row]] if alignment.hit[row] else None,
+            "rank": int(alignment.rank[row]) + 1,
+        }
+
+    def _missed(self, series: int, row: int) -> dict[str, object]:
+        gold, cause = self.alignment.gold, Cause(self.causes.gold[series, row])
+        return self._row(series, gold.owner[row], cause, gold.written[row], self.themes.gold[row])
+
+    def _row(
+        self, series: int, post: int, cause: Cause, written: int, theme: int
+    ) -> dict[str, object]:
+        phrases = self.alignment.phrases
+        return {
+            "system": phrases.series[series][0],
+            "repeat": phrases.series[series][1],
+            "id": phrases.posts[post].id,
+            "outcome": cause.outcome,
+            "cause": cause.key if cause else None,
+            "phrase": phrases.spellings[written],
+            "theme": self.themes.names[theme],
+            "gold": None,
+            "match": None,
+            "rank": None,
+            "status": phrases.answers[series * len(phrases.posts) + post].status,
+        }

@@ -1,0 +1,199 @@
+"""One cause for every phrase that the alignment left unmatched."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+
+from harness.analysis.presence import Presence
+from harness.analysis.table import Table
+from harness.scoring.alignment import Alignment
+from harness.scoring.matching import FUZZY, SEMANTIC, Side
+from harness.scoring.metrics import Average, known, scores, terms
+from harness.scoring.phrases import Flags, Ints, Numbering, join, paired
+
+
+class Cause(IntEnum):
+    """Where several apply, the first wins."""
+
+    HIT = 0
+    # A wrong prediction
+    NEAR_DUPLICATE = 1
+    TOO_BROAD = 2
+    TOO_NARROW = 3
+    SYNONYM = 4
+    COPIED = 5
+    NOT_IN_POST = 6
+    NOT_KEY = 7
+    # A miss
+    VARIANT = 8
+    BOUNDARY = 9
+    FAILED_REPLY = 10
+    ABSENT = 11
+    PASSED_OVER = 12
+
+    @property
+    def key(self) -> str:
+        return self.name.lower()
+
+    @property
+    def outcome(self) -> str:
+        return "missed" if self >= Cause.VARIANT else "spurious" if self else "hit"
+
+
+MEANINGS = {
+    Cause.NEAR_DUPLICATE: "An inflection or misspelling of a gold phrase, or of a higher rank",
+    Cause.TOO_BROAD: "A gold phrase with words added",
+    Cause.TOO_NARROW: "Part of a gold phrase",
+    Cause.SYNONYM: "Close in meaning to a gold phrase",
+    Cause.COPIED: "A label of the prompt's examples that is not in the post",
+    Cause.NOT_IN_POST: "Not in the post",
+    Cause.NOT_KEY: "In the post, but not key",
+    Cause.VARIANT: "Predicted, but as a near-duplicate or a synonym",
+    Cause.BOUNDARY: "Predicted with words added or left out",
+    Cause.FAILED_REPLY: "The reply was cut off, refused or unparseable, or the post too long",
+    Cause.ABSENT: "Not in the post",
+    Cause.PASSED_OVER: "In the post, and passed over",
+}
+
+
+class Causes:
+    def __init__(self, alignment: Alignment, presence: Presence) -> None:
+        self._alignment, self._presence = alignment, presence
+        self.predicted = np.where(alignment.hit, Cause.HIT, Cause.NOT_KEY).astype(np.int8)
+        self.related = alignment.partner.copy()
+        """For each predicted phrase, the row of the gold phrase it matches or resembles, or -1."""
+        self._blame_resemblance()
+        self._blame_the_rest()
+        self.gold = self._misses()
+        """A row for each series."""
+
+    def table(self, average: Average) -> Table:
+        """`f1_cost` is the gain if this cause alone were mended: its wrong predictions deleted,
+        or its misses added."""
+        alignment, counts = self._alignment, self._alignment.counts
+        base = scores(terms(counts, average).sum(axis=1), average).f1
+        rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+        for cause in MEANINGS:
+            if cause is Cause.SYNONYM and not alignment.matcher.embed:
+                continue  # not looked for, which is not the same as none found
+            if cause.outcome == "missed":
+                errors = alignment.gold_per_answer(self.gold == cause)
+                mended = counts._replace(
+                    hits=counts.hits + errors, predicted=counts.predicted + errors
+                )
+            else:
+                errors = alignment.per_answer(self.predicted == cause)
+                mended = counts._replace(predicted=counts.predicted - errors)
+            asked = (
+                mended.predicted
+                if alignment.k == "M"
+                else np.maximum(mended.predicted, counts.asked)
+            )
+            gain = (
+                scores(terms(mended._replace(asked=asked), average).sum(axis=1), average).f1 - base
+            )
+            for system, table in rows.items():
+                own = alignment.phrases.series_of(system)
+                table.append(
+                    {
+                        "system": system,
+                        "outcome": cause.outcome,
+                        "cause": cause.key,
+                        "count": int(errors[own].sum()),
+                        "f1_cost": known(gain[own].mean()),
+                    }
+                )
+        return [row for table in rows.values() for row in table]
+
+    def _blame_resemblance(self) -> None:
+        alignment = self._alignment
+        wrong = np.flatnonzero(~alignment.hit)
+        ours = Side(alignment.post[wrong], alignment.predicted.form[wrong])
+        gold = Side(alignment.gold.owner, alignment.gold.form)
+        edges = alignment.matcher.edges(ours, gold, SEMANTIC if alignment.matcher.embed else FUZZY)
+        alike = np.where(edges.level == SEMANTIC, Cause.SYNONYM, Cause.NEAR_DUPLICATE)
+        found = [(edges.predicted, edges.gold, alike), *self._boundaries(ours, gold)]
+        rows, golds, causes = (np.concatenate(column) for column in zip(*found, strict=True))
+        rows = wrong[rows]
+        self._resemblances = alignment.series[rows], golds, causes
+        # Each phrase takes its first cause, and points to a missed gold phrase if it can.
+        order = np.lexsort((alignment.found[alignment.series[rows], golds], causes, rows))
+        best = order[np.unique(rows[order], return_index=True)[1]]
+        self.predicted[rows[best]], self.related[rows[best]] = causes[best], golds[best]
+
+    def _boundaries(self, ours: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """Pairs in which one phrase has all the words of the other."""
+        form_words = self._presence.form_words
+
+        @cache
+        def relation(a: int, b: int) -> Cause:
+            first, second = set(form_words[a]), set(form_words[b])
+            if first == second:
+                return Cause.NEAR_DUPLICATE
+            return (
+                Cause.TOO_BROAD
+                if first > second
+                else Cause.TOO_NARROW
+                if first < second
+                else Cause.HIT
+            )
+
+        masks = _word_masks(form_words)
+        our_masks, gold_masks = masks[ours.form], masks[gold.form]
+        for rows, golds in join(ours.post, gold.post):
+            a, b = our_masks[rows], gold_masks[golds]
+            either = a | b
+            likely = (either == a) | (either == b)
+            rows, golds = rows[likely], golds[likely]
+            pairs = ours.form[rows].tolist(), gold.form[golds].tolist()
+            causes = np.fromiter(map(relation, *pairs), np.int8)
+            yield rows[causes > 0], golds[causes > 0], causes[causes > 0]
+
+    def _blame_the_rest(self) -> None:
+        alignment, phrases = self._alignment, self._alignment.phrases
+        owner, form = alignment.predicted.owner, alignment.predicted.form
+        repeat = np.ones(len(owner), bool)
+        repeat[np.unique(paired(owner, phrases.stem_of[form]), return_index=True)[1]] = False
+        self.predicted[repeat & (self.predicted == Cause.NOT_KEY)] = Cause.NEAR_DUPLICATE
+
+        rest = np.flatnonzero(self.predicted == Cause.NOT_KEY)
+        invented = rest[~self._presence.present(alignment.post[rest], form[rest])]
+        self.predicted[invented] = Cause.NOT_IN_POST
+        self.predicted[invented[self._in_examples(owner[invented], form[invented])]] = Cause.COPIED
+
+    def _in_examples(self, answers: Ints, forms: Ints) -> Flags:
+        phrases = self._alignment.phrases
+        lists = Numbering({(): 0})
+        shown = lists.of(answer.shown for answer in phrases.answers)[answers]
+        normal, stem = phrases.normaliser.normal, phrases.normaliser.stem
+        stems = [{stem(normal(phrase)) for phrase in each} for each in lists]
+        copied: Flags = shown > 0
+        pairs = zip(shown[copied].tolist(), forms[copied].tolist(), strict=True)
+        copied[copied] = [stem(phrases.forms[form]) in stems[each] for each, form in pairs]
+        return copied
+
+    def _misses(self) -> Ints:
+        alignment = self._alignment
+        present = self._presence.present(alignment.gold.owner, alignment.gold.form)
+        ok = alignment.counts.ok[:, alignment.gold.owner]
+        unprompted = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
+        causes = np.where(ok, unprompted, np.int8(Cause.FAILED_REPLY))
+        series, golds, kinds = self._resemblances
+        boundary = np.isin(kinds, (Cause.TOO_BROAD, Cause.TOO_NARROW))
+        causes[series[kinds == Cause.SYNONYM], golds[kinds == Cause.SYNONYM]] = Cause.VARIANT
+        causes[series[boundary], golds[boundary]] = Cause.BOUNDARY
+        near = kinds == Cause.NEAR_DUPLICATE
+        causes[series[near], golds[near]] = Cause.VARIANT
+        causes[alignment.found] = Cause.HIT
+        return causes
+
+
+def _word_masks(form_words: list[list[str]]) -> Ints:
+    """Two bits for each word, so that most pairs can be ruled out without looking at words."""
+    numbers = Numbering().of(word for each in form_words for word in each).astype(np.uint64)
+    one = np.uint64(1)
+    bits = one << numbers % np.uint64(64) | one << numbers % np.uint64(61)
+    starts = np.cumsum([0, *map(len, form_words[:-1])])
+    return np.asarray(np.bitwise_or.reduceat(bits, starts))

@@ -1,0 +1,127 @@
+"""Where the gold, the matching or the schema may be at fault, rather than the system."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import yaml
+
+from harness.analysis.causes import Cause, Causes
+from harness.analysis.table import Table
+from harness.data.schema import Schema
+from harness.scoring.alignment import Alignment
+from harness.scoring.matching import EXACT, LEVELS
+from harness.scoring.phrases import Flags, Ints, join, paired
+from harness.text.normal import tidy
+
+_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY)
+_TOGETHER = 0.8
+_SHORTEST_CLIPPING = 3
+
+
+def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) -> Table:
+    """Phrases that most systems give a post, though its gold has nothing like them."""
+    phrases = alignment.phrases
+    rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED))
+    keys = paired(alignment.post[rows], phrases.stem_of[alignment.predicted.form[rows]])
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    votes = np.zeros(len(first), int)
+    for system in phrases.systems:
+        own = phrases.series_of(system)
+        draws = np.bincount(group[own[alignment.series[rows]]], minlength=len(first))
+        votes += 2 * draws >= own.sum()
+    agreed = np.flatnonzero(votes > max(1, len(phrases.systems) / 2))
+    return [
+        {
+            "id": phrases.posts[alignment.post[row]].id,
+            "phrase": phrases.forms[alignment.predicted.form[row]],
+            "systems": int(votes[gap]),
+            "in_post": bool(causes.predicted[row] == Cause.NOT_KEY),
+        }
+        for gap in agreed[np.argsort(-votes[agreed], kind="stable")][:most]
+        for row in [rows[first[gap]]]
+    ]
+
+
+def inexact_matches(alignments: Iterable[Alignment]) -> Table:
+    """Every pair that was credited without being equal, loosest first."""
+    posts: dict[tuple[int, str, str], dict[str, None]] = defaultdict(dict)
+    for alignment in alignments:
+        phrases, rows = alignment.phrases, np.flatnonzero(alignment.level > EXACT)
+        columns = (
+            alignment.level[rows],
+            alignment.predicted.form[rows],
+            alignment.gold.form[alignment.partner[rows]],
+            alignment.post[rows],
+        )
+        for level, ours, gold, post in zip(*(each.tolist() for each in columns), strict=True):
+            posts[level, phrases.forms[ours], phrases.forms[gold]][phrases.posts[post].id] = None
+    return [
+        {
+            "match": LEVELS[level],
+            "predicted": ours,
+            "gold": gold,
+            "posts": len(ids),
+            "ids": list(ids),
+        }
+        for (level, ours, gold), ids in sorted(posts.items(), key=lambda e: (-e[0][0], -len(e[1])))
+    ]
+
+
+def aliases(alignment: Alignment, causes: Causes, allowed: Flags, schema: Schema) -> Table:
+    """Wrong predictions that stand in for a missed gold phrase, in the `allowed` posts only."""
+    phrases = alignment.phrases
+    taken = {*alignment.gold.form[allowed[alignment.gold.owner]].tolist()}
+    standard = {tidy(name) for name in schema.aliases}
+    usable = ~alignment.hit & allowed[alignment.post]
+    uses = _posts_per_key(alignment.predicted.form[usable], alignment.post[usable])
+    best: dict[str, Table] = defaultdict(list)
+    for reason, rows, golds in _suspects(alignment, causes, usable):
+        keys = paired(alignment.predicted.form[rows], alignment.gold.form[golds])
+        for key, posts in _posts_per_key(keys, alignment.post[rows]).items():
+            form, gold = divmod(key, 1 << 32)
+            alias, name = phrases.forms[form], phrases.forms[gold]
+            if form in taken or alias in standard or phrases.stem_of[form] == phrases.stem_of[gold]:
+                continue
+            steady = posts > 1 and posts >= _TOGETHER * uses[form]
+            if why := reason or _shortening(alias, name) or (steady and "stands in for it"):
+                best[alias].append({"name": name, "alias": alias, "posts": posts, "reason": why})
+    chosen = [max(options, key=lambda row: row["posts"]) for options in best.values()]
+    return sorted(chosen, key=lambda row: -row["posts"])
+
+
+def aliases_yaml(table: Table, schema: Schema) -> str:
+    """Entries for the schema. A name that has aliases already is given with them all."""
+    names = {tidy(name): name for name in schema.aliases}
+    entries: dict[str, list[str]] = {}
+    for row in table:
+        name = names.get(row["name"]) or str(row["name"])
+        entries.setdefault(name, list(schema.aliases.get(name, ()))).append(row["alias"])
+    return yaml.safe_dump(
+        {"aliases": entries}, default_flow_style=None, sort_keys=False, allow_unicode=True
+    )
+
+
+def _suspects(
+    alignment: Alignment, causes: Causes, usable: Flags
+) -> Iterable[tuple[str, Ints, Ints]]:
+    for cause, reason in ((Cause.NEAR_DUPLICATE, "spelling"), (Cause.SYNONYM, "synonym")):
+        rows = np.flatnonzero(usable & (causes.predicted == cause) & (causes.related >= 0))
+        yield reason, rows, causes.related[rows]
+    # The post says one thing, and its gold names another that the post never says.
+    rows = np.flatnonzero(usable & (causes.predicted == Cause.NOT_KEY))
+    series, golds = np.nonzero(causes.gold == Cause.ABSENT)
+    answers = series * alignment.shape[1] + alignment.gold.owner[golds]
+    ours, theirs = np.hstack([*map(np.stack, join(alignment.predicted.owner[rows], answers))])
+    yield "", rows[ours], golds[theirs]
+
+
+def _posts_per_key(keys: Ints, posts: Ints) -> Counter[int]:
+    return Counter(key for key, _ in dict.fromkeys(zip(keys.tolist(), posts.tolist(), strict=True)))
+
+
+def _shortening(alias: str, name: str) -> str | None:
+    if " " in name and alias == "".join(word[0] for word in name.split()):
+        return "initials"
+    clipped = alias.removesuffix("s")
+    return "clipping" if len(clipped) >= _SHORTEST_CLIPPING and name.startswith(clipped) else None

@@ -1,0 +1,88 @@
+"""Scores for groups of posts: by length, or by a column of their metadata."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from harness.analysis.table import Table
+from harness.data.post import Post
+from harness.runtime.errors import InputError, suggest
+from harness.scoring.alignment import Alignment
+from harness.scoring.board import f1_resampler, samples
+from harness.scoring.metrics import Average, known
+from harness.scoring.phrases import Ints
+
+LENGTH = "words"
+MOST_VALUES = 30  # rarer values are pooled
+_FEW_VALUES, _MOST_COLUMNS = 12, 6
+
+
+def usual_columns(posts: Sequence[Post]) -> list[str]:
+    """Length, and the columns with few enough values to be categories."""
+    found = [LENGTH]
+    for column in _columns(posts):
+        seen = set()
+        for post in posts:
+            seen.add(_label(_value(post, column)))
+            if len(seen) > _FEW_VALUES:
+                break
+        if 1 < len(seen) <= min(_FEW_VALUES, len(posts) // 2) and column != LENGTH:
+            found.append(column)
+    return found[:_MOST_COLUMNS]
+
+
+def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
+    """The posts in each group. Numbers with many values are cut at their quartiles."""
+    if column not in (columns := [LENGTH, *_columns(posts)]):
+        raise InputError(f"The posts have no column {column!r}. {suggest(column, columns)}")
+    values = [_value(post, column) for post in posts]
+    labels = np.array(list(map(_label, values)), object)
+    counts = Counter(labels)
+    if column == LENGTH or len(counts) > _FEW_VALUES:
+        with suppress(ValueError, TypeError):
+            return _quartiles(np.array([np.nan if v in (None, "") else float(v) for v in values]))
+    found = {name: np.flatnonzero(labels == name) for name, _ in counts.most_common(MOST_VALUES)}
+    rest = np.flatnonzero([label not in found for label in labels])
+    return found | ({"(others)": rest} if len(rest) else {})
+
+
+def sliced(
+    alignment: Alignment, column: str, average: Average, *, resamples: int, seed: int
+) -> Table:
+    every, rows = samples(alignment, average), []
+    for value, posts in groups(alignment.phrases.posts, column).items():
+        resampler = f1_resampler([s[:, posts] for s in every.values()], average, resamples, seed)
+        for index, system in enumerate(every):
+            f1, low, high = map(known, resampler.interval(index))
+            about = {"column": column, "value": value, "posts": len(posts), "system": system}
+            rows.append(about | {"f1": f1, "f1_low": low, "f1_high": high})
+    return rows
+
+
+def _columns(posts: Sequence[Post]) -> list[str]:
+    return list(dict.fromkeys(["split", *(name for post in posts for name in post.metadata)]))
+
+
+def _value(post: Post, column: str) -> Any:
+    if column == LENGTH:
+        return len(post.content.split())
+    return post.split if column == "split" else post.metadata.get(column)
+
+
+def _label(value: Any) -> str:
+    return "(none)" if value in (None, "") else str(value)
+
+
+def _quartiles(numbers: np.ndarray) -> dict[str, Ints]:
+    missing = np.isnan(numbers)
+    edges = np.unique(np.quantile(numbers[~missing], [0.25, 0.5, 0.75], method="lower"))
+    bins = np.where(missing, -1, np.searchsorted(edges, numbers))
+    found = {}
+    for each in np.unique(bins):
+        inside = np.flatnonzero(bins == each)
+        span = f"{numbers[inside].min():.10g}–{numbers[inside].max():.10g}"
+        found["(none)" if each < 0 else span] = inside
+    return found

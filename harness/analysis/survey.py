@@ -1,0 +1,147 @@
+"""The metrics in Wu and Sun's survey that go beyond matching.
+
+Each is a mean over the posts where it is defined, and then over draws.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from harness.analysis.presence import KINDS, Presence
+from harness.analysis.retrieval import reciprocal_ranks
+from harness.analysis.table import Table
+from harness.data.post import Post
+from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.matching import Embed
+from harness.scoring.metrics import Average, known, ratio, scores, terms
+from harness.scoring.phrases import Floats, Ints
+from harness.text.candidates import analyse
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_POSTS_PER_BATCH = 500
+
+
+def by_presence(alignment: Alignment, presence: Presence, average: Average) -> Table:
+    """Scores on the present phrases, the absent ones, and each kind of absent one."""
+    gold = presence.kinds(alignment.gold.owner, alignment.gold.form)
+    predicted = presence.kinds(alignment.post, alignment.predicted.form)
+    predicted[alignment.hit] = gold[alignment.partner[alignment.hit]]
+    parts = {"present": [0], "absent": [1, 2, 3]} | {KINDS[n]: [n] for n in (1, 2, 3)}
+    rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+    for name, kinds in parts.items():
+        ours = np.isin(predicted, kinds)
+        counts = Counts(
+            hits=alignment.per_answer(ours & alignment.hit),
+            predicted=(returned := alignment.per_answer(ours)),
+            gold=alignment.gold_per_answer(np.isin(gold, kinds)),
+            asked=returned if alignment.k == "M" else alignment.counts.asked,
+            ok=alignment.counts.ok,
+        )
+        # Per-post averages take only the posts that have such gold, or saying nothing would win.
+        counted = (counts.gold > 0) | (average == "micro")
+        found = scores((terms(counts, average) * counted[..., None]).sum(axis=1), average)
+        for system, table in rows.items():
+            own = alignment.phrases.series_of(system)
+            table.append(
+                {"system": system, "kind": name}
+                | {n: int(getattr(counts, n)[own].sum()) for n in ("gold", "predicted", "hits")}
+                | {n: known(value[own].mean()) for n, value in found._asdict().items()}
+            )
+    return [row for table in rows.values() for row in table]
+
+
+def metrics(alignment: Alignment, presence: Presence, seed: int) -> Table:
+    """None for what needs gold or embeddings that the run does not have."""
+    phrases, words = alignment.phrases, presence.form_words
+    answers = _lists(alignment.predicted.owner, alignment.predicted.form, len(phrases.answers))
+    golds = _lists(alignment.gold.owner, alignment.gold.form, len(phrases.posts))
+    every_gold = golds * len(phrases.series)
+
+    def edit_similarity(ours: Ints, theirs: Ints) -> Floats:
+        lists = [words[form] for form in ours], [words[form] for form in theirs]
+        return np.asarray(cdist(*lists, scorer=Levenshtein.normalized_similarity))
+
+    def tokens(forms: Ints) -> list[str]:
+        return [word for form in forms for word in words[form]]
+
+    grounded = presence.kinds(alignment.post, alignment.predicted.form) <= KINDS.index("reordered")
+    indexes = [
+        list(map(tokens, answers[a:b])) for a, b in pairwise(range(0, len(answers) + 1, len(golds)))
+    ]
+    values: dict[str, ArrayLike] = {
+        "kmr": [_soft(edit_similarity, a, g) for a, g in zip(answers, every_gold, strict=True)],
+        "repeated_words": [_repeated(each) for index in indexes for each in index],
+        "faithful_words": ratio(alignment.per_answer(grounded), alignment.per_answer()),
+        "retrieval_mrr": [reciprocal_ranks(i, list(map(tokens, golds)), seed) for i in indexes],
+        **_embedding_metrics(alignment, answers, golds, grounded),
+    }
+    grids = {name: np.reshape(value, alignment.shape) for name, value in values.items()}
+    means = {
+        name: ratio(np.nansum(g, axis=1), (~np.isnan(g)).sum(axis=1)) for name, g in grids.items()
+    }
+    return [
+        {"system": system}
+        | {n: known(v[phrases.series_of(system)].mean()) for n, v in means.items()}
+        for system in phrases.systems
+    ]
+
+
+def _embedding_metrics(
+    alignment: Alignment, answers: list[Ints], golds: list[Ints], grounded: np.ndarray
+) -> dict[str, Floats]:
+    names = ("soft_f1", "mutual_similarity", "faithful_meaning", "coverage")
+    values = np.full((len(names), len(answers)), np.nan)
+    phrases, embed = alignment.phrases, alignment.matcher.embed
+    if embed:
+        vectors = embed(phrases.forms)
+        in_post = _lists(alignment.predicted.owner, grounded, len(answers))
+        views = _views(phrases.posts, embed, phrases.normaliser.language)
+        for post, (levels, concepts) in enumerate(views):
+            for answer in range(post, len(answers), len(golds)):
+                ours = vectors[answers[answer]]
+                near = (ours @ concepts.T).max(axis=1) >= alignment.matcher.threshold
+                pairs = (ours @ ours.T)[np.triu_indices(len(ours), 1)]
+                values[:, answer] = (
+                    _soft(np.inner, ours, vectors[golds[post]]),
+                    pairs.mean() if len(pairs) else np.nan,
+                    (near | in_post[answer]).mean() if len(ours) else np.nan,
+                    _soft(np.inner, ours, levels),
+                )
+    return dict(zip(names, values, strict=True))
+
+
+def _views(posts: Sequence[Post], embed: Embed, language: str) -> Iterator[list[Floats]]:
+    """For each post, vectors of its title, sentences and whole; and of its noun phrases."""
+    for start in range(0, len(posts), _POSTS_PER_BATCH):
+        lists = []
+        for post in posts[start : start + _POSTS_PER_BATCH]:
+            parts = filter(str.strip, [post.title, *_SENTENCE_END.split(post.text), post.content])
+            nouns = [each.text for each in analyse(post.content, language).candidates]
+            lists += [list(dict.fromkeys(parts)), nouns or [post.content]]
+        vectors = embed([text for each in lists for text in each])
+        pieces = np.split(vectors, np.cumsum(list(map(len, lists)))[:-1])
+        yield from (pieces[n : n + 2] for n in range(0, len(pieces), 2))
+
+
+def _soft(similarity: Callable[..., Floats], ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The harmonic mean of how well each side's items are matched by their best on the other."""
+    if not len(theirs):
+        return np.nan
+    if not len(ours):
+        return 0.0
+    grid = similarity(ours, theirs).clip(0)
+    precision, recall = grid.max(axis=1).mean(), grid.max(axis=0).mean()
+    return float(2 * precision * recall / (precision + recall)) if precision else 0.0
+
+
+def _repeated(tokens: list[str]) -> float:
+    return 1 - len(set(tokens)) / len(tokens) if tokens else np.nan
+
+
+def _lists(owners: Ints, values: np.ndarray, count: int) -> list[np.ndarray]:
+    return np.split(values, np.searchsorted(owners, np.arange(1, count)))

@@ -1,0 +1,32 @@
+import sys
+
+import click
+
+from harness.cli import options
+
+REGRESSION = 1
+
+
+@click.command()
+@click.argument("before")
+@click.argument("after")
+@click.option("--pair", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Repeatable.")
+@click.option("--limit", type=click.IntRange(0), default=5, help="Posts listed.  [default: 5]")
+@options.as_json
+def compare(
+    before: str, after: str, pairs: tuple[tuple[str, str], ...], limit: int, as_json: bool
+) -> None:
+    """Show what changed between two runs.
+
+    Systems are paired by name. Exits with 1 if any is significantly worse in AFTER.
+    """
+    import harness.api as api
+    from harness.report.cases import show_comparison
+
+    found = api.compare(before, after, pairs)
+    if as_json:
+        click.echo(found.model_dump_json())
+    else:
+        show_comparison(found, limit)
+    if found.regression:
+        sys.exit(REGRESSION)

@@ -1,0 +1,196 @@
+"""What changed between two runs, and whether it is real."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from harness.data.post import Post
+from harness.data.prediction import Predictions
+from harness.experiment.result import Run
+from harness.runtime.errors import IncompleteError, InputError
+from harness.scoring.board import f1_resampler, samples
+from harness.scoring.metrics import known, terms
+from harness.scoring.statistics import ALPHA
+
+_MUST_AGREE = ("average", "language")
+
+
+class MovedPost(BaseModel):
+    id: str
+    before: float
+    after: float
+    gained: list[str]
+    """Gold phrases found more often than before."""
+    lost: list[str]
+
+
+class Change(BaseModel):
+    """`difference` is F1 after minus F1 before."""
+
+    before: str
+    after: str
+    f1_before: float | None
+    f1_after: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    p: float
+    regression: bool
+    improved: list[MovedPost]
+    regressed: list[MovedPost]
+    diff: str
+
+
+class RunComparison(BaseModel):
+    signature: str
+    regression: bool
+    changes: list[Change]
+    unpaired: list[str]
+
+
+def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> RunComparison:
+    _check(before, after)
+    pairs = list(pairs) or _pairs(list(before.predictions), list(after.predictions))
+    predictions = _side_by_side(before, after, pairs)
+    both = Run(after.manifest.model_copy(), after.posts, predictions, cache=after.cache)
+    scoring = after.scoring
+    each = list(samples(both.primary, scoring.average).values())
+    resampler = f1_resampler(each, scoring.average, scoring.resamples, scoring.seed)
+    differences = resampler.differences([(2 * n + 1, 2 * n) for n in range(len(pairs))])
+    changes = []
+    for n, ((old, new), found) in enumerate(zip(pairs, differences, strict=True)):
+        moved = sorted(_moved(both, n), key=lambda post: -abs(post.after - post.before))
+        changes.append(
+            Change(
+                before=old,
+                after=new,
+                f1_before=known(resampler.interval(2 * n).value),
+                f1_after=known(resampler.interval(2 * n + 1).value),
+                difference=known(found.value),
+                low=known(found.low),
+                high=known(found.high),
+                p=found.p,
+                regression=found.value < 0 and found.p < ALPHA,
+                improved=[post for post in moved if post.after > post.before],
+                regressed=[post for post in moved if post.after < post.before],
+                diff=_diff(before, old, after, new),
+            )
+        )
+    unpaired = [
+        name
+        for side, run in enumerate((before, after))
+        for name in run.predictions
+        if all(pair[side] != name for pair in pairs)
+    ]
+    return RunComparison(
+        signature=after.signature,
+        regression=any(change.regression for change in changes),
+        changes=changes,
+        unpaired=unpaired,
+    )
+
+
+def _check(before: Run, after: Run) -> None:
+    for run in (before, after):
+        if not run.complete:
+            raise IncompleteError(f"{run.folder} is incomplete. Finish it before comparing.")
+    old, new = ({post.id: _labelled(post) for post in run.posts} for run in (before, after))
+    if changed := sorted(id for id in old.keys() | new.keys() if old.get(id) != new.get(id)):
+        raise InputError(
+            f"The runs were scored on different posts or gold: {len(changed):,} differ, such as "
+            f"{changed[0]!r}. Run both with the same --data, --split, --limit and --seed."
+        )
+    for (name, ours), theirs in zip(_rules(before).items(), _rules(after).values(), strict=True):
+        if ours != theirs:
+            values = f" ({ours} and {theirs})" if isinstance(ours, str) else ""
+            raise InputError(
+                f"The runs were scored with different {name}{values}. Run one again with the "
+                "other's; cached replies cost nothing."
+            )
+
+
+def _labelled(post: Post) -> tuple[str, set[str]]:
+    return post.content, set(post.gold)
+
+
+def _rules(run: Run) -> dict[str, Any]:
+    """Whatever decides the score that is compared."""
+    scoring, match = run.scoring, run.scoring.match[0]
+    return {
+        "match": match,
+        "k": scoring.k[0],
+        **{name: getattr(scoring, name) for name in _MUST_AGREE},
+        "aliases": {name: set(each) for name, each in run.manifest.schema_.aliases.items()},
+        "known terms": match in ("fuzzy", "semantic") and run.manifest.known_terms,
+        "embeddings": match == "semantic" and f"{scoring.encoder} at {scoring.semantic_threshold}",
+    }
+
+
+def _pairs(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    """By name; and if just one system went and one came, those two."""
+    pairs = [(name, name) for name in old if name in new]
+    went, came = [n for n in old if n not in new], [n for n in new if n not in old]
+    if len(went) == len(came) == 1:
+        pairs.append((went[0], came[0]))
+    if not pairs:
+        raise InputError("The runs have no system in common. Name two with --pair OLD NEW.")
+    return pairs
+
+
+def _side_by_side(before: Run, after: Run, pairs: Sequence[tuple[str, str]]) -> Predictions:
+    both: Predictions = {}
+    for n, pair in enumerate(pairs):
+        for side, run, name in zip(("before", "after"), (before, after), pair, strict=True):
+            if name not in run.predictions:
+                raise InputError(
+                    f"{run.folder} has no {name!r}: only {', '.join(run.predictions)}."
+                )
+            place = {post.id: index for index, post in enumerate(run.posts)}
+            order = [place[post.id] for post in after.posts]
+            both[f"{side} {n}"] = [[draw[i] for i in order] for draw in run.predictions[name]]
+    return both
+
+
+def _moved(both: Run, n: int) -> Iterator[MovedPost]:
+    alignment, phrases = both.primary, both.primary.phrases
+    sides = [phrases.series_of(f"{side} {n}") for side in ("before", "after")]
+    f1 = terms(alignment.counts, "macro")[..., 2]
+    old, new = (f1[side].mean(axis=0) for side in sides)
+    gain = alignment.found[sides[1]].mean(axis=0) - alignment.found[sides[0]].mean(axis=0)
+    starts = np.searchsorted(alignment.gold.owner, np.arange(len(old) + 1))
+    for post in np.flatnonzero(~np.isclose(old, new)).tolist():
+        rows = range(starts[post], starts[post + 1])
+        gold = {phrases.spellings[alignment.gold.written[row]]: gain[row] for row in rows}
+        yield MovedPost(
+            id=phrases.posts[post].id,
+            before=old[post],
+            after=new[post],
+            gained=[phrase for phrase, change in gold.items() if change > 0],
+            lost=[phrase for phrase, change in gold.items() if change < 0],
+        )
+
+
+def _diff(before: Run, old: str, after: Run, new: str) -> str:
+    """Of the settings and templates; if those agree, of what the first post was sent."""
+    post = after.posts[0].id
+    for view in (_recipe, lambda run, name: _sent(run, name, post)):
+        lines = view(before, old), view(after, new)
+        if lines[0] != lines[1]:
+            return "\n".join(difflib.unified_diff(*lines, old, new, n=2, lineterm=""))
+    return ""
+
+
+def _recipe(run: Run, name: str) -> list[str]:
+    about = dict(run.manifest.systems[name])
+    templates = about.pop("templates", {})
+    settings = [f"{key}: {value}" for key, value in about.items()]
+    return settings + [line for text in templates.values() for line in text.splitlines()]
+
+
+def _sent(run: Run, name: str, post: str) -> list[str]:
+    prediction = run.predictions[name][0][[each.id for each in run.posts].index(post)]
+    messages = [message for call in prediction.calls for message in call.messages]
+    return [line for role, content in messages for line in f"[{role}]\n{content}".splitlines()]

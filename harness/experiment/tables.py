@@ -1,0 +1,76 @@
+"""Every table that a run can give, by name."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from harness.analysis import habits, review, slices, survey
+from harness.analysis.table import Table
+from harness.runtime.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from harness.experiment.result import Run
+
+
+def _slices(run: "Run", by: Sequence[str] = ()) -> Table:
+    scoring = run.scoring
+    return [
+        row
+        for column in ([by] if isinstance(by, str) else by)
+        or slices.usual_columns(run.scored_posts)
+        for row in slices.sliced(
+            run.primary, column, scoring.average, resamples=scoring.resamples, seed=scoring.seed
+        )
+    ]
+
+
+def _aliases(run: "Run") -> Table:
+    """Never from test posts: those of the split `test`, or of a file named as the test set."""
+    source = Path(run.manifest.settings.get("data", "")).stem
+    unsplit = "test" if re.search(r"(?<![a-z])test(ing)?(?![a-z])", source.lower()) else None
+    allowed = np.array([(post.split or unsplit) != "test" for post in run.scored_posts])
+    return review.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
+
+
+TABLES: dict[str, Callable[..., Table]] = {
+    "cases": lambda run, **only: run.audit.rows(hits=False, **only),
+    "alignment": lambda run, **only: run.audit.rows(hits=True, **only),
+    "scores": lambda run: [each.model_dump() for each in run.summary.scores],
+    "comparisons": lambda run: [each.model_dump() for each in run.summary.comparisons],
+    "systems": lambda run: [each.model_dump() for each in run.summary.systems],
+    "causes": lambda run: run.summary.causes,
+    "themes": lambda run: run.summary.themes,
+    "overprediction": lambda run: habits.overprediction(run.primary),
+    "spurious": lambda run: habits.spurious(run.primary),
+    "blind-spots": lambda run: habits.blind_spots(run.primary),
+    "slices": _slices,
+    "label-gaps": lambda run: review.label_gaps(run.primary, run.audit.causes),
+    "matches": lambda run: run.inexact_matches,
+    "aliases": _aliases,
+    "presence": lambda run: survey.by_presence(
+        run.primary, run.audit.presence, run.scoring.average
+    ),
+    "metrics": lambda run: survey.metrics(run.primary, run.audit.presence, run.scoring.seed),
+}
+
+
+def table(run: "Run", name: str, by: Sequence[str] = (), **only: str | None) -> Table:
+    """`only` keeps the rows with this system, theme, cause or phrase; `by` names slice columns."""
+    name = name.replace("_", "-")
+    if name not in TABLES:
+        raise InputError(f"There is no table {name!r}. {suggest(name, TABLES)}")
+    only = {column: value for column, value in only.items() if value is not None}
+    if name in ("cases", "alignment"):
+        return TABLES[name](run, **only)
+    if only.get("system", next(iter(run.predictions))) not in run.predictions:
+        hint = suggest(str(only["system"]), run.predictions)
+        raise InputError(f"There is no system {only['system']!r}. {hint}")
+    rows = _slices(run, by) if name == "slices" else TABLES[name](run)
+    for column, value in only.items():
+        if rows and column not in rows[0]:
+            raise InputError(f"The table {name} has no column {column!r} to filter by.")
+        rows = [row for row in rows if str(row[column]).casefold() == str(value).casefold()]
+    return rows

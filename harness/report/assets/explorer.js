@@ -1,0 +1,160 @@
+// The post explorer. An answer is one series' prediction for one post; a series is one draw of
+// one system.
+
+const SIGNS = { hit: "✓", missed: "○", spurious: "✗" };
+const NO_THEME = "(no theme)";
+const themeName = (theme) => theme ?? NO_THEME;
+const seriesOf = (system) => data.series.flatMap(([name], n) => (name === system ? [n] : []));
+let details;
+
+/** Visit an answer's predicted phrases, then its misses. */
+function eachPhrase(series, post, visit) {
+  const { predicted, gold } = data, answer = series * data.ids.length + post;
+  for (let n = predicted.starts[answer]; n < predicted.starts[answer + 1]; n++) {
+    visit(predicted.cause[n], predicted.theme[n], predicted.phrase[n], predicted.gold[n]);
+  }
+  for (let n = gold.starts[post]; n < gold.starts[post + 1]; n++) {
+    if (gold.cause[series][n]) visit(gold.cause[series][n], gold.theme[n], gold.phrase[n], -1);
+  }
+}
+
+function f1Of(series, post) {
+  let hits = 0, errors = 0;
+  eachPhrase(series, post, (cause) => (cause ? errors++ : hits++));
+  if (hits + errors) return (2 * hits) / (2 * hits + errors);
+  return Number(data.statuses[series * data.ids.length + post] === "ok");
+}
+
+/** A test for phrases, or null when the filters ask nothing of them. */
+function phraseTest({ cause, theme, phrase }) {
+  if (!cause && !theme && !phrase) return null;
+  const causes = data.cause_kinds.map(([key, outcome]) => !cause || [key, outcome].includes(cause));
+  const themes = data.theme_names.map((name) => !theme || themeName(name) === theme);
+  const wanted = foldCase(phrase ?? "").trim();
+  // A whole phrase finds just itself; anything else finds the phrases that contain it.
+  const exact = data.forms.includes(wanted);
+  const forms = data.forms.map((form, n) =>
+    exact ? form === wanted : form.includes(wanted) || foldCase(data.spellings[n]).includes(wanted));
+  return (c, t, p) => causes[c] && themes[t] && forms[p];
+}
+
+function postsIn({ slice, pair, id }) {
+  if (slice) return data.slice_posts[slice] ?? [];
+  if (pair) return data.matches[pair - 1]?.ids ?? [];
+  return data.ids.flatMap((each, post) => (id == null || each === id ? [post] : []));
+}
+
+function findPosts(state) {
+  const ours = seriesOf(state.system), theirs = seriesOf(state.versus), test = phraseTest(state);
+  const mean = (series, post) => series.reduce((sum, n) => sum + f1Of(n, post), 0) / series.length;
+  const items = [];
+  let phrases = 0;
+  for (const post of postsIn(state).filter(searchFor(state.search))) {
+    let first = null;
+    for (const series of ours) {
+      if (state.status && data.statuses[series * data.ids.length + post] !== state.status) continue;
+      const before = phrases;
+      if (test) eachPhrase(series, post, (...phrase) => (phrases += test(...phrase)));
+      if (!test || phrases > before) first ??= series;
+    }
+    if (first == null) continue;
+    const f1 = mean(ours, post), lead = theirs.length ? f1 - mean(theirs, post) : 0;
+    const rank = { worst: f1, best: -f1, behind: lead, ahead: -lead }[state.order] ?? 0;
+    items.push({ post, rank, test, series: [first, theirs[ours.indexOf(first)] ?? theirs[0]] });
+  }
+  items.sort((a, b) => a.rank - b.rank);
+  const match = data.matches[state.pair - 1];
+  const summary = [
+    (test ? `${counted(phrases, "phrase")} in ` : "") + counted(items.length, "post"),
+    test && ours.length > 1 && `over ${ours.length} draws`,
+    state.slice, state.status && `status ${state.status}`, state.id && `id ${state.id}`,
+    match && `“${match.predicted}” credited as “${match.gold}”`,
+  ];
+  return { items, summary: summary.filter(Boolean).join(" · ") };
+}
+
+function drawPost({ post, series, test }) {
+  const panels = series.filter((n) => n != null).map((n, side) => panel(n, post, !side && test));
+  return h("article", {}, h("h3", {}, `Post ${data.ids[post]}`), h("div", { class: "pair" }, panels));
+}
+
+function panel(series, post, test) {
+  const [system] = data.series[series], answer = series * data.ids.length + post;
+  const marks = [], chips = [];
+  eachPhrase(series, post, (cause, theme, phrase, gold) => {
+    const [key, kind, meaning] = data.cause_kinds[cause], form = data.forms[phrase];
+    const near = gold >= 0 && data.forms[data.gold.phrase[gold]];
+    const remark = [cause > 0 && spaced(key), near && near !== form && `gold: ${near}`];
+    const title = [kind, meaning, data.theme_names[theme]].filter(Boolean).join(" · ");
+    marks.push({ form, kind, title }, ...(near && !cause ? [{ form: near, kind, title }] : []));
+    const chosen = test && test(cause, theme, phrase) ? " chosen" : "";
+    chips.push(h("li", { class: kind + chosen, title },
+      h("span", { role: "img", "aria-label": kind }, SIGNS[kind]), ` ${data.spellings[phrase]} `,
+      h("small", {}, remark.filter(Boolean).join(", "))));
+  });
+  const precedence = Object.keys(SIGNS);
+  marks.sort((a, b) => precedence.indexOf(a.kind) - precedence.indexOf(b.kind));
+  const status = data.statuses[answer] === "ok" ? "" : `${data.statuses[answer]} · `;
+  const box = h("div", { class: "panel" },
+    h("header", {}, h("b", {}, system),
+      h("span", { class: "soft" }, `${status}F1 ${fixed(f1Of(series, post), 2)} `,
+        drawChoice(series, (other) => {
+          const replacement = panel(other, post, test);
+          box.replaceWith(replacement);
+          replacement.querySelector("select").focus();
+        }))),
+    !data.private && postText(data.texts[post], marks),
+    h("ul", { class: "phrases" }, chips),
+    !data.private && folded("Prompt and raw reply", () => exchange(answer), { class: "soft" }));
+  return box;
+}
+
+function drawChoice(series, change) {
+  const draws = seriesOf(data.series[series][0]);
+  if (draws.length < 2) return null;
+  const select = choice(null, draws.map((each, n) => [each, `draw ${n + 1}`]));
+  select.value = series;
+  return fill(select, { "aria-label": "Draw", onchange: () => change(Number(select.value)) }, []);
+}
+
+function exchange(answer) {
+  details ??= readBlock("details");
+  const turn = ([role, content]) => [h("b", {}, role), h("pre", {}, content)];
+  const calls = details.calls[answer].map(([lines, reply, reasoning]) => [
+    lines.map((n) => turn(details.messages[n])),
+    reasoning && turn(["reasoning", reasoning]),
+    turn(["raw reply", reply]),
+  ]);
+  return calls.length ? calls : h("p", {}, "No model was called for this answer.");
+}
+
+function explorer() {
+  const systems = data.ranking.map(({ system }) => [system, system]);
+  const causes = data.cause_kinds.slice(1)
+    .filter(([key]) => data.causes.some((row) => row.cause === key))
+    .map(([key, outcome]) => [key, `${outcome}: ${spaced(key)}`]);
+  const fields = {
+    System: choice("system", systems),
+    Beside: choice("versus", [["", "nothing"], ...systems]),
+    Theme: choice("theme", [["", "any"], ...data.theme_names.map(themeName).map((t) => [t, t])]),
+    Cause: choice("cause", [["", "any"], ...Object.keys(SIGNS).map((k) => [k, `all ${k}`]), ...causes]),
+    Phrase: h("input", { name: "phrase", type: "search" }),
+    "Search posts": h("input", { name: "search", type: "search" }),
+    Order: choice("order", [
+      ["worst", "lowest F1 first"], ["best", "highest F1 first"], ["file", "as in the file"],
+      ["behind", "furthest behind the other"], ["ahead", "furthest ahead of the other"]]),
+  };
+  const sampled = data.ids.length < data.scored_posts;
+  return section("posts", "Posts",
+    sampled && h("p", { class: "soft" },
+      `A random ${whole(data.ids.length)} of the ${whole(data.scored_posts)} posts are listed here, ` +
+      "so counts below are lower than those above. `harness audit` lists every case."),
+    postList({
+      fields,
+      defaults: { system: systems[0][0], order: "worst" },
+      find: findPosts,
+      draw: drawPost,
+      legend: h("span", {}, Object.entries(SIGNS).map(([kind, sign]) =>
+        h("mark", { class: kind }, `${sign} ${kind}`))),
+    }));
+}

@@ -1,0 +1,108 @@
+"""Failures and changes between runs, in the terminal."""
+
+from collections import defaultdict
+from textwrap import shorten
+
+from harness.analysis.causes import MEANINGS
+from harness.analysis.table import Table
+from harness.experiment.comparison import Change, MovedPost, RunComparison
+from harness.experiment.findings import ranked
+from harness.experiment.result import Run
+from harness.report.export import cell
+from harness.report.terminal import say, show_grid
+from harness.runtime.progress import counted
+from harness.scoring.statistics import ALPHA
+
+_EXCERPT = 290
+
+
+def show_causes(run: Run, system: str) -> None:
+    meanings = {cause.key: meaning for cause, meaning in MEANINGS.items()}
+    causes = sorted(run.rows("causes", system=system), key=lambda row: -row["count"])
+    rows = [
+        [
+            row["outcome"],
+            row["cause"],
+            f"{row['count']:,}",
+            cell(row["f1_cost"]),
+            meanings[row["cause"]],
+        ]
+        for row in causes
+        if row["count"]
+    ]
+    header = ["outcome", "cause", "count", "F1 cost", "meaning"]
+    show_grid(f"Why {system} fails", header, rows, [False, False, True, True, False])
+
+
+def show_cases(run: Run, cases: Table, limit: int) -> None:
+    """The posts with the most of these errors, each with its own."""
+    answers = defaultdict(list)
+    for row in cases:
+        answers[row["system"], row["id"], row["repeat"]].append(row)
+    posts = {post.id: post for post in run.posts}
+    worst = sorted(answers.items(), key=lambda answer: -len(answer[1]))[:limit]
+    for (system, id, repeat), rows in worst:
+        draw = f", draw {repeat + 1}" if len(run.predictions[system]) > 1 else ""
+        status = "" if rows[0]["status"] == "ok" else f" ({rows[0]['status']})"
+        say(f"Post {id}: {system}{draw}{status}", "bold")
+        say(shorten(posts[id].content[: 2 * _EXCERPT], _EXCERPT, placeholder=" ..."), "dim")
+        causes = defaultdict(list)
+        for row in rows:
+            gold = f" (gold: {row['gold']})" if row["gold"] else ""
+            causes[row["outcome"], row["cause"]].append(row["phrase"] + gold)
+        for (outcome, cause), phrases in causes.items():
+            say(f"  {outcome}, {cause}: {'; '.join(phrases)}")
+        say()
+    say(
+        f"{counted(len(cases), 'case')} in {counted(len(answers), 'answer')}; showing {len(worst)}."
+    )
+
+
+def best_system(run: Run) -> str:
+    return (
+        ranked(run.summary.scores)[0].system if run.summary.scores else next(iter(run.predictions))
+    )
+
+
+def show_comparison(found: RunComparison, limit: int) -> None:
+    rows = [
+        [
+            _name(change),
+            cell(change.f1_before),
+            cell(change.f1_after),
+            _signed(change.difference),
+            f"{_signed(change.low)} to {_signed(change.high)}",
+            cell(change.p),
+            "no clear change" if change.p >= ALPHA else "WORSE" if change.regression else "better",
+        ]
+        for change in found.changes
+    ]
+    header = ["system", "F1 before", "F1 after", "change", "95% interval", "p", "verdict"]
+    show_grid("Paired comparison", header, rows, [False, *[True] * 5, False])
+    for change in found.changes:
+        if change.diff:
+            say(f"What changed in {_name(change)}", "bold")
+            for line in change.diff.splitlines()[2:]:
+                say(line, {"+": "green", "-": "red"}.get(line[:1], ""))
+            say()
+        _show_moved(f"{_name(change)} regressed", change.regressed, limit)
+        _show_moved(f"{_name(change)} improved", change.improved, limit)
+    if found.unpaired:
+        say(f"In one run only, so not compared: {', '.join(found.unpaired)}.")
+    say(found.signature, "dim")
+
+
+def _show_moved(title: str, posts: list[MovedPost], limit: int) -> None:
+    rows = [list(map(cell, post.model_dump().values())) for post in posts[:limit]]
+    if rows:
+        header = ["post", "F1 before", "F1 after", "now found", "now missed"]
+        title = f"{title} on {counted(len(posts), 'post')}"
+        show_grid(title, header, rows, [False, True, True, False, False])
+
+
+def _name(change: Change) -> str:
+    return change.after if change.before == change.after else f"{change.before} → {change.after}"
+
+
+def _signed(value: float | None) -> str:
+    return "–" if value is None else f"{value:+.3f}"

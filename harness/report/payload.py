@@ -1,0 +1,154 @@
+"""The data inside the HTML report. The page only draws and filters; it matches nothing itself."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from harness.analysis import review, slices
+from harness.analysis.causes import MEANINGS, Cause
+from harness.analysis.table import Table
+from harness.data.dataset import sample
+from harness.experiment.findings import against_best, ran_with, ranked
+from harness.experiment.result import Run
+from harness.scoring.phrases import Ints, Numbering
+from harness.text.normal import fold, words
+
+EXPLORED_ANSWERS = 100_000  # past this, the explorer holds a sample of the posts
+ROWS = 200  # of a long table; `harness audit` has the rest
+ROWS_PER_SYSTEM = 15
+
+
+class Payload:
+    """With `withheld`, which maps phrases to what may be shown, no text is included."""
+
+    def __init__(self, run: Run, withheld: Callable[[str], str] | None = None) -> None:
+        self._run, self._private, self._shown = run, withheld is not None, withheld or str
+        self.title = run.manifest.settings.get("name") or "Keyphrase extraction"
+        self._posts = np.zeros(0, int)
+        if run.scored_posts:
+            series, posts = run.primary.shape
+            limit = max(1, EXPLORED_ANSWERS // series)
+            self._posts = np.array(sample(range(posts), limit, run.scoring.seed))
+            self._answers = (np.arange(series)[:, None] * posts + self._posts).ravel()
+        self._place = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
+
+    def overview(self) -> dict[str, Any]:
+        run, summary = self._run, self._run.summary
+        rivals = against_best(summary.scores, summary.comparisons)
+        unsaid = {"errors"} if self._private else set()
+        data = summary.model_dump(exclude={"run": True, "systems": {"__all__": unsaid}}) | {
+            "title": self.title,
+            "created": run.manifest.created[:10],
+            "private": self._private,
+            "ranking": [score.model_dump() for score in ranked(summary.scores)],
+            "against_best": {name: each.p for name, each in rivals.items()},
+            "ran_with": {each.system: ran_with(each) for each in summary.systems},
+        }
+        if self._private and not run.complete:  # a provider's error message may quote a post
+            data["notes"] = [line for line in summary.notes if " lacks " not in line]
+        return data | (self._findings() | self._explorer() if run.scored_posts else {})
+
+    def details(self) -> dict[str, Any]:
+        """Prompts and raw replies. The page reads these only when someone opens one."""
+        if self._private or not self._run.scored_posts:
+            return {}
+        answers, messages = self._run.primary.phrases.answers, Numbering()
+        calls = [
+            [
+                [[messages[each] for each in call.messages], call.reply.text, call.reply.reasoning]
+                for call in answers[answer].calls
+                if call.reply
+            ]
+            for answer in self._answers.tolist()
+        ]
+        return {"calls": calls, "messages": list(messages)}
+
+    def _findings(self) -> dict[str, Any]:
+        run = self._run
+        posts = run.scored_posts
+        columns = [slices.LENGTH] if self._private else slices.usual_columns(posts)
+        matches = run.inexact_matches
+        return {
+            "cause_kinds": [[c.key, c.outcome, MEANINGS.get(c, "")] for c in Cause],
+            "blind_spots": self._leading(run.rows("blind-spots")),
+            "spurious": self._leading(run.rows("spurious")),
+            "slices": run.rows("slices", by=columns),
+            "slice_posts": {
+                f"{column}: {value}": np.flatnonzero(np.isin(self._posts, members)).tolist()
+                for column in columns
+                for value, members in slices.groups(posts, column).items()
+            },
+            "label_gaps": [
+                row | {"phrase": self._shown(row["phrase"])}
+                for row in review.label_gaps(run.primary, run.audit.causes, ROWS)
+            ],
+            "match_count": len(matches),
+            "matches": [
+                row | {"ids": [self._place[id] for id in row["ids"] if id in self._place]}
+                for row in matches[:ROWS]
+            ],
+        }
+
+    def _leading(self, table: Table) -> Table:
+        seen: Counter[str] = Counter()
+        kept = []
+        for row in table:
+            seen[row["system"]] += 1
+            if seen[row["system"]] <= ROWS_PER_SYSTEM:
+                kept.append(row | {"phrase": self._shown(row["phrase"])})
+        return kept
+
+    def _explorer(self) -> dict[str, Any]:
+        alignment, audit = self._run.primary, self._run.audit
+        phrases = alignment.phrases
+        ours = np.isin(alignment.post, self._posts)
+        gold = np.isin(alignment.gold.owner, self._posts)
+        written = np.concatenate([alignment.predicted.written[ours], alignment.gold.written[gold]])
+        spellings, first, number = np.unique(written, return_index=True, return_inverse=True)
+        forms = np.concatenate([alignment.predicted.form[ours], alignment.gold.form[gold]])[first]
+        related = audit.causes.related[ours]
+        posts = [phrases.posts[post] for post in self._posts.tolist()]
+        return {
+            "series": phrases.series,
+            "theme_names": audit.themes.names,
+            "ids": [post.id for post in posts],
+            "texts": [[] if self._private else [post.title, post.text] for post in posts],
+            "spellings": [self._shown(phrases.spellings[n]) for n in spellings.tolist()],
+            "forms": [self._shown(phrases.forms[form]) for form in forms.tolist()],
+            "statuses": [phrases.answers[answer].status for answer in self._answers.tolist()],
+            "predicted": {
+                "starts": _starts(alignment.predicted.owner[ours], self._answers),
+                "phrase": number[: ours.sum()].tolist(),
+                "cause": audit.causes.predicted[ours].tolist(),
+                "theme": audit.themes.predicted[ours].tolist(),
+                "gold": np.append(np.cumsum(gold) - 1, -1)[related].tolist(),
+            },
+            "gold": {
+                "starts": _starts(alignment.gold.owner[gold], self._posts),
+                "phrase": number[ours.sum() :].tolist(),
+                "cause": audit.causes.gold[:, gold].tolist(),
+                "theme": audit.themes.gold[gold].tolist(),
+            },
+        } | ({} if self._private else self._reading_aids([post.content for post in posts]))
+
+    def _reading_aids(self, texts: list[str]) -> dict[str, Any]:
+        """The stems and aliases that let the page find a phrase in its post."""
+        phrases, schema = self._run.primary.phrases, self._run.manifest.schema_
+        aliases = {
+            fold(alias): fold(name) for name, each in schema.aliases.items() for alias in each
+        }
+        aliases |= {name: name for name in aliases.values()}
+        sources = (*texts, *aliases.values(), *phrases.forms)
+        chunks = {chunk for text in sources for chunk in text.split()}
+        stems = phrases.normaliser.stems
+        vocabulary = sorted(set(words(fold(" ".join(chunks)))))
+        return {
+            "aliases": list(aliases.items()),
+            "stems": [[word, stems[word]] for word in vocabulary if stems[word] != word],
+        }
+
+
+def _starts(owners: Ints, chosen: Ints) -> list[int]:
+    return [*np.searchsorted(owners, chosen).tolist(), len(owners)]
