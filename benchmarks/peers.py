@@ -73,7 +73,7 @@ def with_dspy(posts, url, folder, threads=AT_ONCE):
         post: str = dspy.InputField()
         keyphrases: list[str] = dspy.OutputField()
 
-    lm = dspy.LM("openai/toy", api_base=url, temperature=0)
+    lm = dspy.LM("openai/toy", model_type="chat", api_base=url, temperature=0)
     dspy.configure(lm=lm, adapter=dspy.JSONAdapter())
     examples = [
         dspy.Example(post=p["text"], gold=p["keyphrases"]).with_inputs("post") for p in posts

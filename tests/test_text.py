@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import harness
 from harness.scoring.matching import LEVELS
-from harness.text.candidates import analyse
+from harness.text.candidates import Analyser
 from harness.text.normal import Normaliser, tidy
 from harness.text.spelling import Speller
 from tests.support.files import jsonl, score
@@ -114,5 +114,5 @@ def test_candidates_are_noun_phrases_without_markup():
         "**Severe headaches** after the [new film](https://example.org/a_b), says u/some_name.\n"
         "> I need a doctor @helper www.example.org/page &amp; severe headache"
     )
-    found = {each.text: len(each.positions) for each in analyse(text).candidates}
+    found = {each.text: len(each.positions) for each in next(Analyser()([text])).candidates}
     assert found == {"severe headaches": 2, "new film": 1, "doctor": 1}

@@ -1,11 +1,12 @@
 """An alignment with the causes and themes of its phrases, and its rows for people to read."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from harness.analysis.causes import Cause, Causes
 from harness.analysis.presence import Presence
+from harness.analysis.slices import groups
 from harness.analysis.table import Table
 from harness.analysis.themes import Themes
 from harness.data.schema import Schema
@@ -21,6 +22,7 @@ class Audit:
     def __init__(self, alignment: Alignment, schema: Schema) -> None:
         self.alignment, self.schema = alignment, schema
         self.presence = Presence(alignment.phrases)
+        self.groups = cache(partial(groups, alignment.phrases.posts))
 
     @cached_property
     def causes(self) -> Causes:

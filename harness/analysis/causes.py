@@ -11,7 +11,7 @@ from harness.analysis.table import Table
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import FUZZY, SEMANTIC, Side
 from harness.scoring.metrics import Average, known, scores, terms
-from harness.scoring.phrases import Flags, Ints, Numbering, join, paired
+from harness.scoring.phrases import Flags, Ints, Numbering, firsts, join, paired
 
 
 class Cause(IntEnum):
@@ -120,16 +120,16 @@ class Causes:
         self._resemblances = alignment.series[rows], golds, causes
         # Each phrase takes its first cause, and points to a missed gold phrase if it can.
         order = np.lexsort((alignment.found[alignment.series[rows], golds], causes, rows))
-        best = order[np.unique(rows[order], return_index=True)[1]]
+        best = order[firsts(rows[order])]
         self.predicted[rows[best]], self.related[rows[best]] = causes[best], golds[best]
 
     def _boundaries(self, ours: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
         """Pairs in which one phrase has all the words of the other."""
-        form_words = self._presence.form_words
+        words = self._presence.words
 
         @cache
         def relation(a: int, b: int) -> Cause:
-            first, second = set(form_words[a]), set(form_words[b])
+            first, second = set(words(a)), set(words(b))
             if first == second:
                 return Cause.NEAR_DUPLICATE
             return (
@@ -140,7 +140,7 @@ class Causes:
                 else Cause.HIT
             )
 
-        masks = _word_masks(form_words)
+        masks = _word_masks(self._presence.needles)
         our_masks, gold_masks = masks[ours.form], masks[gold.form]
         for rows, golds in join(ours.post, gold.post):
             a, b = our_masks[rows], gold_masks[golds]
@@ -154,8 +154,7 @@ class Causes:
     def _blame_the_rest(self) -> None:
         alignment, phrases = self._alignment, self._alignment.phrases
         owner, form = alignment.predicted.owner, alignment.predicted.form
-        repeat = np.ones(len(owner), bool)
-        repeat[np.unique(paired(owner, phrases.stem_of[form]), return_index=True)[1]] = False
+        repeat = ~firsts(paired(owner, phrases.stem_of[form]))
         self.predicted[repeat & (self.predicted == Cause.NOT_KEY)] = Cause.NEAR_DUPLICATE
 
         rest = np.flatnonzero(self.predicted == Cause.NOT_KEY)
@@ -190,10 +189,10 @@ class Causes:
         return causes
 
 
-def _word_masks(form_words: list[list[str]]) -> Ints:
+def _word_masks(needles: np.ndarray) -> Ints:
     """Two bits for each word, so that most pairs can be ruled out without looking at words."""
-    numbers = Numbering().of(word for each in form_words for word in each).astype(np.uint64)
+    numbers = Numbering().of("".join(needles).split()).astype(np.uint64)
     one = np.uint64(1)
     bits = one << numbers % np.uint64(64) | one << numbers % np.uint64(61)
-    starts = np.cumsum([0, *map(len, form_words[:-1])])
+    starts = np.cumsum([0, *(needle.count(" ") - 1 for needle in needles[:-1])])
     return np.asarray(np.bitwise_or.reduceat(bits, starts))

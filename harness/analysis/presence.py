@@ -6,7 +6,7 @@ from operator import contains
 import numpy as np
 
 from harness.scoring.phrases import Flags, Ints, Phrases
-from harness.text.normal import Normaliser, words
+from harness.text.normal import Normaliser
 
 # The four-way split of Boudin and Gallina (2021): in order; all words; some words; none.
 KINDS = ("present", "reordered", "mixed", "unseen")
@@ -15,14 +15,14 @@ KINDS = ("present", "reordered", "mixed", "unseen")
 class Presence:
     def __init__(self, phrases: Phrases) -> None:
         self._phrases = phrases
+        self._plain = Normaliser(language=phrases.normaliser.language)
 
-    @cached_property
-    def form_words(self) -> list[list[str]]:
-        stem = self._phrases.normaliser.stems.__getitem__
-        return [list(map(stem, words(form))) or [form] for form in self._phrases.forms]
+    def words(self, form: int) -> list[str]:
+        """The stemmed words of a phrase."""
+        return list(self.needles[form].split())
 
     def present(self, posts: Ints, forms: Ints) -> Flags:
-        found = map(contains, self._texts[posts], self._needles[forms])
+        found = map(contains, self._texts[posts], self.needles[forms])
         return np.fromiter(found, bool, len(posts))
 
     def kinds(self, posts: Ints, forms: Ints) -> Ints:
@@ -31,7 +31,7 @@ class Presence:
         vocabulary = cache(lambda post: frozenset(self._texts[post].split()))
 
         def kind(post: int, form: int) -> int:
-            seen = [word in vocabulary(post) for word in self.form_words[form]]
+            seen = [word in vocabulary(post) for word in self.words(form)]
             return 1 if all(seen) else 2 if any(seen) else 3
 
         kinds = np.zeros(len(posts), np.int8)
@@ -42,17 +42,17 @@ class Presence:
     def _texts(self) -> np.ndarray:
         """An alias can swallow a phrase, so with aliases each post is there twice."""
         ours = self._phrases.normaliser
-        readers = [ours, Normaliser(language=ours.language)] if ours.has_aliases else [ours]
-        texts = (
-            "|".join(_spaced(reader.tokens(post.content)) for reader in readers)
+        readers = [ours, self._plain] if ours.has_aliases else [self._plain]
+        texts = [
+            "|".join([f" {reader.stemmed(post.content)} " for reader in readers])
             for post in self._phrases.posts
-        )
-        return np.array(list(texts), object)
+        ]
+        return np.array(texts, object)
 
     @cached_property
-    def _needles(self) -> np.ndarray:
-        return np.array(list(map(_spaced, self.form_words)), object)
-
-
-def _spaced(stems: list[str]) -> str:
-    return f" {' '.join(stems)} "
+    def needles(self) -> np.ndarray:
+        """Each phrase's stemmed words, between spaces."""
+        stemmed = self._plain.stemmed
+        return np.array(
+            [f" {stemmed(form) or form or '|'} " for form in self._phrases.forms], object
+        )

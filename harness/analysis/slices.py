@@ -50,10 +50,15 @@ def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
 
 
 def sliced(
-    alignment: Alignment, column: str, average: Average, *, resamples: int, seed: int
+    alignment: Alignment,
+    grouped: dict[str, dict[str, Ints]],
+    average: Average,
+    *,
+    resamples: int,
+    seed: int,
 ) -> Table:
     every, rows = samples(alignment, average), []
-    for value, posts in groups(alignment.phrases.posts, column).items():
+    for column, value, posts in ((c, *g) for c, each in grouped.items() for g in each.items()):
         resampler = f1_resampler([s[:, posts] for s in every.values()], average, resamples, seed)
         for index, system in enumerate(every):
             f1, low, high = map(known, resampler.interval(index))

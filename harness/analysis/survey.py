@@ -5,6 +5,7 @@ Each is a mean over the posts where it is defined, and then over draws.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.matching import Embed
 from harness.scoring.metrics import Average, known, ratio, scores, terms
 from harness.scoring.phrases import Floats, Ints
-from harness.text.candidates import analyse
+from harness.text.candidates import Analyser
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _POSTS_PER_BATCH = 500
@@ -57,17 +58,17 @@ def by_presence(alignment: Alignment, presence: Presence, average: Average) -> T
 
 def metrics(alignment: Alignment, presence: Presence, seed: int) -> Table:
     """None for what needs gold or embeddings that the run does not have."""
-    phrases, words = alignment.phrases, presence.form_words
+    phrases, words = alignment.phrases, cache(presence.words)
     answers = _lists(alignment.predicted.owner, alignment.predicted.form, len(phrases.answers))
     golds = _lists(alignment.gold.owner, alignment.gold.form, len(phrases.posts))
     every_gold = golds * len(phrases.series)
 
     def edit_similarity(ours: Ints, theirs: Ints) -> Floats:
-        lists = [words[form] for form in ours], [words[form] for form in theirs]
+        lists = [words(form) for form in ours], [words(form) for form in theirs]
         return np.asarray(cdist(*lists, scorer=Levenshtein.normalized_similarity))
 
     def tokens(forms: Ints) -> list[str]:
-        return [word for form in forms for word in words[form]]
+        return [word for form in forms for word in words(form)]
 
     grounded = presence.kinds(alignment.post, alignment.predicted.form) <= KINDS.index("reordered")
     indexes = [
@@ -119,9 +120,10 @@ def _views(posts: Sequence[Post], embed: Embed, language: str) -> Iterator[list[
     """For each post, vectors of its title, sentences and whole; and of its noun phrases."""
     for start in range(0, len(posts), _POSTS_PER_BATCH):
         lists = []
-        for post in posts[start : start + _POSTS_PER_BATCH]:
+        batch = posts[start : start + _POSTS_PER_BATCH]
+        for post, analysis in zip(batch, Analyser(language)(p.content for p in batch), strict=True):
             parts = filter(str.strip, [post.title, *_SENTENCE_END.split(post.text), post.content])
-            nouns = [each.text for each in analyse(post.content, language).candidates]
+            nouns = [each.text for each in analysis.candidates]
             lists += [list(dict.fromkeys(parts)), nouns or [post.content]]
         vectors = embed([text for each in lists for text in each])
         pieces = np.split(vectors, np.cumsum(list(map(len, lists)))[:-1])

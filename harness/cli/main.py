@@ -1,7 +1,9 @@
 """The `harness` command. Commands import the library only when they run, so help is instant."""
 
 import gc
+import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -51,5 +53,9 @@ def main() -> None:
     gc.set_threshold(100_000, 50, 100)  # nearly all that a command makes lives until it exits
     try:
         harness()
-    finally:
-        gc.freeze()  # so the last collection, at exit, has nothing to scan
+    except SystemExit as leaving:
+        # Files are closed by now. Freeing a large run object by object would take seconds.
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(leaving.code if isinstance(leaving.code, int) else 0)

@@ -59,7 +59,14 @@ systems = _together(
         multiple=True,
         help="A LiteLLM model, direct/NAME or local/REPOSITORY. Repeatable.",
     ),
-    click.option("--baseline", "baselines", multiple=True, metavar="NAME", help="Repeatable."),
+    click.option(
+        "--baseline",
+        "baselines",
+        multiple=True,
+        metavar="NAME",
+        help="Such as tfidf, dictionary, sbert or classic. Repeatable.",
+    ),
+    click.option("--tagger", metavar="NAME", help="lexicon (default), spacy or spacy:MODEL."),
 )
 calls = _together(
     click.option("--api-base", metavar="URL", help="The endpoint, for models without their own."),

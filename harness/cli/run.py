@@ -56,5 +56,4 @@ def finish(result: "Run", as_json: bool) -> None:
     for line in result.summary.notes:
         note(line)
     note(f"Saved in {result.folder}. Open {result.folder}/report.html to see the posts.")
-    if not result.complete:
-        sys.exit(INCOMPLETE)
+    sys.exit(0 if result.complete else INCOMPLETE)

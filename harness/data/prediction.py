@@ -1,8 +1,9 @@
 """What a system says about a post, and the calls that made it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic.dataclasses import dataclass
 
 from harness.data.post import MAX_PHRASES
 
@@ -48,13 +49,12 @@ class Call(BaseModel):
     error: str | None = None
 
 
-class Prediction(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    keyphrases: tuple[str, ...] = Field((), max_length=MAX_PHRASES)
+@dataclass(frozen=True, slots=True)  # a run can hold millions
+class Prediction:
+    keyphrases: Annotated[tuple[str, ...], Field(max_length=MAX_PHRASES)] = ()
     """Best first."""
     status: Status = "ok"
-    cut: int | None = Field(None, ge=0)
+    cut: NonNegativeInt | None = None
     """How many phrases are the system's answer, if the rest are only further ranks."""
     confidence: float | None = None
     shown: tuple[str, ...] = ()

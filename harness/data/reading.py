@@ -85,6 +85,8 @@ class PostReader:
 
 
 def _phrases(items: list[Any], text: str) -> list[str | Keyphrase]:
+    if set(map(type, items)) <= {str}:
+        return list(filter(str.strip, items))
     phrases = [_span(item, text) if isinstance(item, dict) else as_text(item) for item in items]
     return [phrase for phrase in phrases if not blank(phrase)]
 

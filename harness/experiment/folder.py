@@ -132,7 +132,7 @@ def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
         for call in record["calls"]:
             call["messages"] = [messages[line] for line in call["messages"]]
         draw = found.setdefault(record["system"], {}).setdefault(record["repeat"], {})
-        draw[record["id"]] = Prediction.model_validate(record)
+        draw[record["id"]] = Prediction(**record)
     return {
         system: [[draws[repeat][post.id] for post in posts] for repeat in sorted(draws)]
         for system, draws in found.items()

@@ -6,6 +6,7 @@ from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from harness import __version__
@@ -64,14 +65,14 @@ class Run:
         self.cache = cache_folder(cache)
         """Where embeddings are kept."""
         answered = {
-            name: [all(p.status != "failed" for p in each) for each in zip(*draws, strict=True)]
+            name: np.all([[each.status != "failed" for each in draw] for draw in draws], axis=0)
             for name, draws in predictions.items()
         }
-        self.complete = manifest.complete = all(map(all, answered.values()))
+        self.complete = manifest.complete = all(flags.all() for flags in answered.values())
         # A system that answered nothing is left out, so that the others can still be compared.
-        self._scored_systems = [name for name, flags in answered.items() if any(flags)]
-        shared = zip(*(answered[name] for name in self._scored_systems), strict=True)
-        self._shared = list(map(all, shared))
+        self._scored_systems = [name for name, flags in answered.items() if flags.any()]
+        shared = [answered[name] for name in self._scored_systems]
+        self._shared = np.all(shared, axis=0).tolist() if shared else []
         self.scored_posts = list(compress(posts, self._shared))
 
     def __repr__(self) -> str:

@@ -51,7 +51,7 @@ def dry_run(experiment: Experiment) -> list[Estimate]:
 def reference_free(experiment: Experiment) -> Table:
     """Measure phrases against their posts alone, by running as if no post had any gold."""
     data = read_posts(experiment.data, experiment.columns)
-    own = {post.id: Prediction(keyphrases=post.gold) for post in data.labelled()}
+    own = {post.id: Prediction(tuple(post.gold)) for post in data.labelled()}
     if not (own or experiment.predictions):
         raise InputError(f"No post in {data.source} has keyphrases. Pass --predictions.")
     posts = data.posts if experiment.predictions else data.labelled()

@@ -30,7 +30,8 @@ from harness.runtime.documents import Document, Strict, validate
 from harness.scoring.matching import Level
 from harness.scoring.metrics import Average
 from harness.systems.base import System
-from harness.systems.baselines.catalogue import baseline
+from harness.systems.baselines.catalogue import baseline, expand
+from harness.text.candidates import DEFAULT_TAGGER
 from harness.text.embeddings import DEFAULT_ENCODER
 from harness.text.stems import language_code
 
@@ -60,6 +61,10 @@ def _cutoff(k: Any) -> str:
     if not re.fullmatch(r"M|O|[1-9]\d{0,3}", text):
         raise ValueError("k is a whole number from 1 to 9999, M (the whole answer) or O (as gold)")
     return text
+
+
+def _baselines(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(baseline(name).name for name in expand(names))
 
 
 Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]
@@ -129,7 +134,8 @@ class Experiment(Scoring):
 
     prompts: Many[Prompt] = ()
     models: Many[Model] = ()
-    baselines: Many[Annotated[str, AfterValidator(lambda name: baseline(name).name)]] = ()
+    baselines: Annotated[Many[str], AfterValidator(_baselines)] = ()
+    tagger: str = Field(DEFAULT_TAGGER, pattern=r"^(lexicon|spacy(:.+)?)$")
     predictions: Many[Annotated[Path, Existing]] = ()
     systems: Many[System] = Field((), exclude=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,10 +22,9 @@ from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk
 from harness.runtime.paths import file_hash
 from harness.systems.base import Context, System
-from harness.text.candidates import analyse
+from harness.text.candidates import Analyser
 
 FOLDS = 5
-_ANALYSES_KEPT = 20_000
 
 
 class Study:
@@ -89,7 +88,7 @@ class Study:
                 train=self.training or self.data.labelled(),
                 corpus=self.corpus,
                 client=client,
-                analyse=lru_cache(_ANALYSES_KEPT)(partial(analyse, language=experiment.language)),
+                analyse=Analyser(experiment.language, experiment.tagger),
                 cache=cache_folder(experiment.cache),
                 schema=self.schema,
                 language=experiment.language,
@@ -172,6 +171,6 @@ class Task(NamedTuple):
             if len(found) != len(posts) or any(isinstance(each, str) for each in found):
                 raise InputError(f"{self.name} must return one list of phrases for each post.")
             for place, each in zip(places, found, strict=True):
-                whole = each if isinstance(each, Prediction) else Prediction(keyphrases=each)
+                whole = each if isinstance(each, Prediction) else Prediction(tuple(each))
                 draws[draw][place] = whole
         return draws

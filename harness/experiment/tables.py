@@ -16,15 +16,11 @@ if TYPE_CHECKING:
 
 
 def _slices(run: "Run", by: Sequence[str] = ()) -> Table:
-    scoring = run.scoring
-    return [
-        row
-        for column in ([by] if isinstance(by, str) else by)
-        or slices.usual_columns(run.scored_posts)
-        for row in slices.sliced(
-            run.primary, column, scoring.average, resamples=scoring.resamples, seed=scoring.seed
-        )
-    ]
+    columns = ([by] if isinstance(by, str) else by) or slices.usual_columns(run.scored_posts)
+    scoring, grouped = run.scoring, {column: run.audit.groups(column) for column in columns}
+    return slices.sliced(
+        run.primary, grouped, scoring.average, resamples=scoring.resamples, seed=scoring.seed
+    )
 
 
 def _aliases(run: "Run") -> Table:

@@ -15,7 +15,8 @@ from harness.experiment.result import Run
 from harness.scoring.phrases import Ints, Numbering
 from harness.text.normal import fold, words
 
-EXPLORED_ANSWERS = 100_000  # past this, the explorer holds a sample of the posts
+# The explorer holds every post up to this many answers, and past it a much smaller sample.
+EXPLORED_ANSWERS, SAMPLED_ANSWERS = 100_000, 20_000
 ROWS = 200  # of a long table; `harness audit` has the rest
 ROWS_PER_SYSTEM = 15
 
@@ -29,7 +30,7 @@ class Payload:
         self._posts = np.zeros(0, int)
         if run.scored_posts:
             series, posts = run.primary.shape
-            limit = max(1, EXPLORED_ANSWERS // series)
+            limit = None if series * posts <= EXPLORED_ANSWERS else 1 + SAMPLED_ANSWERS // series
             self._posts = np.array(sample(range(posts), limit, run.scoring.seed))
             self._answers = (np.arange(series)[:, None] * posts + self._posts).ravel()
         self._place = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
@@ -78,7 +79,7 @@ class Payload:
             "slice_posts": {
                 f"{column}: {value}": np.flatnonzero(np.isin(self._posts, members)).tolist()
                 for column in columns
-                for value, members in slices.groups(posts, column).items()
+                for value, members in run.audit.groups(column).items()
             },
             "label_gaps": [
                 row | {"phrase": self._shown(row["phrase"])}
@@ -108,6 +109,7 @@ class Payload:
         written = np.concatenate([alignment.predicted.written[ours], alignment.gold.written[gold]])
         spellings, first, number = np.unique(written, return_index=True, return_inverse=True)
         forms = np.concatenate([alignment.predicted.form[ours], alignment.gold.form[gold]])[first]
+        shown = [self._shown(phrases.forms[form]) for form in forms.tolist()]
         related = audit.causes.related[ours]
         posts = [phrases.posts[post] for post in self._posts.tolist()]
         return {
@@ -116,7 +118,7 @@ class Payload:
             "ids": [post.id for post in posts],
             "texts": [[] if self._private else [post.title, post.text] for post in posts],
             "spellings": [self._shown(phrases.spellings[n]) for n in spellings.tolist()],
-            "forms": [self._shown(phrases.forms[form]) for form in forms.tolist()],
+            "forms": shown,
             "statuses": [phrases.answers[answer].status for answer in self._answers.tolist()],
             "predicted": {
                 "starts": _starts(alignment.predicted.owner[ours], self._answers),
@@ -131,16 +133,16 @@ class Payload:
                 "cause": audit.causes.gold[:, gold].tolist(),
                 "theme": audit.themes.gold[gold].tolist(),
             },
-        } | ({} if self._private else self._reading_aids([post.content for post in posts]))
+        } | ({} if self._private else self._reading_aids([post.content for post in posts], shown))
 
-    def _reading_aids(self, texts: list[str]) -> dict[str, Any]:
+    def _reading_aids(self, texts: list[str], forms: list[str]) -> dict[str, Any]:
         """The stems and aliases that let the page find a phrase in its post."""
         phrases, schema = self._run.primary.phrases, self._run.manifest.schema_
         aliases = {
             fold(alias): fold(name) for name, each in schema.aliases.items() for alias in each
         }
         aliases |= {name: name for name in aliases.values()}
-        sources = (*texts, *aliases.values(), *phrases.forms)
+        sources = (*texts, *aliases.values(), *forms)
         chunks = {chunk for text in sources for chunk in text.split()}
         stems = phrases.normaliser.stems
         vocabulary = sorted(set(words(fold(" ".join(chunks)))))

@@ -91,7 +91,7 @@ def validate(model: type[M], values: Mapping[str, Any], document: Document | Non
         raise InputError(where + explain(first, model)) from None
 
 
-def explain(error: ErrorDetails, model: type[BaseModel]) -> str:
+def explain(error: ErrorDetails, model: type[BaseModel] = BaseModel) -> str:
     """One of pydantic's findings as a sentence. It repeats no value, which might be a key."""
     names = [step for step in error["loc"] if isinstance(step, str)]
     field = f"`{'.'.join(names)}`"

@@ -8,6 +8,8 @@ from harness.runtime.errors import InputError
 DISTRIBUTION = "keyphrase-harness"
 _MODULES = {
     "local": ("xllamacpp", "gguf", "safetensors", "huggingface_hub"),
+    "neural": ("torch", "transformers"),
+    "spacy": ("spacy",),
     "embed": ("onnxruntime", "tokenizers", "huggingface_hub"),
 }
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.scoring.matching import LEVELS, Level, Matcher, Side, one_to_one
-from harness.scoring.phrases import Column, Flags, Ints, paired, places
+from harness.scoring.phrases import Column, Flags, Ints, firsts, paired, places
 
 _WHOLE = np.iinfo(np.int32).max
 
@@ -36,7 +36,7 @@ class Alignment:
         self._gold_sizes = np.bincount(self.gold.owner, minlength=self.shape[1])
 
         ranked = phrases.predicted.take(self._distinct(phrases.predicted))
-        rank = places(ranked.owner).astype(np.int32)
+        rank = places(ranked.owner)
         within = rank < self._cuts[ranked.owner]
         self.predicted, self.rank = ranked.take(within), rank[within]
         self.series, self.post = np.divmod(self.predicted.owner, self.shape[1])
@@ -92,6 +92,4 @@ class Alignment:
     def _distinct(self, column: Column) -> Ints:
         """The rows that are neither empty nor a repeat of an earlier one in their list."""
         identity = column.form if self.match == "exact" else self.phrases.stem_of[column.form]
-        _, first = np.unique(paired(column.owner, identity), return_index=True)
-        first.sort()
-        return np.compress(column.form[first] != 0, first)
+        return np.flatnonzero(firsts(paired(column.owner, identity)) & (column.form != 0))

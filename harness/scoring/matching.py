@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from harness.scoring.phrases import Flags, Floats, Ints, Numbering, Phrases, join, paired
-from harness.text.spelling import MAX_EDITS, Speller, squeeze
+from harness.scoring.phrases import Flags, Floats, Ints, Numbering, Phrases, firsts, join, paired
+from harness.text.spelling import MAX_EDITS, Speller, edits_allowed, squeeze
 
 Level = Literal["exact", "stem", "fuzzy", "semantic"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -67,7 +67,7 @@ class Matcher:
         for rows, golds, a, b in pairs(stem_of if level else np.arange(len(stem_of))):
             yield rows, golds, np.where(a == b, EXACT, STEM)
         if level >= FUZZY:
-            for rows, golds, a, b in pairs(self._blocks):
+            for rows, golds, a, b in pairs(self._shapes.block):
                 keep = self._misspellings(a, b)
                 yield rows[keep], golds[keep], np.full(keep.sum(), FUZZY)
         if level >= SEMANTIC:
@@ -76,20 +76,39 @@ class Matcher:
                 yield rows[keep], golds[keep], np.full(keep.sum(), SEMANTIC)
 
     @cached_property
-    def _squeezed(self) -> np.ndarray:
-        return np.array(list(map(squeeze, self.phrases.forms)), dtype=object)
-
-    @cached_property
-    def _blocks(self) -> Ints:
-        """A misspelling keeps the first letter and every digit, so only such pairs are tried."""
-        return Numbering().of(form[:1] + _NOT_DIGITS.sub("", form) for form in self.phrases.forms)
+    def _shapes(self) -> "_Shapes":
+        forms = self.phrases.forms
+        squeezed = list(map(squeeze, forms))
+        starts = (s[:1] if s.isalpha() else s[:1] + _NOT_DIGITS.sub("", s) for s in squeezed)
+        return _Shapes(
+            np.array(squeezed, object),
+            np.fromiter(map(len, squeezed), np.int32),
+            np.fromiter(map(edits_allowed, forms), np.int8),
+            Numbering().of(starts),
+        )
 
     def _misspellings(self, a: Ints, b: Ints) -> Flags:
+        """The cheap tests first, so that the speller sees few pairs."""
+        squeezed, length, edits, _ = self._shapes
+        allowed = np.minimum(edits[a], edits[b])
         keep: Flags = self.phrases.stem_of[a] != self.phrases.stem_of[b]
-        ours, theirs = self._squeezed[a[keep]], self._squeezed[b[keep]]
-        keep[keep] = cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= MAX_EDITS
+        keep &= np.abs(length[a] - length[b]) <= allowed
+        ours, theirs = squeezed[a[keep]], squeezed[b[keep]]
+        keep[keep] = (
+            cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= allowed[keep]
+        )
         keep[keep] = list(map(self._misspelt, a[keep].tolist(), b[keep].tolist()))
         return keep
+
+
+class _Shapes(NamedTuple):
+    """Of each form."""
+
+    squeezed: np.ndarray
+    length: Ints
+    edits: Ints
+    block: Ints
+    """A misspelling keeps the first letter and every digit, so only such pairs are tried."""
 
 
 def one_to_one(edges: Edges, answer: Ints, rank: Ints) -> Flags:
@@ -97,10 +116,16 @@ def one_to_one(edges: Edges, answer: Ints, rank: Ints) -> Flags:
 
     `answer` and `rank` are those of each edge's predicted phrase.
     """
-    contested = _shared(edges.predicted) | _shared(paired(answer, edges.gold))
-    chosen = ~contested
+    gold = paired(answer, edges.gold)
+    rival_golds, rival_predictions = _shared(edges.predicted), _shared(gold)
     worth = 1e12 + 1e8 * (edges.level == EXACT) - len(LEVELS) * rank - edges.level
-    for _, group in groupby(np.flatnonzero(contested).tolist(), key=answer.__getitem__):
+    # Nearly always the rivals for a phrase want nothing else, and the worthiest of them wins.
+    order = np.argsort(-worth, kind="stable")
+    chosen = np.empty(len(order), bool)
+    chosen[order] = firsts(edges.predicted[order]) & firsts(gold[order])
+    tangled = np.flatnonzero(np.isin(answer, answer[rival_golds & rival_predictions]))
+    chosen[tangled] = False
+    for _, group in groupby(tangled.tolist(), key=answer.__getitem__):
         rivals = np.array(list(group))
         best = _assignment(edges.predicted[rivals], edges.gold[rivals], worth[rivals])
         chosen[rivals[best]] = True
@@ -113,8 +138,6 @@ def _shared(keys: Ints) -> Flags:
 
 
 def _assignment(rows: Ints, golds: Ints, worth: Floats) -> Ints:
-    if (rows == rows[0]).all() or (golds == golds[0]).all():
-        return np.array([worth.argmax()])  # the usual case, and it spares importing SciPy
     from scipy.optimize import linear_sum_assignment
 
     rows, golds = (np.unique(side, return_inverse=True)[1] for side in (rows, golds))

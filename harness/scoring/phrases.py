@@ -20,7 +20,7 @@ Ints = NDArray[Any]
 Floats = NDArray[Any]
 Flags = NDArray[np.bool_]
 
-_JOIN_ROWS = 2_000_000
+_JOIN_ROWS = 400_000  # small enough to stay in the processor's cache
 
 
 class Numbering(dict[Any, int]):
@@ -86,18 +86,27 @@ def paired(first: Ints, second: Ints) -> Ints:
 def join(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Row numbers of all pairs with equal keys, in batches that bound the memory used."""
     order = np.argsort(right, kind="stable")
-    ordered = right[order]
-    starts = np.searchsorted(ordered, left)
-    sizes = np.searchsorted(ordered, left, "right") - starts
-    ends = np.cumsum(sizes)
-    limits = np.searchsorted(ends, np.arange(_JOIN_ROWS, sizes.sum(), _JOIN_ROWS))
-    for rows in np.split(np.arange(len(left)), limits):
-        repeated = np.repeat(rows, sizes[rows])
-        yield repeated, order[starts[repeated] + places(repeated)]
+    keys, firsts, counts = np.unique(right[order], return_index=True, return_counts=True)
+    keys, firsts, counts = np.append(keys, -1), np.append(firsts, 0), np.append(counts, 0)
+    step = max(1, _JOIN_ROWS // max(1, counts.max()))
+    for start in range(0, max(1, len(left)), step):
+        wanted = left[start : start + step]
+        place = np.searchsorted(keys[:-1], wanted)
+        rows = np.repeat(np.arange(len(wanted)), counts[place] * (keys[place] == wanted))
+        yield rows + start, order[firsts[place[rows]] + places(rows)]
 
 
 def places(owners: Ints) -> Ints:
     """Each row's position among the rows of its owner, which must be adjacent."""
-    rows = np.arange(len(owners))
-    starts = np.where(np.diff(owners, prepend=-1) != 0, rows, 0)
-    return np.asarray(rows - np.maximum.accumulate(starts))
+    steps = np.ones(len(owners), np.int32)
+    starts = np.flatnonzero(owners[1:] != owners[:-1]) + 1
+    steps[:1], steps[starts] = 0, 1 - np.diff(starts, prepend=0)
+    return np.cumsum(steps, out=steps)
+
+
+def firsts(keys: Ints) -> Flags:
+    """Whether each row is the first with its key."""
+    order = np.argsort(keys, kind="stable")
+    ordered, first = keys[order], np.ones(len(keys), bool)
+    first[order[1:][ordered[1:] == ordered[:-1]]] = False
+    return first

@@ -20,7 +20,7 @@ _Z, _Z_POWER = 1.959964, 0.841621  # two-sided 5%, and 80% power
 # Holm's correction multiplies p by the number of pairs, so the test needs more trials as they grow:
 # enough to reach 0.01 always, and 0.001 where that is cheap.
 _TRIALS_PER_PAIR, _CHEAP_CELLS = 100, 20_000_000
-_BATCH_CELLS = 4_000_000
+_BATCH_CELLS = 2_000_000
 _TIE = 1e-12
 
 

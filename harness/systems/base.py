@@ -1,7 +1,7 @@
 """The one interface behind prompts, baselines, imported files and users' own classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from harness.data.prediction import Prediction
 from harness.data.schema import Schema
 from harness.llm.client import Client
 from harness.llm.request import Request
-from harness.text.candidates import Analysis
+from harness.text.candidates import Analyser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +23,8 @@ class Context:
     corpus: Sequence[Post]
     """Every post in the experiment, without labels."""
     client: Client
-    analyse: Callable[[str], Analysis]
-    """Tags a text and finds its candidates, once for all systems."""
+    analyse: Analyser
+    """Tags texts and finds their candidates, once for all systems."""
     cache: Path
     schema: Schema = field(default_factory=Schema)
     language: str = "en"

@@ -72,7 +72,7 @@ def read_predictions(path: Path) -> list[Imported]:
                 raise ValueError(f"{name} already has a prediction for {post!r}. Keep one")
             draw[post] = _prediction(fields, lists.split)
         except ValidationError as error:
-            raise InputError(f"{path}, {place}: {explain(error.errors()[0], Prediction)}") from None
+            raise InputError(f"{path}, {place}: {explain(error.errors()[0])}") from None
         except (ValueError, TypeError) as error:
             raise InputError(f"{path}, {place}: {error}.") from None
     if not systems:
@@ -101,5 +101,7 @@ def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]
         phrases = [
             as_text(p["text"] if isinstance(p, dict) and "text" in p else p) for p in phrases or ()
         ]
-    kept = {name: fields[name] for name in _KEPT if name in fields and not blank(fields[name])}
-    return Prediction(keyphrases=phrases or (), **kept)
+    if fields.keys().isdisjoint(_KEPT):
+        return Prediction(tuple(phrases or ()))
+    kept = {name: fields[name] for name in _KEPT if not blank(fields.get(name))}
+    return Prediction(tuple(phrases or ()), **kept)

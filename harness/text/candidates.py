@@ -1,12 +1,19 @@
 """The analysis of a post that every baseline shares: words, stems, tags and candidate phrases."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from harness.text.stems import Stems
+from harness.text.markup import prose
+from harness.text.spacy_tagger import SpacyTagger
+from harness.text.stems import stems_of
 from harness.text.tagging import Tagged, tag
 
+DEFAULT_TAGGER = "lexicon"
 MAX_CANDIDATE_WORDS = 5
+_WORDS_KEPT = 4_000_000  # about 500 MB
+_TEXTS_AT_ONCE = 256
 _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the search linear
 
 
@@ -17,8 +24,14 @@ class Candidate(NamedTuple):
     positions: list[int]
     """The index of its first word, at each occurrence."""
 
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(start, start + len(self.stems)) for start in self.positions]
+
 
 class Analysis(NamedTuple):
+    text: str
+    """Without markup."""
     words: list[str]
     stems: list[str]
     tags: str
@@ -26,14 +39,40 @@ class Analysis(NamedTuple):
     """In order of first appearance, one for each sequence of stems."""
 
 
-def analyse(text: str, language: str = "en") -> Analysis:
-    return from_tagged(tag(text, language), language)
+class Analyser:
+    """Analyses each text once, for all the systems of a run."""
+
+    def __init__(self, language: str = "en", tagger: str = DEFAULT_TAGGER) -> None:
+        self._language = language
+        self._spacy = None
+        if tagger != DEFAULT_TAGGER:
+            self._spacy = SpacyTagger(tagger.partition(":")[2], language)
+        self.tagger = self._spacy.name if self._spacy else tagger
+        self._kept: dict[str, Analysis] = {}
+        self.room = _WORDS_KEPT
+        """How many more words to remember. Past that, a text is analysed each time."""
+
+    def __call__(self, texts: Iterable[str]) -> Iterator[Analysis]:
+        rest = iter(texts)
+        while batch := list(islice(rest, _TEXTS_AT_ONCE)):
+            new = {text: prose(text) for text in batch if text not in self._kept}
+            tagged = [tag(each, self._language) for each in new.values()]
+            found = {
+                text: _analysis(new[text], each, self._language)
+                for text, each in zip(
+                    new, self._spacy.retag(tagged) if self._spacy else tagged, strict=True
+                )
+            }
+            if self.room > 0:
+                self._kept |= found
+                self.room -= sum(len(each.words) for each in found.values())
+            yield from (found.get(text) or self._kept[text] for text in batch)
 
 
-def from_tagged(tagged: Tagged, language: str) -> Analysis:
+def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
     words, tags = tagged
     lower = list(map(str.lower, words))
-    stems = list(map(Stems.of(language).__getitem__, lower))
+    stems = list(map(stems_of(language).__getitem__, lower))
     found: dict[tuple[str, ...], Candidate] = {}
     for match in _ADJECTIVES_THEN_NOUNS.finditer(tags):
         start, end = match.span()
@@ -44,4 +83,4 @@ def from_tagged(tagged: Tagged, language: str) -> Analysis:
             text = " ".join(lower[start:end])
             if len(text) > 1:
                 found[key] = Candidate(text, key, [start])
-    return Analysis(words, stems, tags, list(found.values()))
+    return Analysis(clean, words, stems, tags, list(found.values()))

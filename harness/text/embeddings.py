@@ -66,7 +66,7 @@ class Encoder:
             sums = np.concatenate(list(tracked(summed, "embedding", len(batches))))
         vectors = np.zeros((len(texts), sums.shape[1]), np.float32)
         np.add.at(vectors, [row for row, _ in windows], sums)
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        return unit(vectors)
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -92,3 +92,7 @@ def _sums(session: Any, windows: list[list[int]]) -> Vectors:
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
     states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
     return np.asarray(states.sum(axis=1))
+
+
+def unit(vectors: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))

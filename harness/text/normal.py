@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from harness.text.stems import Stems
+from harness.runtime.memory import Memo
+from harness.text.stems import stems_of
 
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
 _INVISIBLE = "\u00ad\u200b\u2060\ufeff"
@@ -12,6 +13,7 @@ _FOLDS = str.maketrans(
     dict.fromkeys(_DASHES, " ") | dict.fromkeys(_INVISIBLE, "") | dict.fromkeys("’‘ʼ", "'")
 )
 _EDGES = " \"'`“”„‚«»‹›.,;:!?¡¿。、"
+_PLAIN = re.compile(r"[a-z0-9]++(?: [a-z0-9]++)*+")
 _PIECE = re.compile(r"\w+|\W")
 _WORD = re.compile(r"\w+(?:[+#]+(?!\w))?")
 
@@ -25,6 +27,8 @@ def fold(text: str) -> str:
 
 def tidy(phrase: str) -> str:
     """Folded, without quotes and sentence punctuation at the ends. `.net` and `.5` keep the dot."""
+    if _PLAIN.fullmatch(phrase):
+        return phrase
     folded = fold(phrase)
     core = folded.strip(_EDGES)
     if len(core) == len(folded) or not core:
@@ -44,7 +48,8 @@ class Normaliser:
         self, aliases: Mapping[str, Iterable[str]] | None = None, language: str = "en"
     ) -> None:
         self.language = language
-        self.stems = Stems.of(language)
+        self.stems = stems_of(language)
+        self._chunks = Memo(lambda chunk: " ".join(map(self.stems.__getitem__, words(fold(chunk)))))
         pairs = [(tidy(name), spellings) for name, spellings in (aliases or {}).items()]
         # A standard name stands for itself, or "withdrawal" would expand in "opioid withdrawal".
         self._standard = {tidy(alias): name for name, spellings in pairs for alias in spellings}
@@ -65,9 +70,14 @@ class Normaliser:
     def stem(self, normal: str) -> str:
         return " ".join(map(self.stems.__getitem__, normal.split(" ")))
 
-    def tokens(self, text: str) -> list[str]:
-        """The stemmed words of running text, aliases replaced, for finding phrases in it."""
-        return list(map(self.stems.__getitem__, words(self._unalias(fold(text)))))
+    def words(self, text: str) -> list[str]:
+        """The words of running text, aliases replaced, for finding phrases in it."""
+        return words(self._unalias(fold(text)))
+
+    def stemmed(self, text: str) -> str:
+        """The same, stemmed and joined by spaces."""
+        chunks = (self._unalias(fold(text)) if self._standard else text).split()
+        return " ".join(filter(None, map(self._chunks.__getitem__, chunks)))
 
     def _unalias(self, folded: str) -> str:
         """Replace aliases on whole words: leftmost first, and there the longest."""

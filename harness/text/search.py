@@ -1,36 +1,81 @@
-"""Okapi BM25 over documents that are already split into words."""
+"""Finding documents by their words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import log
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
 _K1, _B = 1.2, 0.75
 
 
-class Bm25:
+class _Index:
+    """For each word, the documents that have it and a weight in each; at first, its count."""
+
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
         self._size = len(documents)
-        lengths = np.array(list(map(len, documents)), float)
-        damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
         found = defaultdict(list)
         for number, document in enumerate(documents):
             for word, count in Counter(document).items():
                 found[word].append((number, count))
-        self._postings = {}
-        for word, entries in found.items():
-            numbers, counts = np.array(entries).T
-            rarity = np.log(1 + (self._size - len(entries) + 0.5) / (len(entries) + 0.5))
+        self._postings = {word: tuple(np.array(each).T) for word, each in found.items()}
+
+    def _sum(self, query: Iterable[tuple[str, float]]) -> Array:
+        total = np.zeros(self._size)
+        for word, factor in query:
+            if word in self._postings:
+                numbers, weights = self._postings[word]
+                total[numbers] += factor * weights
+        return total
+
+
+class Bm25(_Index):
+    def __init__(self, documents: Sequence[Sequence[str]]) -> None:
+        super().__init__(documents)
+        lengths = np.array(list(map(len, documents)), float)
+        damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
+        for word, (numbers, counts) in self._postings.items():
+            rarity = log(1 + (self._size - len(numbers) + 0.5) / (len(numbers) + 0.5))
             self._postings[word] = (
                 numbers,
                 rarity * counts * (_K1 + 1) / (counts + damping[numbers]),
             )
 
-    def scores(self, query: Iterable[str]) -> NDArray[np.float64]:
-        total = np.zeros(self._size)
-        for word in dict.fromkeys(query):
-            if word in self._postings:
-                numbers, weights = self._postings[word]
-                total[numbers] += weights
-        return total
+    def scores(self, query: Iterable[str]) -> Array:
+        return self._sum(dict.fromkeys(query, 1.0).items())
+
+
+class Neighbours(_Index):
+    """The most similar documents, by the cosine of TF-IDF vectors."""
+
+    def __init__(self, documents: Sequence[Sequence[str]]) -> None:
+        super().__init__(documents)
+        squares = np.zeros(self._size)
+        for word, (numbers, counts) in self._postings.items():
+            self._postings[word] = numbers, (1 + np.log(counts)) * self._rarity(word)
+            squares[numbers] += self._postings[word][1] ** 2
+        self._lengths = np.sqrt(squares).clip(1e-12)
+
+    def similarities(self, words: Iterable[str]) -> Array:
+        counts = Counter(word for word in words if word in self._postings)
+        query = {word: (1 + log(count)) * self._rarity(word) for word, count in counts.items()}
+        length = sum(weight**2 for weight in query.values()) ** 0.5 or 1
+        return np.asarray(self._sum(query.items()) / self._lengths / length)
+
+    def nearest(
+        self, words: Iterable[str], count: int, skip: int | None = None
+    ) -> list[tuple[int, float]]:
+        """Documents and their cosines, nearest first. One that shares no word is no neighbour."""
+        found = self.similarities(words)
+        if skip is not None:
+            found[skip] = 0
+        least = np.partition(found, -count)[-count] if count < len(found) else 0
+        best = np.flatnonzero((found >= least) & (found > 0))
+        best = best[np.argsort(-found[best], kind="stable")][:count]
+        return list(zip(best.tolist(), found[best].tolist(), strict=True))
+
+    def _rarity(self, word: str) -> float:
+        return log((self._size + 1) / len(self._postings[word][0]))

@@ -6,14 +6,15 @@ word. Where that is in doubt the answer is no.
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from rapidfuzz.distance import OSA
 
-from harness.text.stems import Stems
+from harness.text.stems import stems_of
 
 MAX_EDITS = 4  # over a whole phrase, spaces aside
+_WORD_EDITS = 2
 _MIN_LETTERS = 5  # below this, one edit makes another abbreviation
 _MIN_LETTERS_FOR_TWO_EDITS = 7
 _VOWELS = re.compile(r"[aeiouyàâäéèêëîïôöùûü]")
@@ -29,17 +30,31 @@ _ENDINGS = ("ase", "ose", "ate", "ite", "ide", "ane", "ene", "yne", "ol", "al", 
 
 
 @cache
-def _dictionary(language: str) -> Container[str]:
+def _dictionary(language: str) -> tuple[Mapping[str, int], int]:
+    """The language's words with their counts in everyday text, and the total."""
     from spellchecker import SpellChecker
 
     if language not in SpellChecker.languages():
-        return ()
-    return SpellChecker(language).word_frequency.dictionary
+        return {}, 1
+    frequencies = SpellChecker(language).word_frequency
+    return frequencies.dictionary, frequencies.total_words
+
+
+def word_share(word: str, language: str) -> float:
+    """The share of everyday text that is this word."""
+    counts, total = _dictionary(language)
+    return counts.get(word, 0) / total
 
 
 def squeeze(normal: str) -> str:
     """Without spaces, except between digits: "1 5" is not "15"."""
-    return _SPLIT_NUMBER.sub("_", normal).replace(" ", "")
+    joined = normal.replace(" ", "")
+    return joined if joined.isalpha() else _SPLIT_NUMBER.sub("_", normal).replace(" ", "")
+
+
+def edits_allowed(normal: str) -> int:
+    """No misspelling of this phrase is further from it, once both are squeezed."""
+    return MAX_EDITS if " " in normal else _WORD_EDITS if len(normal) >= _MIN_LETTERS - 1 else 0
 
 
 class Speller:
@@ -48,7 +63,7 @@ class Speller:
     def __init__(self, known: Iterable[str] = (), language: str = "en") -> None:
         self._known = {word for term in known for word in term.split()}
         self._language = language
-        self._stems = Stems.of(language)
+        self._stems = stems_of(language)
 
     def same(self, first: str, second: str) -> bool:
         """Whether two normal forms differ only by misspellings."""
@@ -70,13 +85,14 @@ class Speller:
             or not (a + b).replace("'", "").isalpha()
         ):
             return False
-        if OSA.distance(a, b) > 2 or _contrast(a, b):
+        singular = a.removesuffix("s"), b.removesuffix("s")
+        if OSA.distance(a, b) > _WORD_EDITS or not _slip(*singular, sure=True) or _contrast(a, b):
             return False
         real = self._real(a) + self._real(b)
-        return real < 2 and _slip(a.removesuffix("s"), b.removesuffix("s"), sure=real == 1)
+        return real < 2 and _slip(*singular, sure=real == 1)
 
     def _real(self, word: str) -> bool:
-        return word in self._known or word in _dictionary(self._language)
+        return word in self._known or word_share(word, self._language) > 0
 
 
 def _slip(a: str, b: str, *, sure: bool) -> bool:

@@ -5,6 +5,7 @@ from functools import cache
 import Stemmer
 
 from harness.runtime.errors import InputError, suggest
+from harness.runtime.memory import Memo
 
 LANGUAGES = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek",
@@ -13,7 +14,6 @@ LANGUAGES = {
     "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian",
     "sv": "swedish", "tr": "turkish",
 }  # fmt: skip
-_REMEMBERED = 500_000
 
 
 def language_code(language: str) -> str:
@@ -24,19 +24,9 @@ def language_code(language: str) -> str:
     raise InputError(f"Unknown language {language!r}. {suggest(language, LANGUAGES)}")
 
 
-class Stems(dict[str, str]):
-    """`stems[word]`, worked out on first use."""
-
-    def __init__(self, language: str) -> None:
-        self._stemmer = Stemmer.Stemmer("porter" if language == "en" else LANGUAGES[language], 0)
-
-    @staticmethod
-    @cache
-    def of(language: str) -> "Stems":
-        return Stems(language_code(language))
-
-    def __missing__(self, word: str) -> str:
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        stem = self[word] = str(self._stemmer.stemWord(word)) or word  # Porter empties "s"
-        return stem
+@cache
+def stems_of(language: str) -> Memo:
+    """`stems_of("en")[word]` is the word's stem."""
+    code = language_code(language)
+    stemmer = Stemmer.Stemmer("porter" if code == "en" else LANGUAGES[code], 0)
+    return Memo(lambda word: str(stemmer.stemWord(word)) or word)  # Porter empties "s"

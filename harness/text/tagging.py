@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.text.markup import prose
+from harness.runtime.memory import Memo
 
 NOUN, ADJECTIVE, OTHER, PAUSE, END = "N", "A", "x", ",", "."
 
@@ -57,7 +57,6 @@ _RULES = [
 _PLAIN = str.maketrans("nsVZGEDPMTIBRCW", "NNxxxxxxxxxxxxx")
 _FRENCH_VERB_OR_ADVERB = re.compile(r"..(?:amment|emment|aient|ait|èrent|eront|era|ée?s?)$")
 _ELISION = re.compile(r"\b([cdjlmnst]|qu|jusqu|lorsqu|puisqu)['’](?=\w)", re.IGNORECASE)
-_REMEMBERED = 500_000
 
 
 class Tagged(NamedTuple):
@@ -66,7 +65,6 @@ class Tagged(NamedTuple):
 
 
 def tag(text: str, language: str = "en") -> Tagged:
-    text = prose(text)
     if language == "fr":
         text = _ELISION.sub(r"\1 ", text)
     words = _TOKEN.findall(text)
@@ -93,28 +91,22 @@ def _lexicon() -> dict[str, str]:
     return {word: penn for word, _, penn in (line.partition(" ") for line in lines)}
 
 
-class _WordTags(dict[str, str]):
-    """Each word's tag out of context, worked out on first use."""
+@cache
+def _word_tags(language: str) -> Memo:
+    """Each word's tag out of context."""
 
-    def __init__(self, language: str) -> None:
-        self._language = language
-
-    def __missing__(self, word: str) -> str:
-        if len(self) >= _REMEMBERED:
-            self.clear()
+    def tag_of(word: str) -> str:
         if not word[0].isalnum():
-            found = END if word[0] in ".!?\n" else PAUSE
-        elif not any(map(str.isalpha, word)):
-            found = OTHER
-        elif self._language == "en":
-            found = _english(word.replace("’", "'"))
-        else:
-            found = _without_lexicon(word, self._language)
-        self[word] = found
-        return found
+            return END if word[0] in ".!?\n" else PAUSE
+        if not any(map(str.isalpha, word)):
+            return OTHER
+        return (
+            _english(word.replace("’", "'"))
+            if language == "en"
+            else _without_lexicon(word, language)
+        )
 
-
-_word_tags = cache(_WordTags)
+    return Memo(tag_of)
 
 
 def _english(word: str) -> str:

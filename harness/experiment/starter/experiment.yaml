@@ -30,6 +30,13 @@ models:
 
 baselines:
   - tfidf
+  - yake
+  - textrank
+  - topicrank
+  - positionrank
+  - multipartiterank
+  # - sbert                               # needs the `embed` extra
+  # - distilbert                          # this, bert and deberta need the `neural` extra
 
 match: [exact, fuzzy]
 k: [M, 5, 10, 15]  # M is a system's whole answer

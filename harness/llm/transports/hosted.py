@@ -1,6 +1,5 @@
 """Every provider that LiteLLM knows, with its retries and its network side effects turned off."""
 
-import gc
 import logging
 import os
 import warnings
@@ -23,7 +22,6 @@ with bulk():
     import httpx
     import litellm
 
-    gc.freeze()
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL + 1)  # it logs what servers echo
 warnings.filterwarnings("ignore", "Pydantic serializer warnings|Items? .* `ReadOnly` qualifier")

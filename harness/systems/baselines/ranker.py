@@ -1,7 +1,7 @@
 """What the unsupervised baselines share: they score candidates, and the best come first."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -13,13 +13,18 @@ from harness.text.candidates import Analysis
 
 _ANSWER_WITHOUT_LABELS = 5
 
+Scores = Mapping[str, float]
+
 
 class Ranker(System):
     cross_fitted = False  # all it takes from the labels is their mean number
 
     @abstractmethod
-    def score(self, analysis: Analysis) -> Mapping[str, float]:
+    def score(self, analysis: Analysis) -> Scores:
         """A score for each phrase; ties go to the one listed first."""
+
+    def score_all(self, analyses: Iterable[Analysis]) -> Iterable[Scores]:
+        return (self.score(analysis) if analysis.candidates else {} for analysis in analyses)
 
     def fit(self, context: Context) -> None:
         self.context = context
@@ -27,12 +32,15 @@ class Ranker(System):
         self._cut = max(1, int(fmean(sizes) + 0.5)) if sizes else _ANSWER_WITHOUT_LABELS
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return [self._ranked(post) for post in tracked(posts, self.name, len(posts))]
+        found = self.score_all(self.context.analyse(post.content for post in posts))
+        depth = max(self.context.depth, self._cut)
+        return [
+            Prediction(
+                keyphrases=tuple(sorted(scores, key=scores.__getitem__, reverse=True)[:depth]),
+                cut=self._cut,
+            )
+            for scores in tracked(found, self.name, len(posts))
+        ]
 
     def describe(self) -> dict[str, Any]:
-        return {"baseline": type(self).name, "cut": self._cut}
-
-    def _ranked(self, post: Post) -> Prediction:
-        scores = self.score(self.context.analyse(post.content))
-        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-        return Prediction(keyphrases=ranked[: max(self.context.depth, self._cut)], cut=self._cut)
+        return super().describe() | {"cut": self._cut, "tagger": self.context.analyse.tagger}

@@ -1,0 +1,11 @@
+"""The candidates in the order in which they first appear (Gallina et al., 2020)."""
+
+from harness.systems.baselines.ranker import Ranker, Scores
+from harness.text.candidates import Analysis
+
+
+class FirstPhrases(Ranker):
+    name = "firstphrases"
+
+    def score(self, analysis: Analysis) -> Scores:
+        return {each.text: -each.positions[0] for each in analysis.candidates}

@@ -1,0 +1,62 @@
+"""EmbedRank (Bennani-Smires et al., 2018) on a sentence encoder, as KeyBERT does it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from harness.systems.base import Context
+from harness.systems.baselines.ranker import Ranker, Scores
+from harness.text.candidates import Analysis
+from harness.text.embeddings import DEFAULT_ENCODER, Encoder, Vectors
+
+Diversity = Annotated[float, Field(ge=0, le=1)]
+_POSTS_AT_ONCE = 500
+
+
+class Sbert(Ranker):
+    name = "sbert"
+
+    def __init__(self, encoder: str = DEFAULT_ENCODER, mmr: Diversity = 0) -> None:
+        self.encoder, self.mmr = encoder, mmr
+
+    def fit(self, context: Context) -> None:
+        super().fit(context)
+        self._embed = Encoder(self.encoder, context.cache)
+
+    def score(self, analysis: Analysis) -> Scores:
+        return next(self.score_all([analysis]))
+
+    def score_all(self, analyses: Iterable[Analysis]) -> Iterator[Scores]:
+        rest = iter(analyses)
+        while batch := list(islice(rest, _POSTS_AT_ONCE)):
+            yield from by_similarity(batch, self._embed, self.mmr, self.context.depth)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"encoder": self.encoder, "mmr": self.mmr}
+
+
+def by_similarity(
+    analyses: Sequence[Analysis], embed: Callable[[Sequence[str]], Vectors], mmr: float, depth: int
+) -> Iterator[Scores]:
+    """Each candidate's cosine with its post, or its place under maximal marginal relevance."""
+    phrases = [[each.text for each in analysis.candidates] for analysis in analyses]
+    lists = [[analysis.text, *own] for analysis, own in zip(analyses, phrases, strict=True)]
+    vectors = embed([text for each in lists for text in each])
+    for own, rows in zip(
+        phrases, np.split(vectors, np.cumsum(list(map(len, lists)))), strict=False
+    ):
+        relevance = rows[1:] @ rows[0]
+        if not mmr:
+            yield dict(zip(own, relevance.tolist(), strict=True))
+            continue
+        chosen: list[int] = []
+        gain, overlap = relevance, np.full(len(own), -1.0)
+        while len(chosen) < min(depth, len(own)):
+            chosen.append(best := int(gain.argmax()))
+            overlap = np.maximum(overlap, rows[1:] @ rows[1 + best])
+            gain = (1 - mmr) * relevance - mmr * overlap
+            gain[chosen] = -np.inf
+        yield {own[n]: -rank for rank, n in enumerate(chosen)}

@@ -1,0 +1,71 @@
+"""Choosing among candidate phrases from evidence about each, as learnt on labelled posts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.data.prediction import Prediction
+
+Evidence = Mapping[str, Sequence[float]]
+Array = NDArray[Any]
+_PENALTY = 1.0
+_NEWTON_STEPS = 25
+
+
+class Selector:
+    """A logistic regression, and the threshold on it that gave the best micro F1."""
+
+    def __init__(self, evidence: Sequence[Evidence], gold: Sequence[Collection[str]]) -> None:
+        rows = [[1, *row] for each in evidence for row in each.values()]
+        right = np.array([p in own for each, own in zip(evidence, gold, strict=True) for p in each])
+        self._weights: Array | None = None
+        self.threshold = 0.0
+        if right.any():  # otherwise there is nothing to learn from, and every candidate is kept
+            self._weights = logistic_regression(np.array(rows, float), right)
+            chances = sigmoid(np.array(rows, float) @ self._weights)
+            self.threshold = best_threshold(chances, right, sum(map(len, gold)))
+
+    def chances(self, evidence: Evidence) -> Array:
+        if self._weights is None or not evidence:
+            return np.full(len(evidence), 0.5)
+        return sigmoid(np.array([[1, *row] for row in evidence.values()], float) @ self._weights)
+
+    def select(self, evidence: Evidence, depth: int) -> Prediction:
+        return thresholded(list(evidence), self.chances(evidence), self.threshold, depth)
+
+
+def thresholded(phrases: Sequence[str], chances: Array, threshold: float, depth: int) -> Prediction:
+    """Ranked, and cut at the threshold. The confidence is the chance of the least sure decision."""
+    order = np.argsort(-chances, kind="stable")[:depth]
+    kept = chances >= threshold
+    return Prediction(
+        keyphrases=tuple(phrases[n] for n in order),
+        cut=min(depth, int(kept.sum())),
+        confidence=round(float(np.where(kept, chances, 1 - chances).min(initial=1)), 6),
+    )
+
+
+def best_threshold(scores: Array, right: Array, gold: int) -> float:
+    """Midway between the last score worth keeping for micro F1 and the next."""
+    values, group = np.unique(-scores, return_inverse=True)
+    f1 = np.cumsum(np.bincount(group, right)) / (np.cumsum(np.bincount(group)) + gold)
+    best = int(f1.argmax())
+    return float(-values[best : best + 2].mean())
+
+
+def logistic_regression(rows: Array, right: Array) -> Array:
+    weights, penalty = np.zeros(rows.shape[1]), _PENALTY * np.eye(rows.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chances = sigmoid(rows @ weights)
+        curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
+        step = np.linalg.solve(curvature, rows.T @ (right - chances) - penalty @ weights)
+        weights += step
+        if np.abs(step).max() < 1e-6:
+            break
+    return weights
+
+
+def sigmoid(values: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(values / 2))
