@@ -1,6 +1,7 @@
 """Every name that `import harness` offers."""
 
-from harness.api import (
+from harness.api.datasets import agree, check, curate, propose_aliases, read_posts, write_posts
+from harness.api.runs import (
     compare,
     coverage,
     demo,
@@ -40,8 +41,11 @@ __all__ = [
     "Run",
     "Schema",
     "System",
+    "agree",
+    "check",
     "compare",
     "coverage",
+    "curate",
     "demo",
     "dry_run",
     "init",
@@ -49,6 +53,9 @@ __all__ = [
     "messages",
     "parse_reply",
     "prompts",
+    "propose_aliases",
+    "read_posts",
     "run",
+    "write_posts",
     "write_report",
 ]

@@ -117,7 +117,7 @@ def test_the_canonical_form_reads_back(post):
             '{"id": 1, "text": "a"}\n{"id": "1", "text": "b"}',
             "line 2: the id '1' .* line 1",
         ),
-        ("a.jsonl", '{"text": "a", "spans": [{"start": 0, "end": 9}]}', "line 1: .* 1 characters"),
+        ("a.jsonl", '{"text": "a", "spans": [{"start": 3, "end": 9}]}', "line 1: .* 1 characters"),
         ("a.jsonl", '{"text": "a", "x": ' + "[" * 9999, "line 1 is not valid JSON"),
         ("a.jsonl", "", "no posts"),
         ("a.csv", "words,tags\na,b\n", r"\(words, tags\).*--text-column"),
@@ -151,7 +151,7 @@ def test_a_larger_sample_contains_a_smaller_one():
 
 
 def test_schema_words_stay_words():
-    schema = Schema.read(write("s.yaml", "aliases:\n  nitric oxide: [NO, null, 007]\nthemes:\n"))
+    schema = Schema.of(write("s.yaml", "aliases:\n  nitric oxide: [NO, null, 007]\nthemes:\n"))
     assert schema.aliases == {"nitric oxide": ("NO", "null", "007")}
 
 
@@ -170,12 +170,12 @@ def test_schema_words_stay_words():
 )
 def test_schema_errors(content, message):
     with pytest.raises(InputError, match=message):
-        Schema.read(write("s.yaml", content))
+        Schema.of(write("s.yaml", content))
 
 
 def test_the_demo_set_is_as_described():
     folder = bundled("datasets") / "demo"
-    posts, schema = Dataset.read(folder / "posts.jsonl").posts, Schema.read(folder / "schema.yaml")
+    posts, schema = Dataset.read(folder / "posts.jsonl").posts, Schema.of(folder / "schema.yaml")
     normal = Normaliser(schema.aliases).normal
     themed = {normal(phrase) for theme in schema.themes.values() for phrase in theme.keyphrases}
     assert len(posts) == 100 and len(schema.themes) == 5

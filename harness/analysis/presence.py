@@ -6,7 +6,6 @@ from operator import contains
 import numpy as np
 
 from harness.scoring.phrases import Flags, Ints, Phrases
-from harness.text.normal import Normaliser
 
 # The four-way split of Boudin and Gallina (2021): in order; all words; some words; none.
 KINDS = ("present", "reordered", "mixed", "unseen")
@@ -15,7 +14,6 @@ KINDS = ("present", "reordered", "mixed", "unseen")
 class Presence:
     def __init__(self, phrases: Phrases) -> None:
         self._phrases = phrases
-        self._plain = Normaliser(language=phrases.normaliser.language)
 
     def words(self, form: int) -> list[str]:
         """The stemmed words of a phrase."""
@@ -40,19 +38,13 @@ class Presence:
 
     @cached_property
     def _texts(self) -> np.ndarray:
-        """An alias can swallow a phrase, so with aliases each post is there twice."""
-        ours = self._phrases.normaliser
-        readers = [ours, self._plain] if ours.has_aliases else [self._plain]
-        texts = [
-            "|".join([f" {reader.stemmed(post.content)} " for reader in readers])
-            for post in self._phrases.posts
-        ]
-        return np.array(texts, object)
+        searchable = self._phrases.normaliser.searchable
+        return np.array([searchable(post.content) for post in self._phrases.posts], object)
 
     @cached_property
     def needles(self) -> np.ndarray:
         """Each phrase's stemmed words, between spaces."""
-        stemmed = self._plain.stemmed
+        stemmed = self._phrases.normaliser.stemmed
         return np.array(
             [f" {stemmed(form) or form or '|'} " for form in self._phrases.forms], object
         )

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-import yaml
 
 from harness.analysis.causes import Cause, Causes
 from harness.analysis.table import Table
@@ -88,18 +87,6 @@ def aliases(alignment: Alignment, causes: Causes, allowed: Flags, schema: Schema
                 best[alias].append({"name": name, "alias": alias, "posts": posts, "reason": why})
     chosen = [max(options, key=lambda row: row["posts"]) for options in best.values()]
     return sorted(chosen, key=lambda row: -row["posts"])
-
-
-def aliases_yaml(table: Table, schema: Schema) -> str:
-    """Entries for the schema. A name that has aliases already is given with them all."""
-    names = {tidy(name): name for name in schema.aliases}
-    entries: dict[str, list[str]] = {}
-    for row in table:
-        name = names.get(row["name"]) or str(row["name"])
-        entries.setdefault(name, list(schema.aliases.get(name, ()))).append(row["alias"])
-    return yaml.safe_dump(
-        {"aliases": entries}, default_flow_style=None, sort_keys=False, allow_unicode=True
-    )
 
 
 def _suspects(

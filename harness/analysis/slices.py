@@ -14,6 +14,7 @@ from harness.scoring.alignment import Alignment
 from harness.scoring.board import f1_resampler, samples
 from harness.scoring.metrics import Average, known
 from harness.scoring.phrases import Ints
+from harness.scoring.statistics import quantiles
 
 LENGTH = "words"
 MOST_VALUES = 30  # rarer values are pooled
@@ -83,10 +84,10 @@ def _label(value: Any) -> str:
 
 def _quartiles(numbers: np.ndarray) -> dict[str, Ints]:
     missing = np.isnan(numbers)
-    edges = np.unique(np.quantile(numbers[~missing], [0.25, 0.5, 0.75], method="lower"))
+    edges = quantiles(numbers[~missing], [0.25, 0.5, 0.75])
     bins = np.where(missing, -1, np.searchsorted(edges, numbers))
     found = {}
-    for each in np.unique(bins):
+    for each in sorted(set(bins.tolist())):
         inside = np.flatnonzero(bins == each)
         span = f"{numbers[inside].min():.10g}–{numbers[inside].max():.10g}"
         found["(none)" if each < 0 else span] = inside

@@ -32,12 +32,11 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **given:
 
     The audit is at the run's first match and k, unless options say otherwise.
     """
-    import harness.api as api
-    from harness.analysis.review import aliases_yaml
+    from harness.api import runs
     from harness.report import cases, terminal
 
     form, only = options.chosen_format(given), {name: given.pop(name) for name in _FILTERS}
-    opened = api.load_run(run, cache=given.pop("cache")).rescored(**options.settings(given))
+    opened = runs.load_run(run, cache=given.pop("cache")).rescored(**options.settings(given))
     table = "slices" if by and table == "cases" else table
     if form == "text" and table == "cases":
         only["system"] = only["system"] or cases.best_system(opened)
@@ -49,7 +48,10 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **given:
         cases.show_cases(opened, rows, 5 if limit is None else limit)
         terminal.say(opened.signature, "dim")
     elif table == "aliases":
-        click.echo(printable(aliases_yaml(rows, opened.manifest.schema_)), nl=False)
+        found = {
+            row["name"]: [r["alias"] for r in rows if r["name"] == row["name"]] for row in rows
+        }
+        click.echo(printable(opened.manifest.schema_.aliases_yaml(found)), nl=False)
         note("Check each before pasting it into the schema. None come from test posts.")
     else:
         terminal.show_table(table, rows[: 60 if limit is None else limit])

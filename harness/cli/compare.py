@@ -20,10 +20,10 @@ def compare(
 
     Systems are paired by name. Exits with 1 if any is significantly worse in AFTER.
     """
-    import harness.api as api
+    from harness.api import runs
     from harness.report.cases import show_comparison
 
-    found = api.compare(before, after, pairs)
+    found = runs.compare(before, after, pairs)
     if as_json:
         click.echo(found.model_dump_json())
     else:

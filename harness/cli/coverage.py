@@ -15,8 +15,8 @@ from harness.cli import options
 @options.columns
 def coverage(file: str, **given: Any) -> None:
     """Measure keyphrases without gold labels."""
-    import harness.api as api
+    from harness.api import runs
     from harness.report.terminal import print_table
 
     form = options.chosen_format(given)
-    print_table("coverage", api.coverage(file, **options.settings(given)), form)
+    print_table("coverage", runs.coverage(file, **options.settings(given)), form)

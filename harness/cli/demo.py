@@ -15,10 +15,10 @@ from harness.runtime.progress import note
 @options.as_json
 def demo(as_json: bool, **given: Any) -> None:
     """Run a whole study on built-in posts, with no key."""
-    import harness.api as api
+    from harness.api import runs
 
     note(
         "The posts are synthetic and model-labelled, and the embedded SmolLM2-360M is a tiny "
         "model.\nThis shows the tool; it proves nothing about models or prompts.\n"
     )
-    finish(api.demo(**options.settings(given)), as_json)
+    finish(runs.demo(**options.settings(given)), as_json)

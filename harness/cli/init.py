@@ -9,9 +9,9 @@ def init(directory: str) -> None:
     """Write an experiment to edit."""
     import shlex
 
-    import harness.api as api
+    from harness.api import runs
 
-    path = api.init(directory)
+    path = runs.init(directory)
     click.echo(path)
     note(
         "The posts beside it are synthetic and model-labelled. Put in your own posts, schema and "

@@ -9,10 +9,12 @@ from typing import Any
 import click
 
 from harness import __version__
+from harness.cli.agree import agree
 from harness.cli.audit import audit
 from harness.cli.cache import cache
 from harness.cli.compare import compare
 from harness.cli.coverage import coverage
+from harness.cli.data import data
 from harness.cli.demo import demo
 from harness.cli.init import init
 from harness.cli.prompts import prompts
@@ -41,7 +43,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, run, prompts, compare, audit, report, coverage, cache],
+    commands=[demo, init, run, prompts, compare, audit, report, coverage, data, agree, cache],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="harness")
@@ -51,6 +53,9 @@ def harness() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000, 50, 100)  # nearly all that a command makes lives until it exits
+    # Looking for plugins and starting BLAS threads slow every start, and gain nothing here.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         harness()
     except SystemExit as leaving:

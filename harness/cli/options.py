@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 F = TypeVar("F", bound=Callable[..., Any])
-_PARTS = ("text", "title", "id", "keyphrases", "split")
+_PARTS = ("text", "title", "id", "keyphrases", "split", "annotator", "start", "end", "theme")
 
 
 def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -29,13 +29,25 @@ cache = click.option("--cache", metavar="DIR", help="The cache.  [default: ~/.ca
 seed = click.option("--seed", type=int, help="For every random choice.  [default: 0]")
 schema = click.option("--schema", metavar="FILE", help="The subject, themes and aliases.")
 language = click.option("--language", metavar="CODE", help="Such as de or fr.  [default: en]")
-
+average = click.option(
+    "--average", type=click.Choice(["micro", "macro", "means", "kpeval"]), help="[default: micro]"
+)
+missing_is_empty = click.option(
+    "--missing-is-empty", is_flag=True, help="An annotator who lacks a post marked nothing in it."
+)
+dates = _together(
+    click.option("--date-column", metavar="NAME", help="The column with the date."),
+    click.option(
+        "--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates like 01/02/24."
+    ),
+)
 columns = _together(
     *(
         click.option(f"--{part}-column", metavar="NAME", help=f"The column with the {part}.")
         for part in _PARTS
     ),
     click.option("--separator", help="In a list cell: comma, semicolon, bar, lines, or any text."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
 )
 data = _together(
     click.option("--data", metavar="FILE", help="The labelled posts."),
@@ -86,11 +98,7 @@ scoring = _together(
     click.option(
         "--k", multiple=True, metavar="N|M|O", help="M: whole answer; O: as gold. Repeatable."
     ),
-    click.option(
-        "--average",
-        type=click.Choice(["micro", "macro", "means", "kpeval"]),
-        help="[default: micro]",
-    ),
+    average,
     flag("--embeddings", help="Find synonyms and compute the embedding metrics."),
 )
 table_format = _together(
@@ -113,11 +121,11 @@ out = _together(
 def settings(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, named as the Python API names them."""
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    layout = {
-        name.removesuffix("_column"): given.pop(name)
-        for name in list(given)
-        if name.endswith("_column") or name == "separator"
+    names = {f"{part}_column": part for part in _PARTS} | {
+        "separator": "separator",
+        "sheet": "sheet",
     }
+    layout = {part: given.pop(name) for name, part in names.items() if name in given}
     return given | ({"columns": layout} if layout else {})
 
 

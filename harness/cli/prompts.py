@@ -23,15 +23,15 @@ def prompts(
 
     The post comes from --data, an experiment.yaml in this folder, or else the demo set.
     """
-    import harness.api as api
+    from harness.api import runs
 
     if not (prompt := prompt or name):
-        listed = api.prompts()
+        listed = runs.prompts()
         lines = [f"{name:<27}{about}" for name, about in listed.items()]
         click.echo(json.dumps(listed) if as_json else "\n".join(lines))
         return
     experiment = options.experiment_file(experiment, given)
-    messages = api.messages(prompt, experiment, **options.settings(given))
+    messages = runs.messages(prompt, experiment, **options.settings(given))
     if as_json:
         click.echo(json.dumps({"messages": [message._asdict() for message in messages]}))
         return

@@ -11,6 +11,6 @@ import click
 )
 def report(run: str, out: str | None, no_text: bool) -> None:
     """Rebuild a run's HTML report."""
-    import harness.api as api
+    from harness.api import runs
 
-    click.echo(api.write_report(run, out, text=not no_text))
+    click.echo(runs.write_report(run, out, text=not no_text))

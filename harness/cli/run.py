@@ -31,18 +31,18 @@ def run(experiment: str | None, dry_run: bool, as_json: bool, **given: Any) -> N
 
     Options override the EXPERIMENT file. Every prompt runs on every model.
     """
-    import harness.api as api
+    from harness.api import runs
 
     experiment, settings = options.experiment_file(experiment, given), options.settings(given)
     if not dry_run:
-        finish(api.run(experiment, **settings), as_json)
+        finish(runs.run(experiment, **settings), as_json)
     elif as_json:
-        estimates = [each.model_dump() for each in api.dry_run(experiment, **settings)]
+        estimates = [each.model_dump() for each in runs.dry_run(experiment, **settings)]
         click.echo(json.dumps({"dry_run": True, "systems": estimates}))
     else:
         from harness.report.summary import show_estimates
 
-        show_estimates(api.dry_run(experiment, **settings))
+        show_estimates(runs.dry_run(experiment, **settings))
 
 
 def finish(result: "Run", as_json: bool) -> None:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-SEPARATORS = {"lines": "\n", "semicolon": ";", "bar": "|", "comma": ","}
+SEPARATORS = {"semicolon": ";", "lines": "\n", "bar": "|", "comma": ","}
 _LITERAL = re.compile(r"""\s*[\[(]\s*(?:["'{\[(]|[\])]\s*$)""")
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)")  # but not the one in 1,000
+_ANGLED = re.compile(r"(<[^<>]+>)+")  # Stack Exchange's tags
 _STRAY = 0.05
 _RIVAL = 0.5
 
@@ -42,11 +43,13 @@ class ListColumn:
         text = str(cell).strip()
         if _LITERAL.match(text):
             return _literal(text)
+        if _ANGLED.fullmatch(text):
+            return text[1:-1].split("><")
         self._separator = self._separator or _decide(self._cells())
         if text[0] + text[-1] == "[]" and "[" not in text[1:]:
             text = text[1:-1]
         parts = _COMMA.split(text) if self._separator == "," else text.split(self._separator)
-        return [part.strip() for part in parts if part.strip()]
+        return [" ".join(part.split()) for part in parts if part.strip()]
 
 
 def _literal(text: str) -> list[Any]:

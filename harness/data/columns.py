@@ -1,12 +1,14 @@
 """Which of a file's columns plays which part."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.data.readers.rows import column_key
+from harness.data.readers.rows import Wanted, column_key
 from harness.runtime.documents import Strict
 from harness.runtime.errors import suggest
 
+ONE_PHRASE = ("keyphrase", "keyword", "phrase", "tag", "span")
 # A part's own name wins. Two of its other names in one file are ambiguous.
 USUAL_NAMES = {
     "id": ("postid", "docid", "documentid", "tweetid", "uid"),
@@ -15,14 +17,19 @@ USUAL_NAMES = {
         "selftext", "body", "content", "post", "posttext", "fulltext", "comment", "message",
         "tweet", "abstract", "document",
     ),
-    "keyphrases": ("keyphrase", "keywords", "keyword", "tags", "phrases", "gold", "labels"),
+    "keyphrases": ("keywords", "tags", "phrases", "gold", "labels", *ONE_PHRASE),
     "split": ("partition",),
+    "annotator": ("rater", "coder", "annotatorid"),
+    "start": ("startoffset", "startchar", "begin"),
+    "end": ("endoffset", "endchar"),
+    "theme": ("label", "category"),
     "annotations": (),
     "spans": (),
     "answer": (),
 }  # fmt: skip
 # These give labels away, or are an annotation tool's bookkeeping. They never become metadata.
 _WITHHELD = {"tokens", "accept", "keyphrases", *USUAL_NAMES["keyphrases"]}
+_AN_ANNOTATOR = re.compile(r"(annotator|rater|coder)\w+")
 
 
 class Layout(Strict):
@@ -33,48 +40,79 @@ class Layout(Strict):
     text: str | None = None
     keyphrases: str | None = None
     split: str | None = None
+    annotator: str | None = None
+    start: str | None = None
+    end: str | None = None
+    theme: str | None = None
     separator: str | None = None
     """What splits a list in a cell."""
+    sheet: str | None = None
 
     def named(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
 
-    def known_names(self) -> set[str]:
+    def wanted(self) -> Wanted:
         usual = {name for part, names in USUAL_NAMES.items() for name in (part, *names)}
-        return usual | set(map(column_key, self.named().values()))
+        return Wanted(usual | set(map(column_key, self.named().values())), self.sheet)
 
 
 class Columns(NamedTuple):
     parts: dict[str, str]
+    annotators: list[str]
+    """Columns that each hold one annotator's list."""
     metadata: list[str]
+
+    @property
+    def one_phrase(self) -> bool:
+        """Whether the name of the keyphrases column says that each cell has just one."""
+        return column_key(self.parts.get("keyphrases", "")) in ONE_PHRASE
 
 
 def recognise(header: Sequence[str], layout: Layout) -> Columns:
     named = layout.named()
     taken = set(map(column_key, named.values()))
     free = [name for name in header if column_key(name) not in taken and name[:1] != "_"]
-    parts = {}
+    found = {}
     for part, others in USUAL_NAMES.items():
         if part in named:
-            found = [name for name in header if column_key(name) == column_key(named[part])]
+            found[part] = [name for name in header if column_key(name) == column_key(named[part])]
         else:
-            found = [name for name in free if column_key(name) == part]
-            found = found or [name for name in free if column_key(name) in others]
-        if len(found) > 1:
+            own = [name for name in free if column_key(name) == part]
+            found[part] = own or [name for name in free if column_key(name) in others]
+    _settle(found, named)
+    for part, names in found.items():
+        if len(names) > 1:
             raise ValueError(
-                f"both {found[0]!r} and {found[1]!r} could be the {part}. "
+                f"both {names[0]!r} and {names[1]!r} could be the {part}. "
                 f"Choose one with --{part}-column"
             )
-        if found:
-            parts[part] = found[0]
+    parts = {part: names[0] for part, names in found.items() if names}
+    rest = [name for name in free if name not in parts.values()]
+    annotators = [name for name in rest if _AN_ANNOTATOR.fullmatch(column_key(name))]
+    annotators = annotators if len(annotators) > 1 and "annotator" not in parts else []
     if "text" in named and "text" not in parts:
         raise ValueError(f"there is no column {named['text']!r}. {suggest(named['text'], header)}")
-    if "text" not in parts and "title" not in parts:
+    if not (annotators or parts.keys() & {"text", "title", "annotator", "annotations"}):
         raise ValueError(
             f"no text or title among its columns ({', '.join(header)[:200]}). "
             "Name the right one with --text-column"
         )
-    if "spans" not in parts and "_task_hash" not in header:
-        parts.pop("answer", None)  # only an annotation tool's `answer` is a verdict
-    used = set(parts.values())
-    return Columns(parts, [n for n in free if n not in used and column_key(n) not in _WITHHELD])
+    metadata = [n for n in rest if n not in annotators and column_key(n) not in _WITHHELD]
+    return Columns(parts, annotators, metadata)
+
+
+def _settle(found: dict[str, list[str]], named: dict[str, str]) -> None:
+    """Some names mean something only in company; without it they are ordinary metadata."""
+    single = "keyphrases" in named or all(column_key(n) in ONE_PHRASE for n in found["keyphrases"])
+    if not (found["start"] and found["end"] and single):
+        found["start"] = found["end"] = []
+    if found["annotator"] and not (found["keyphrases"] or found["start"] or found["spans"]):
+        found["keyphrases"], found["theme"] = found["theme"], []  # one class label each
+    if not (
+        found["start"]
+        or "theme" in named
+        or (found["keyphrases"] and single and "keyphrases" not in named)
+    ):
+        found["theme"] = []
+    if not found["spans"]:
+        found["answer"] = []

@@ -1,17 +1,26 @@
 """A set of posts, and which of them a run scores."""
 
 import random
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from harness.data.columns import Layout
+from harness.data.gathering import Placed
 from harness.data.post import Post, split_name
-from harness.data.readers.formats import read_rows
-from harness.data.reading import PostReader
+from harness.data.readers import frame
+from harness.data.readers.formats import split_in_name
+from harness.data.reading import PostReader, stream
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = 600_000_000
+_POST_BYTES = 1500  # what Python spends on a post beyond its text
 
 T = TypeVar("T")
 
@@ -29,12 +38,23 @@ class Dataset:
 
     @classmethod
     def read(cls, path: str | Path, layout: Layout | None = None) -> "Dataset":
-        layout = layout or Layout()
-        rows = partial(read_rows, Path(path), layout.known_names())
-        with bulk():
-            placed = list(PostReader(rows, str(path), layout))
-        _refuse_repeats(placed, str(path))
-        return cls((post for _, post in placed), str(path))
+        return cls._of(stream(path, layout), str(path))
+
+    @classmethod
+    def from_frame(cls, posts: "pd.DataFrame", layout: Layout | None = None) -> "Dataset":
+        reader = PostReader(partial(frame.read, posts), "the frame", layout or Layout())
+        return cls._of(reader, "the frame")
+
+    @classmethod
+    def _of(cls, posts: Iterable[Placed], source: str) -> "Dataset":
+        placed = held(posts, source)
+        _refuse_repeats(placed, source)
+        return cls((post for _, post in placed), source)
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([post.record() for post in self.posts])
 
     def __iter__(self) -> Iterator[Post]:
         return iter(self.posts)
@@ -62,6 +82,49 @@ class Dataset:
             hint = suggest(split or "", splits) if splits else "It has no splits: drop --split."
             raise InputError(f"{self.source} has no labelled posts {wanted}. {hint}")
         return posts
+
+
+def held(posts: Iterable[Placed], source: str) -> list[Placed]:
+    """All the posts in memory, up to the limit."""
+    placed, size = [], 0
+    with bulk():
+        for each in posts:
+            post = each[1]
+            extra = [*post.metadata.values(), *(post.keyphrases or ())]
+            size += _POST_BYTES + len(post.text) + len(post.title) + sum(map(sys.getsizeof, extra))
+            if size > MAX_BYTES:
+                raise InputError(
+                    f"{source} passes the limit of {MAX_BYTES // 10**6} MB for posts held in "
+                    "memory. Take a sample with `harness data curate --sample N`."
+                )
+            placed.append(each)
+    return placed
+
+
+def is_test(post: Post, source: str | Path) -> bool:
+    """By its split, or else by the name of its file."""
+    return (post.split or split_in_name(Path(source))) == "test"
+
+
+def copies(posts: Sequence[Post]) -> list[list[int]]:
+    """The posts' indices in groups, where each post is with its copies and with theirs."""
+    leader = list(range(len(posts)))
+
+    def head(index: int) -> int:
+        while leader[index] != index:
+            leader[index] = leader[leader[index]]
+            index = leader[index]
+        return index
+
+    first: dict[str, int] = {}
+    for index, post in enumerate(posts):
+        for mark in post.fingerprints():
+            ours, theirs = head(index), head(first.setdefault(mark, index))
+            leader[max(ours, theirs)] = min(ours, theirs)
+    groups: dict[int, list[int]] = {}
+    for index in range(len(posts)):
+        groups.setdefault(head(index), []).append(index)
+    return list(groups.values())
 
 
 def sample(posts: Sequence[T], limit: int | None, seed: int) -> list[T]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from harness.text.normal import fold, words
 
-MAX_POST_CHARACTERS = 1_000_000
+MAX_POST_CHARACTERS = 2_000_000
 MAX_PHRASES = 2_000
 _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("development", "val", "valid", "validation"), "dev"
@@ -25,12 +25,15 @@ class Keyphrase:
     theme: str | None = None
     start: int | None = None
     end: int | None = None
+    group: str | None = None
+    """One annotator's phrases that say the same thing share a group, which has a representative."""
+    representative: bool = False
 
     def record(self) -> str | dict[str, Any]:
-        if self.theme is None and self.start is None:
+        if self.theme is None and self.start is None and self.group is None:
             return self.text
-        fields = {"text": self.text, "theme": self.theme, "start": self.start, "end": self.end}
-        return {name: value for name, value in fields.items() if value is not None}
+        fields = {name: getattr(self, name) for name in self.__slots__}
+        return {k: v for k, v in fields.items() if v is not None and v is not False}
 
 
 _plain = lru_cache(100_000)(Keyphrase)  # labels repeat, so posts share them

@@ -1,8 +1,11 @@
-"""What a system says about a post, and the calls that made it."""
+"""What a system says about a post, and the calls that made it.
+
+These are pydantic dataclasses with slots, not models, because a run can hold millions.
+"""
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, SkipValidation
 from pydantic.dataclasses import dataclass
 
 from harness.data.post import MAX_PHRASES
@@ -16,10 +19,9 @@ class Message(NamedTuple):
     content: str
 
 
-class Reply(BaseModel):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
     """A model's answer as it arrived. This is what the cache stores; None means unknown."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     text: str
     finish: str = "stop"
@@ -38,18 +40,17 @@ class Reply(BaseModel):
     """Settings the model rejected, with what was sent instead; None means left out."""
 
 
-class Call(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
     key: str | None = None
-    messages: tuple[Message, ...] = Field((), exclude=True)
+    messages: SkipValidation[tuple[Message, ...]] = ()  # shared with the request, not copied
     reply: Reply | None = None
     sent: bool = False
     """Whether this run asked for the reply, rather than finding it in the cache or a file."""
     error: str | None = None
 
 
-@dataclass(frozen=True, slots=True)  # a run can hold millions
+@dataclass(frozen=True, slots=True)
 class Prediction:
     keyphrases: Annotated[tuple[str, ...], Field(max_length=MAX_PHRASES)] = ()
     """Best first."""

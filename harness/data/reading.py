@@ -1,80 +1,136 @@
 """From a file's rows to posts."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from harness.data import exports
 from harness.data.cells import ListColumn, as_text
 from harness.data.columns import Columns, Layout, recognise
-from harness.data.post import Keyphrase, Post
+from harness.data.gathering import Placed, gathered
+from harness.data.post import Post
+from harness.data.readers.formats import read_rows
 from harness.data.readers.rows import Row, blank
+from harness.data.spans import keyphrases
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError, suggest
 
 
+def stream(path: str | Path, layout: Layout | None = None) -> Iterator[Placed]:
+    """A file's posts, each with its place. Memory is constant if each post has one row."""
+    layout = layout or Layout()
+    return iter(PostReader(partial(read_rows, Path(path), layout.wanted()), str(path), layout))
+
+
 class PostReader:
-    """Yields each post with its place. `rows` may be called again, to look down a column."""
+    """`rows` may be called again, to look down a column."""
 
     def __init__(self, rows: Callable[[], Iterable[Row]], source: str, layout: Layout) -> None:
         self._rows, self._source, self._layout = rows, source, layout
-        self._columns: dict[tuple[str, ...], Columns] = {}
+        self._recognise = lru_cache(1000)(partial(recognise, layout=layout))
         self._lists: dict[str, ListColumn] = {}
+        self._unmet = layout.named()
+        self._several_rows: bool | None = None
 
-    def __iter__(self) -> Iterator[tuple[str, Post]]:
-        for number, (place, fields) in enumerate(self._rows(), 1):
+    def __iter__(self) -> Iterator[Placed]:
+        found = self._posts()
+        first = next(found, None)
+        rows = chain([first] if first else [], found)
+        if self._several_rows:
+            yield from gathered(rows, self._source)
+        else:
+            yield from ((place, post) for place, _, post in rows)
+
+    def _posts(self) -> Iterator[tuple[str, str, Post]]:
+        fields: dict[str, Any] = {}
+        for number, (place, written) in enumerate(self._rows(), 1):
             try:
-                yield place, self._post(fields, number)
+                fields = exports.standard(written)
+                columns = self._recognise(tuple(fields))
+                if self._several_rows is None:
+                    self._several_rows = self._repeats(columns)
+                post = self._post(fields, columns, number)
+            except InputError:
+                raise
             except ValidationError as error:
-                problem = explain(error.errors()[0], Post)
-                raise InputError(f"{self._source}, {place}: {problem}") from None
-            except ValueError as error:
+                raise InputError(f"{self._source}, {place}: {explain(error.errors()[0])}") from None
+            except (ValueError, TypeError, AttributeError, LookupError) as error:
                 raise InputError(f"{self._source}, {place}: {str(error).rstrip('.')}.") from None
-        for part, name in self._layout.named().items():
-            if self._columns and not any(part in c.parts for c in self._columns.values()):
-                hint = suggest(name, next(iter(self._columns)))
-                raise InputError(f"{self._source} has no column {name!r}. {hint}")
+            if self._unmet:
+                self._unmet = {k: v for k, v in self._unmet.items() if k not in columns.parts}
+            yield place, post.id if "id" in columns.parts else post.content or post.id, post
+        for name in self._unmet.values() if fields else ():
+            raise InputError(f"{self._source} has no column {name!r}. {suggest(name, fields)}")
 
-    def _post(self, fields: dict[str, Any], number: int) -> Post:
-        header = tuple(fields)
-        if header not in self._columns:
-            self._columns[header] = recognise(header, self._layout)
-        parts, extra = self._columns[header]
-        value = {part: fields[name] for part, name in parts.items()}
+    def _repeats(self, columns: Columns) -> bool:
+        """Whether a post takes several rows."""
+        parts = columns.parts
+        if parts.keys() & {"annotator", "start", "theme"}:
+            return True
+        if not columns.one_phrase:
+            return False
+        key = parts.get("id") or parts.get("text") or parts["title"]
+        keys = [as_text(row.fields.get(key)) for row in self._rows()]
+        return len(set(keys)) < len(keys)
+
+    def _post(self, fields: dict[str, Any], columns: Columns, number: int) -> Post:
+        value = {part: fields[name] for part, name in columns.parts.items()}
         text = as_text(value.get("text"))
+        gold = self._gold(value, columns, text)
         annotations = self._annotations(value.get("annotations"), text)
-        gold = self._gold(value, parts, text)
+        for name in columns.annotators:
+            if (items := self._list(name, fields[name])) is not None:
+                annotations[name] = keyphrases(items, text)
+        if gold is not None and not blank(value.get("annotator")):
+            annotations[as_text(value["annotator"]).strip()] = gold
         if gold is None and annotations:
-            gold = list(dict.fromkeys(p for phrases in annotations.values() for p in phrases))
-        if "\r" in text and not any(getattr(p, "end", None) for p in gold or ()):
+            gold = list(dict.fromkeys(chain.from_iterable(annotations.values())))
+        if "\r" in text and not (
+            self._several_rows or any(getattr(p, "end", None) for p in gold or ())
+        ):
             text = text.replace("\r\n", "\n")  # unless offsets count those characters
-        metadata = {name: fields[name] for name in extra}
+        metadata = {name: fields[name] for name in columns.metadata}
         if isinstance(metadata.get("meta"), dict):
             metadata = metadata.pop("meta") | metadata
         return Post(
             id=as_text(value.get("id")).strip() or str(number),
             title=as_text(value.get("title")).strip(),
             text=text,
-            split=as_text(value.get("split")),
+            split=as_text(value.get("split")) or None,
             keyphrases=gold,
             annotations=annotations,
             metadata=metadata,
         )
 
-    def _gold(self, value: dict[str, Any], parts: dict[str, str], text: str) -> Any:
+    def _gold(self, value: dict[str, Any], columns: Columns, text: str) -> Any:
         if value.get("answer", "accept") != "accept":
             return None
+        if "start" in value or (columns.one_phrase and self._several_rows) or "theme" in value:
+            span = {part: value.get(part) for part in ("start", "end", "theme")}
+            span["text"] = as_text(value.get("keyphrases")).strip()
+            return keyphrases([span] if span["text"] or not blank(span["start"]) else [], text)
         for part in ("keyphrases", "spans"):
-            if part in parts and (items := self._list(parts[part], value[part])) is not None:
-                return _phrases(items, text)
+            if (
+                part in value
+                and (items := self._list(columns.parts[part], value[part])) is not None
+            ):
+                return keyphrases(items, text)
         return [] if "answer" in value else None
 
     def _annotations(self, value: Any, text: str) -> dict[str, Any]:
-        if blank(value):
+        if blank(value) or value == []:
             return {}
-        if not isinstance(value, dict) or not all(isinstance(v, list) for v in value.values()):
+        if not isinstance(value, dict):
             raise ValueError("`annotations` should map each annotator to a list of phrases")
-        return {name: _phrases(items, text) for name, items in value.items()}
+        return {
+            name: keyphrases(own if isinstance(own, list) else [own], text)
+            for name, own in value.items()
+            if own is not None
+        }
 
     def _list(self, column: str, cell: Any) -> list[Any] | None:
         if column not in self._lists:
@@ -82,22 +138,3 @@ class PostReader:
                 lambda: (row.fields.get(column) for row in self._rows()), self._layout.separator
             )
         return self._lists[column].split(cell)
-
-
-def _phrases(items: list[Any], text: str) -> list[str | Keyphrase]:
-    if set(map(type, items)) <= {str}:
-        return list(filter(str.strip, items))
-    phrases = [_span(item, text) if isinstance(item, dict) else as_text(item) for item in items]
-    return [phrase for phrase in phrases if not blank(phrase)]
-
-
-def _span(item: dict[str, Any], text: str) -> Keyphrase:
-    start, end, phrase = item.get("start"), item.get("end"), as_text(item.get("text"))
-    if not phrase:
-        if not (isinstance(start, int) and isinstance(end, int) and 0 <= start < end <= len(text)):
-            raise ValueError(
-                f"the keyphrase {str(item)[:80]} needs a `text`, or a `start` and an `end` "
-                f"within the post's {len(text)} characters"
-            )
-        phrase = text[start:end]
-    return Keyphrase(phrase, as_text(item.get("theme", item.get("label"))) or None, start, end)

@@ -1,11 +1,15 @@
 """The schema: what counts as a keyphrase in one study."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
+import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
+from harness.data.schema_sheet import read_sheet
 from harness.runtime.documents import Document, Strict, validate
+from harness.runtime.errors import InputError
 from harness.text.normal import tidy
 
 
@@ -39,22 +43,41 @@ class Schema(Strict):
     """Further real terms, which fuzzy matching must not take for misspellings."""
 
     @classmethod
-    def read(cls, path: str | Path) -> "Schema":
-        document = Document(Path(path), words=True)
-        return validate(cls, {k: v for k, v in document.values.items() if v}, document)
+    def of(cls, given: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":
+        """From a YAML file or a spreadsheet, or as it is."""
+        schema = given if isinstance(given, Schema) else cls._read(Path(given)) if given else cls()
+        for conflict in schema.conflicts() if checked else ():
+            where = "The schema" if given is schema else given
+            raise InputError(f"{where}: {conflict}. Keep it under one name.")
+        return schema
 
-    @model_validator(mode="after")
-    def _one_meaning_each(self) -> Self:
-        meanings = {tidy(name): name for name in self.aliases}
+    @classmethod
+    def _read(cls, path: Path) -> "Schema":
+        if path.suffix.lower() not in (".yaml", ".yml", ".json"):
+            return validate(cls, read_sheet(path))
+        document = Document(path, words=True)
+        values = {name: value for name, value in document.values.items() if value}
+        for part in ("themes", "aliases"):
+            if isinstance(values.get(part), str):  # the name of a spreadsheet
+                values[part] = read_sheet(path.parent / values[part])[part]
+        return validate(cls, values, document)
+
+    def conflicts(self) -> list[str]:
+        meanings, found = {tidy(name): name for name in self.aliases}, []
         for name, aliases in self.aliases.items():
             for alias in aliases:
-                other = meanings.setdefault(tidy(alias), name)
-                if tidy(other) != tidy(name):
-                    raise ValueError(
-                        f"the alias {alias!r} stands for both {other!r} and {name!r}. "
-                        "Keep it under one name"
-                    )
-        return self
+                if tidy(other := meanings.setdefault(tidy(alias), name)) != tidy(name):
+                    found.append(f"{alias!r} stands for both {other!r} and {name!r}")
+        return found
+
+    def aliases_yaml(self, more: Mapping[str, Sequence[str]]) -> str:
+        """Entries to paste. A name that has aliases already is given with them all."""
+        names = {tidy(name): name for name in self.aliases}
+        renamed = {names.get(name, name): added for name, added in more.items()}
+        entries = {name: [*self.aliases.get(name, ()), *added] for name, added in renamed.items()}
+        return yaml.safe_dump(
+            {"aliases": entries}, default_flow_style=None, sort_keys=False, allow_unicode=True
+        )
 
     def known_terms(self) -> list[str]:
         themed = (phrase for theme in self.themes.values() for phrase in theme.keyphrases)

@@ -18,7 +18,7 @@ from harness.scoring.statistics import ALPHA
 _MUST_AGREE = ("average", "language")
 
 
-class MovedPost(BaseModel):
+class MovedPost(BaseModel, defer_build=True):
     id: str
     before: float
     after: float
@@ -27,7 +27,7 @@ class MovedPost(BaseModel):
     lost: list[str]
 
 
-class Change(BaseModel):
+class Change(BaseModel, defer_build=True):
     """`difference` is F1 after minus F1 before."""
 
     before: str
@@ -44,7 +44,7 @@ class Change(BaseModel):
     diff: str
 
 
-class RunComparison(BaseModel):
+class RunComparison(BaseModel, defer_build=True):
     signature: str
     regression: bool
     changes: list[Change]

@@ -119,7 +119,13 @@ def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any
                 if each.shown:
                     record["shown"] = each.shown
                 record["calls"] = [
-                    vars(call) | {"messages": [messages[message] for message in call.messages]}
+                    {
+                        "key": call.key,
+                        "messages": [messages[message] for message in call.messages],
+                        "reply": call.reply,
+                        "sent": call.sent,
+                        "error": call.error,
+                    }
                     for call in each.calls
                 ]
                 yield record
@@ -130,7 +136,7 @@ def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
     found: dict[str, dict[int, dict[str, Prediction]]] = {}
     for record in _read_lines(folder / PREDICTIONS):
         for call in record["calls"]:
-            call["messages"] = [messages[line] for line in call["messages"]]
+            call["messages"] = tuple(messages[line] for line in call["messages"])
         draw = found.setdefault(record["system"], {}).setdefault(record["repeat"], {})
         draw[record["id"]] = Prediction(**record)
     return {

@@ -22,6 +22,7 @@ from harness.experiment.usage import Usage
 from harness.llm.cache import cache_folder
 from harness.runtime.documents import validate
 from harness.runtime.errors import IncompleteError
+from harness.scoring.agreement import pairwise_counts, pairwise_f1
 from harness.scoring.alignment import Alignment
 from harness.scoring.board import Comparison, Score, scoreboard
 from harness.scoring.matching import Matcher
@@ -44,6 +45,8 @@ class Summary(BaseModel, defer_build=True):
     systems: list[Usage]
     scores: list[Score]
     comparisons: list[Comparison]
+    annotator_f1: float | None
+    """One annotator against another, on the scored posts that have several."""
     causes: Table
     themes: Table
     verdict: list[str]
@@ -91,10 +94,23 @@ class Run:
             for name in self._scored_systems
         }
         normaliser = Normaliser(self.manifest.schema_.aliases, self.scoring.language)
-        speller = Speller(map(normaliser.normal, self.manifest.known_terms), self.scoring.language)
-        phrases = Phrases(self.scored_posts, predictions, normaliser)
-        embed = Encoder(self.scoring.encoder, self.cache) if self.scoring.encoder else None
-        return Matcher(phrases, speller, embed, self.scoring.semantic_threshold)
+        return self._matcher(Phrases(self.scored_posts, predictions, normaliser))
+
+    def _matcher(self, phrases: Phrases) -> Matcher:
+        scoring = self.scoring
+        speller = Speller(
+            map(phrases.normaliser.normal, self.manifest.known_terms), scoring.language
+        )
+        embed = Encoder(scoring.encoder, self.cache) if scoring.encoder else None
+        return Matcher(phrases, speller, embed, scoring.semantic_threshold)
+
+    def _annotator_f1(self) -> float | None:
+        posts = [post for post in self.scored_posts if len(post.annotations) > 1]
+        if not posts:
+            return None
+        normaliser = self.matcher.phrases.normaliser
+        counts = pairwise_counts(posts, normaliser, self._matcher, self.scoring.match[0])
+        return pairwise_f1(counts, self.scoring.average)
 
     @cached_property
     def alignments(self) -> list[Alignment]:
@@ -139,6 +155,7 @@ class Run:
             systems=usage,
             scores=scores,
             comparisons=comparisons,
+            annotator_f1=self._annotator_f1(),
             causes=self.audit.causes.table(scoring.average) if scores else [],
             themes=self.audit.themes.table if scores else [],
             verdict=findings.verdict(scores, comparisons),

@@ -12,7 +12,7 @@ from harness.experiment.lineup import lineup
 from harness.experiment.manifest import Manifest, library_versions
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
-from harness.experiment.study import Entrant, Study, Task, read_posts
+from harness.experiment.study import Entrant, Study, Task, dataset
 from harness.llm.cache import cache_folder
 from harness.llm.client import Client
 from harness.llm.estimate import Estimate, estimate
@@ -50,7 +50,7 @@ def dry_run(experiment: Experiment) -> list[Estimate]:
 
 def reference_free(experiment: Experiment) -> Table:
     """Measure phrases against their posts alone, by running as if no post had any gold."""
-    data = read_posts(experiment.data, experiment.columns)
+    data = dataset(experiment.data, experiment.columns)
     own = {post.id: Prediction(tuple(post.gold)) for post in data.labelled()}
     if not (own or experiment.predictions):
         raise InputError(f"No post in {data.source} has keyphrases. Pass --predictions.")

@@ -157,6 +157,10 @@ class Experiment(Scoring):
     def load(cls, path: str | Path | None = None, /, **overrides: Any) -> "Experiment":
         """Options override the file's settings; an option of None is one that was not given."""
         given = {name: value for name, value in overrides.items() if value is not None}
+        for name in given.keys() & {"data", "train"}:
+            if hasattr(given[name], "itertuples"):
+                layout = validate(cls, {"columns": given.get("columns", {})}).columns
+                given[name] = Dataset.from_frame(given[name], layout)
         options = validate(cls, given)
         if path is None:
             return options

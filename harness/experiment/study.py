@@ -30,10 +30,9 @@ FOLDS = 5
 class Study:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        given = experiment.schema_
-        self.schema = Schema.read(given) if isinstance(given, Path) else given or Schema()
-        self.data = read_posts(experiment.data, experiment.columns)
-        self._train = experiment.train and read_posts(experiment.train, experiment.columns)
+        self.schema = Schema.of(experiment.schema_)
+        self.data = dataset(experiment.data, experiment.columns)
+        self._train = experiment.train and dataset(experiment.train, experiment.columns)
         self._eligible = self.data.to_score(experiment.split)
         self.posts = sample(self._eligible, experiment.limit, experiment.seed)
         """The posts that are scored."""
@@ -114,7 +113,7 @@ class Study:
         return [without_copies(labelled, posts) for posts in held_out]
 
 
-def read_posts(given: Path | Dataset | None, layout: Layout) -> Dataset:
+def dataset(given: Path | Dataset | None, layout: Layout) -> Dataset:
     if given is None:
         raise InputError("There are no posts to read: pass --data, or an experiment file.")
     return given if isinstance(given, Dataset) else Dataset.read(given, layout)

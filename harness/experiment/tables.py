@@ -1,14 +1,13 @@
 """Every table that a run can give, by name."""
 
-import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harness.analysis import habits, review, slices, survey
 from harness.analysis.table import Table
+from harness.data.dataset import is_test
 from harness.runtime.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -24,10 +23,8 @@ def _slices(run: "Run", by: Sequence[str] = ()) -> Table:
 
 
 def _aliases(run: "Run") -> Table:
-    """Never from test posts: those of the split `test`, or of a file named as the test set."""
-    source = Path(run.manifest.settings.get("data", "")).stem
-    unsplit = "test" if re.search(r"(?<![a-z])test(ing)?(?![a-z])", source.lower()) else None
-    allowed = np.array([(post.split or unsplit) != "test" for post in run.scored_posts])
+    source = run.manifest.settings.get("data", "")
+    allowed = np.array([not is_test(post, source) for post in run.scored_posts])
     return review.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
 
 

@@ -5,10 +5,11 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from harness.data.prediction import Reply
 from harness.data.readers import jsonl
@@ -17,6 +18,7 @@ from harness.runtime.paths import home, replacing
 from harness.runtime.store import Store
 
 EXPORT_FORMAT = 1
+_REPLY = TypeAdapter(Reply)
 _KEY = re.compile(r"[0-9a-f]{64}")
 
 
@@ -49,7 +51,7 @@ class Cache:
 
     def keep(self, key: str, reply: Reply) -> Reply:
         """Store a reply, and return the one that every later run will see."""
-        written = reply.model_dump_json(exclude_none=True)
+        written = _REPLY.dump_json(reply, exclude_none=True).decode()
         stored = self._store.keep(key, written)
         return reply if stored is written else self._decode(key, stored)
 
@@ -90,7 +92,7 @@ class Cache:
         with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8") as file:
             for key, reply in self.replies():
                 if model in (None, reply.model):
-                    entry = {"format": EXPORT_FORMAT, "key": key, "reply": reply.model_dump()}
+                    entry = {"format": EXPORT_FORMAT, "key": key, "reply": asdict(reply)}
                     file.write(json.dumps(entry, ensure_ascii=False) + "\n")
                     count += 1
         return count
@@ -101,7 +103,7 @@ class Cache:
         with self._store.together():
             for place, entry in jsonl.read(Path(path)):
                 try:
-                    key, reply = str(entry["key"]), Reply.model_validate(entry["reply"])
+                    key, reply = str(entry["key"]), _REPLY.validate_python(entry["reply"])
                     readable = entry["format"] == EXPORT_FORMAT and _KEY.fullmatch(key)
                 except (KeyError, ValidationError):
                     readable = False
@@ -123,7 +125,7 @@ class Cache:
 
     def _decode(self, key: str, stored: str) -> Reply:
         try:
-            return Reply.model_validate_json(stored)
+            return _REPLY.validate_json(stored)
         except ValidationError:
             raise InputError(
                 f"The entry {key[:12]} in {self.folder} is damaged. Choose another --cache."

@@ -1,6 +1,7 @@
 """Getting one reply from one model: the only place that retries."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -129,22 +130,22 @@ class Caller:
                     self.gate.pushed_back(started, 0)
             raise
         seconds = round(time.monotonic() - started, 4)
-        return self.model.priced(reply).model_copy(update={"seconds": seconds})
+        return replace(self.model.priced(reply), seconds=seconds)
 
     def _check_running(self) -> None:
         if self.stopped:
             raise Failure(self.stopped.kind, str(self.stopped))
 
     def _recorded(self, reply: Reply, body: dict[str, Any], changes: dict[str, Any]) -> Reply:
-        said = {"text": reply.text, "reasoning": reply.reasoning, "served": reply.served}
-        return reply.model_copy(
-            update={name: text and self.redact(text) for name, text in said.items()}
-            | {
-                "finish": "too_long" if was_cut(body, reply.input_tokens) else reply.finish,
-                "model": self.model.model,
-                "date": datetime.now(UTC).isoformat(timespec="seconds"),
-                "changed": changes,
-            }
+        return replace(
+            reply,
+            text=self.redact(reply.text),
+            reasoning=reply.reasoning and self.redact(reply.reasoning),
+            served=reply.served and self.redact(reply.served),
+            finish="too_long" if was_cut(body, reply.input_tokens) else reply.finish,
+            model=self.model.model,
+            date=datetime.now(UTC).isoformat(timespec="seconds"),
+            changed=changes,
         )
 
 

@@ -13,7 +13,7 @@ _USUAL_OUTPUT_TOKENS = 60
 _USUAL_REASONING_TOKENS = 200
 
 
-class Estimate(BaseModel):
+class Estimate(BaseModel, defer_build=True):
     """Tokens and cost are those of the calls still to make."""
 
     system: str

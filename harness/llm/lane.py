@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from harness.data.prediction import Call
@@ -88,7 +89,7 @@ class Lane:
             if reply := self._cache.get(job.key):  # another run got there first
                 return Call(key=job.key, reply=reply)
             reply = await self.caller.ask(job.request)
-            reply = reply.model_copy(update={"endpoint": job.endpoint})
+            reply = replace(reply, endpoint=job.endpoint)
             return Call(key=job.key, reply=self._cache.keep(job.key, reply), sent=True)
         finally:
             self._cache.claim(job.key, release=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -95,7 +96,7 @@ class Model(Strict):
         if not self.price or reply.input_tokens is None or reply.output_tokens is None:
             return reply
         cost = self.price.of(reply.input_tokens, reply.output_tokens)
-        return reply.model_copy(update={"cost_usd": cost})
+        return reply if cost == reply.cost_usd else replace(reply, cost_usd=cost)
 
     def public(self) -> "Model":
         """Without credentials: fit to hash and to save."""

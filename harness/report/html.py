@@ -9,14 +9,16 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from harness.report.payload import Payload
+from harness.runtime.paths import write_text
 
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def render(payload: Payload) -> str:
-    scripts = ("dom", "charts", "highlight", "explorer", "overview")
-    return page(payload.title, scripts, data=payload.overview(), details=payload.details())
+def write_page(out: Path, name: str, content: str) -> Path:
+    """`out` is the page itself, or the folder in which it is called `name`."""
+    path = out if out.suffix.lower() in (".html", ".htm") else out / name
+    write_text(path, content)
+    return path
 
 
 def page(title: str, scripts: tuple[str, ...], **blocks: Any) -> str:

@@ -12,11 +12,13 @@ from harness.analysis.table import Table
 from harness.data.dataset import sample
 from harness.experiment.findings import against_best, ran_with, ranked
 from harness.experiment.result import Run
+from harness.report.html import page
 from harness.scoring.phrases import Ints, Numbering
 from harness.text.normal import fold, words
 
-# The explorer holds every post up to this many answers, and past it a much smaller sample.
-EXPLORED_ANSWERS, SAMPLED_ANSWERS = 100_000, 20_000
+# The explorer holds every post up to these limits, and past them a much smaller sample.
+EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
+_SAMPLED = 5  # times fewer
 ROWS = 200  # of a long table; `harness audit` has the rest
 ROWS_PER_SYSTEM = 15
 
@@ -30,12 +32,17 @@ class Payload:
         self._posts = np.zeros(0, int)
         if run.scored_posts:
             series, posts = run.primary.shape
-            limit = None if series * posts <= EXPLORED_ANSWERS else 1 + SAMPLED_ANSWERS // series
+            most = min(EXPLORED_POSTS, EXPLORED_ANSWERS // series)
+            limit = None if posts <= most else 1 + most // _SAMPLED
             self._posts = np.array(sample(range(posts), limit, run.scoring.seed))
             self._answers = (np.arange(series)[:, None] * posts + self._posts).ravel()
         self._place = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
 
-    def overview(self) -> dict[str, Any]:
+    def page(self) -> str:
+        scripts = ("dom", "charts", "highlight", "explorer", "overview")
+        return page(self.title, scripts, data=self._overview(), details=self._details())
+
+    def _overview(self) -> dict[str, Any]:
         run, summary = self._run, self._run.summary
         rivals = against_best(summary.scores, summary.comparisons)
         unsaid = {"errors"} if self._private else set()
@@ -51,7 +58,7 @@ class Payload:
             data["notes"] = [line for line in summary.notes if " lacks " not in line]
         return data | (self._findings() | self._explorer() if run.scored_posts else {})
 
-    def details(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         """Prompts and raw replies. The page reads these only when someone opens one."""
         if self._private or not self._run.scored_posts:
             return {}
@@ -143,7 +150,7 @@ class Payload:
         }
         aliases |= {name: name for name in aliases.values()}
         sources = (*texts, *aliases.values(), *forms)
-        chunks = {chunk for text in sources for chunk in text.split()}
+        chunks = set(" ".join(sources).split())
         stems = phrases.normaliser.stems
         vocabulary = sorted(set(words(fold(" ".join(chunks)))))
         return {

@@ -7,7 +7,6 @@ import yaml
 from harness.experiment import folder
 from harness.experiment.result import Run
 from harness.report.export import to_csv
-from harness.report.html import render
 from harness.report.payload import Payload
 from harness.report.withholding import Withheld
 from harness.runtime.errors import InputError
@@ -42,5 +41,5 @@ def publish(run: Run, out: Path) -> Path:
     )
     folder.write_lines(out / folder.PREDICTIONS, predictions)
     write_text(out / folder.SCORES, to_csv(run.rows("scores"), run.signature))
-    write_text(out / folder.REPORT, render(Payload(run, withheld)))
+    write_text(out / folder.REPORT, Payload(run, withheld).page())
     return out / folder.REPORT

@@ -21,6 +21,8 @@ def show_summary(summary: Summary) -> None:
     _usage(summary.systems)
     for line in summary.verdict:
         say(line)
+    if summary.annotator_f1 is not None:
+        say(f"For reference, one annotator scores F1 {cell(summary.annotator_f1)} against another.")
     say(summary.signature, "dim")
 
 

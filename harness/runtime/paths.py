@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from harness.runtime.errors import StorageError
@@ -15,6 +16,13 @@ def bundled(name: str) -> Path:
     """`prompts` or `datasets`: inside the package in a wheel, beside it in a checkout."""
     packaged = _PACKAGE / "bundled" / name
     return packaged if packaged.is_dir() else _PACKAGE.parent / name
+
+
+def package_folder(name: str) -> Path:
+    """Where an installed package keeps its files, found without importing it."""
+    spec = find_spec(name)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
 
 
 def home() -> Path:

@@ -20,7 +20,7 @@ _Z, _Z_POWER = 1.959964, 0.841621  # two-sided 5%, and 80% power
 # Holm's correction multiplies p by the number of pairs, so the test needs more trials as they grow:
 # enough to reach 0.01 always, and 0.001 where that is cheap.
 _TRIALS_PER_PAIR, _CHEAP_CELLS = 100, 20_000_000
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS, _BATCH_ROWS = 50_000, 16  # small enough to stay in the processor's cache
 _TIE = 1e-12
 
 
@@ -92,7 +92,7 @@ class Resampler:
 
     def _interval(self, parts: list[_Part], least: float) -> Interval:
         value = float(sum(part.observed.mean() for part in parts))
-        spread = np.quantile(self._with_draws(_errors(parts), parts), [ALPHA / 2, 1 - ALPHA / 2])
+        spread = quantiles(self._with_draws(_errors(parts), parts), [ALPHA / 2, 1 - ALPHA / 2])
         return Interval(value, *np.clip(value + spread, least, 1).tolist())
 
     def _with_draws(self, errors: Floats, parts: list[_Part]) -> Floats:
@@ -133,7 +133,7 @@ class Resampler:
         columns = [self._samples[i].swapaxes(0, 1).reshape(self._posts, -1) for i in indices]
         matrix = np.hstack(columns)
         random = np.random.default_rng(self._seed)
-        step = max(1, _BATCH_CELLS // self._posts)
+        step = max(_BATCH_ROWS, _BATCH_CELLS // self._posts)
         sums = np.vstack(
             [
                 weights(random, min(step, count - done), self._posts).astype(float) @ matrix
@@ -143,6 +143,11 @@ class Resampler:
         pieces = np.split(sums, np.cumsum([each.shape[1] for each in columns])[:-1], axis=1)
         shapes = [self._totals[i].shape for i in indices]
         return [piece.reshape(count, *shape) for piece, shape in zip(pieces, shapes, strict=True)]
+
+
+def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
+    """As `np.quantile`, whose first call spends longer on an import than a bootstrap takes."""
+    return np.asarray(np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -156,7 +161,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def _with_replacement(random: np.random.Generator, count: int, posts: int) -> Ints:
     drawn = random.integers(posts, size=(count, posts), dtype=np.int32)
-    return np.stack([np.bincount(row, minlength=posts) for row in drawn])
+    return np.array([np.bincount(row, minlength=posts) for row in drawn])
 
 
 def _halves(random: np.random.Generator, count: int, posts: int) -> Ints:

@@ -11,7 +11,7 @@ from harness.data.cells import ListColumn, as_text
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Call, Prediction, Reply
 from harness.data.readers.formats import read_rows
-from harness.data.readers.rows import Row, blank, column_key
+from harness.data.readers.rows import Row, Wanted, blank, column_key
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError
 from harness.runtime.paths import file_hash
@@ -83,7 +83,7 @@ def read_predictions(path: Path) -> list[Imported]:
 
 def _rows(path: Path) -> Iterable[Row]:
     usual = cache(lambda header: None if set(header) <= _NAMES else list(map(column_key, header)))
-    for row in read_rows(path, _NAMES):
+    for row in read_rows(path, Wanted(_NAMES)):
         names = usual(tuple(row.fields))
         yield Row(row.place, dict(zip(names, row.fields.values(), strict=True))) if names else row
 

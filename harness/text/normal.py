@@ -49,7 +49,7 @@ class Normaliser:
     ) -> None:
         self.language = language
         self.stems = stems_of(language)
-        self._chunks = Memo(lambda chunk: " ".join(map(self.stems.__getitem__, words(fold(chunk)))))
+        self._chunks = Memo(self._stem_chunk)
         pairs = [(tidy(name), spellings) for name, spellings in (aliases or {}).items()]
         # A standard name stands for itself, or "withdrawal" would expand in "opioid withdrawal".
         self._standard = {tidy(alias): name for name, spellings in pairs for alias in spellings}
@@ -59,10 +59,6 @@ class Normaliser:
         for alias in self._standard:
             first, *rest = _PIECE.findall(alias)
             self._longest[first] = max(self._longest.get(first, 0), 1 + len(rest))
-
-    @property
-    def has_aliases(self) -> bool:
-        return bool(self._standard)
 
     def normal(self, phrase: str) -> str:
         return self._unalias(tidy(phrase))
@@ -75,9 +71,19 @@ class Normaliser:
         return words(self._unalias(fold(text)))
 
     def stemmed(self, text: str) -> str:
-        """The same, stemmed and joined by spaces."""
-        chunks = (self._unalias(fold(text)) if self._standard else text).split()
-        return " ".join(filter(None, map(self._chunks.__getitem__, chunks)))
+        """Its words as written, stemmed and joined by spaces."""
+        return " ".join(filter(None, map(self._chunks.__getitem__, text.split())))
+
+    def searchable(self, text: str) -> str:
+        """Contains ` {stemmed(form)} ` for each phrase in the text, by alias or as written."""
+        readings = [text, self._unalias(fold(text))] if self._standard else [text]
+        return "|".join([f" {self.stemmed(reading)} " for reading in readings])
+
+    def _stem_chunk(self, chunk: str) -> str:
+        """What lies between two spaces: usually one word and its punctuation."""
+        if (word := chunk.rstrip(".,").lower()).isalpha() and word.isascii():
+            return self.stems[word]
+        return " ".join(map(self.stems.__getitem__, words(fold(chunk))))
 
     def _unalias(self, folded: str) -> str:
         """Replace aliases on whole words: leftmost first, and there the longest."""

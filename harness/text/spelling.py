@@ -5,12 +5,15 @@ So each differing word has to look like a slip of the hand, and one of the two m
 word. Where that is in doubt the answer is no.
 """
 
+import gzip
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from pydantic_core import from_json
 from rapidfuzz.distance import OSA
 
+from harness.runtime.paths import package_folder
 from harness.text.stems import stems_of
 
 MAX_EDITS = 4  # over a whole phrase, spaces aside
@@ -32,12 +35,14 @@ _ENDINGS = ("ase", "ose", "ate", "ite", "ide", "ane", "ene", "yne", "ol", "al", 
 @cache
 def _dictionary(language: str) -> tuple[Mapping[str, int], int]:
     """The language's words with their counts in everyday text, and the total."""
-    from spellchecker import SpellChecker
-
-    if language not in SpellChecker.languages():
-        return {}, 1
-    frequencies = SpellChecker(language).word_frequency
-    return frequencies.dictionary, frequencies.total_words
+    # The file that pyspellchecker ships; its own loader takes three times as long.
+    packed = package_folder("spellchecker") / "resources" / f"{language}.json.gz"
+    counts = (
+        from_json(gzip.decompress(packed.read_bytes()), cache_strings=False)
+        if packed.exists()
+        else {}
+    )
+    return counts, sum(counts.values()) or 1
 
 
 def word_share(word: str, language: str) -> float:

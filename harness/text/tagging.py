@@ -6,11 +6,10 @@ a letter per token, and every rule is one regular expression over it.
 
 import re
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 from harness.runtime.memory import Memo
+from harness.runtime.paths import package_folder
 
 NOUN, ADJECTIVE, OTHER, PAUSE, END = "N", "A", "x", ",", "."
 
@@ -85,9 +84,7 @@ def stop_words(language: str) -> frozenset[str]:
 @cache
 def _lexicon() -> dict[str, str]:
     """Brill's lexicon, as TextBlob ships it. Importing TextBlob itself would take a second."""
-    spec = find_spec("textblob")
-    assert spec and spec.origin
-    lines = (Path(spec.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
+    lines = (package_folder("textblob") / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
     return {word: penn for word, _, penn in (line.partition(" ") for line in lines)}
 
 

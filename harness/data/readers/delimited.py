@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from harness.data.readers import table
-from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row
+from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row, Wanted, bounded
 from harness.runtime.errors import InputError
 from harness.runtime.files import open_text
 
@@ -16,13 +16,13 @@ _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 65_536
 
 
-def read(path: Path, names: Collection[str]) -> Iterator[Row]:
+def read(path: Path, wanted: Wanted) -> Iterator[Row]:
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     with open_text(path) as file:
         top = file.read(_TOP_CHARACTERS)
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(top, candidate, names))
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(top, candidate, wanted.names))
     with open_text(path) as file:
-        yield from table.rows(_grid(file, separator, path), names, path)
+        yield from table.rows(_grid(file, separator, path), wanted.names, path)
 
 
 def _fit(top: str, separator: str, names: Collection[str]) -> tuple[int, int]:
@@ -36,7 +36,7 @@ def _fit(top: str, separator: str, names: Collection[str]) -> tuple[int, int]:
 
 
 def _grid(file: TextIO, separator: str, path: Path) -> Iterator[tuple[str, list[str]]]:
-    lines = csv.reader(file, delimiter=separator, strict=True, skipinitialspace=True)
+    lines = csv.reader(bounded(file, path), delimiter=separator, strict=True, skipinitialspace=True)
     start = 1
     try:
         for cells in lines:

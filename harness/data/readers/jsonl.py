@@ -1,35 +1,34 @@
-"""JSON Lines."""
+"""JSON Lines, streamed."""
 
-from collections.abc import Collection, Iterator
-from functools import partial
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic_core import from_json
 
-from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row
+from harness.data.readers.rows import Row, Wanted, lines
 from harness.runtime.errors import InputError
-from harness.runtime.files import open_text
+
+_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def read(path: Path, names: Collection[str] = ()) -> Iterator[Row]:
-    with open_text(path) as file:
-        lines = iter(partial(file.readline, MAX_RECORD_CHARACTERS), "")
-        for number, line in enumerate(lines, 1):
-            if len(line) == MAX_RECORD_CHARACTERS:
-                raise InputError(
-                    f"{path}, line {number} passes the limit of {MAX_RECORD_CHARACTERS:,} "
-                    "characters. Put one record on each line."
-                )
-            if line.isspace():
-                continue
-            try:
-                fields = from_json(line)
-            except ValueError as error:
-                reason = str(error).replace("line 1 ", "")
-                raise InputError(
-                    f"{path}, line {number} is not valid JSON ({reason}). "
-                    "Each line must hold one whole object."
-                ) from None
-            if not isinstance(fields, dict):
-                raise InputError(f"{path}, line {number} should be a JSON object: {{...}}.")
-            yield Row(f"line {number}", fields)
+def read(path: Path, wanted: Wanted | None = None) -> Iterator[Row]:
+    for number, line in lines(path):
+        try:
+            fields = from_json(line)
+        except ValueError as error:
+            fields = _mended(line, f"{path}, line {number}", error)
+        if not isinstance(fields, dict):
+            raise InputError(f"{path}, line {number} should be a JSON object: {{...}}.")
+        yield Row(f"line {number}", fields)
+
+
+def _mended(line: str, place: str, error: ValueError) -> object:
+    """A post cut inside an emoji has half a surrogate pair. JSON allows that; text does not."""
+    try:
+        return from_json(_HALF_PAIR.sub(lambda found: found[1] or r"\ufffd", line))
+    except ValueError:
+        reason = str(error).replace("line 1 ", "")
+        raise InputError(
+            f"{place} is not valid JSON ({reason}). Each line must hold one whole object."
+        ) from None

@@ -1,12 +1,16 @@
 """What every reader yields, and how column names are compared."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
+
+from harness.runtime.errors import InputError
+from harness.runtime.files import open_text
 
 MAX_RECORD_CHARACTERS = 16_000_000
+MAX_BLANK_LINES = 2_000_000  # more than a spreadsheet has rows
 
 
 class Row(NamedTuple):
@@ -15,8 +19,34 @@ class Row(NamedTuple):
     fields: dict[str, Any]
 
 
-# A reader takes the column names its caller knows, so that it can find the header of a table.
-Reader = Callable[[Path, Collection[str]], Iterator[Row]]
+class Wanted(NamedTuple):
+    """What a reader is looking for."""
+
+    names: Collection[str]
+    """Column names that the caller knows, by which a table's header is found."""
+    sheet: str | None = None
+
+
+def lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    with open_text(path) as file:
+        last = 0
+        for number, line in enumerate(bounded(file, path), 1):
+            if not line.isspace():
+                yield (last := number), line
+            elif number - last > MAX_BLANK_LINES:
+                raise InputError(f"{path} has more than {MAX_BLANK_LINES:,} blank lines in a row.")
+
+
+def bounded(file: TextIO, path: Path) -> Iterator[str]:
+    """A file's lines, refusing one that is too long before it is all in memory."""
+    for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_CHARACTERS), ""), 1):
+        if len(line) == MAX_RECORD_CHARACTERS:
+            raise InputError(
+                f"{path}, line {number} passes the limit of {MAX_RECORD_CHARACTERS:,} characters. "
+                "Put one record on each line."
+            )
+        yield line
 
 
 @lru_cache(10_000)

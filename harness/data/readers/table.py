@@ -6,10 +6,12 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from harness.data.readers.rows import Row, blank, column_key
+from harness.data.readers.rows import MAX_BLANK_LINES, Row, blank, column_key
 from harness.runtime.errors import InputError
 
 HEADER_SEARCH_ROWS = 30
+
+Grid = Iterable[tuple[str, Sequence[Any]]]
 
 
 def header_likeness(cells: Sequence[Any], names: Collection[str]) -> tuple[int, bool]:
@@ -18,10 +20,8 @@ def header_likeness(cells: Sequence[Any], names: Collection[str]) -> tuple[int, 
     return len(set(filled).intersection(names)), len(filled) > 1
 
 
-def rows(
-    grid: Iterable[tuple[str, Sequence[Any]]], names: Collection[str], source: Path
-) -> Iterator[Row]:
-    filled = (entry for entry in grid if not all(map(blank, entry[1])))
+def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
+    filled = _filled(grid, source)
     top = list(islice(filled, HEADER_SEARCH_ROWS))
     if not top:
         return
@@ -39,3 +39,13 @@ def rows(
             )
         if cells != written:  # files joined end to end repeat their header
             yield Row(place, {name: cell for name, cell in zip_longest(header, cells) if name})
+
+
+def _filled(grid: Grid, source: Path) -> Iterator[tuple[str, Sequence[Any]]]:
+    empty = 0
+    for entry in grid:
+        empty = empty + 1 if all(map(blank, entry[1])) else 0
+        if empty > MAX_BLANK_LINES:
+            raise InputError(f"{source} has more than {MAX_BLANK_LINES:,} empty rows in a row.")
+        if not empty:
+            yield entry

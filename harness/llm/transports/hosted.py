@@ -4,6 +4,7 @@ import logging
 import os
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from harness.data.prediction import Reply
@@ -44,7 +45,10 @@ class Hosted:
             "timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS),
             "max_retries": 0,
             "drop_params": False,
+            "no-log": True,  # posts must not reach callbacks that other code gave LiteLLM
         }
+        if not self.price:  # or LiteLLM searches for a price on every call, which is slow
+            self._options |= {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
         # Only a missing API key is certain trouble: clouds have other ways to sign in.
         unset = litellm.validate_environment(route)["missing_keys"]
         unset = [name for name in unset if name.endswith("API_KEY") and provider != "azure"]
@@ -66,7 +70,7 @@ class Hosted:
         reply = read_completion(_plain(response))
         known = self.price and reply.input_tokens is not None
         cost = response._hidden_params.get("response_cost") if known else None
-        return reply.model_copy(update={"cost_usd": cost or None})
+        return replace(reply, cost_usd=cost or None)
 
     async def close(self) -> None:
         """LiteLLM keeps its connections for the life of the process."""

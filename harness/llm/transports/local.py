@@ -5,6 +5,7 @@ import re
 import secrets
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ class Local:
             lambda chunk: stream.add(chunk) or self._closing,
         )
         reply = read_completion(stream.completion())
-        return reply.model_copy(update={"cost_usd": 0.0, "served": self._weights.identity[:19]})
+        return replace(reply, cost_usd=0.0, served=self._weights.identity[:19])
 
     def _start(self) -> Any:
         import xllamacpp

@@ -46,12 +46,20 @@ const bottomAxis = (x, top, bottom, title) => [
   words((x(0) + x(x.ticks.at(-1))) / 2, bottom + 31, title, { ...MIDDLE, fill: SOFT }),
 ];
 
+const referenceLine = (reference, x, top, bottom) => reference && [
+  line(x(reference.value), top - 2, x(reference.value), bottom,
+    { stroke: INK, "stroke-width": 1.5, "stroke-dasharray": "4 3" }),
+  words(x(reference.value), 8, reference.name, MIDDLE),
+];
+
 /** Rows are { name, value, low, high, hollow, note, filters }. */
-function intervalChart(rows, title) {
-  const left = margin(rows.map((row) => row.name), 400), bottom = 30 * rows.length + 4;
-  const x = scale(largest(rows.map((row) => row.high)), left, WIDE - 290);
-  return drawing(WIDE, bottom + 42, bottomAxis(x, 0, bottom, title), rows.map((row, n) => {
-    const y = 30 * n + 17, range = `${fixed(row.low)}–${fixed(row.high)}`;
+function intervalChart(rows, title, reference) {
+  const left = margin(rows.map((row) => row.name), 400), top = reference ? 20 : 0;
+  const bottom = top + 30 * rows.length + 4;
+  const x = scale(largest([...rows.map((row) => row.high), reference.value]), left, WIDE - 290);
+  const frame = [bottomAxis(x, top, bottom, title), referenceLine(reference, x, top, bottom)];
+  return drawing(WIDE, bottom + 42, frame, rows.map((row, n) => {
+    const y = top + 30 * n + 17, range = `${fixed(row.low)}–${fixed(row.high)}`;
     return leadingTo(row.filters, `${row.name}: ${fixed(row.value)} (${range})`,
       words(0, y, fitted(row.name, left - 14)),
       row.value != null && [
@@ -97,10 +105,7 @@ function barChart(rows, title, reference, width = WIDE) {
         s("rect", { x: left, y: y - 8, width: x(row.value) - left, height: 16, fill: "#7ba3d0" }),
         words(width, y, row.text, END));
     }),
-    reference && [
-      line(x(reference.value), top - 2, x(reference.value), bottom,
-        { stroke: INK, "stroke-width": 1.5, "stroke-dasharray": "4 3" }),
-      words(x(reference.value), 8, reference.name, MIDDLE)]);
+    referenceLine(reference, x, top, bottom));
 }
 
 /** `cell(row, column)` gives { shade from 0 to 1, text, note, title, filters }, or null. */

@@ -20,7 +20,8 @@ function ranking() {
   return figure("Ranking",
     `F1 with 95% intervals, ${match} match, k = ${k}. A hollow mark is significantly behind the ` +
     "highest (paired test, Holm-adjusted); a filled one cannot be told from it.",
-    intervalChart(rows, "F1"));
+    intervalChart(rows, "F1", data.annotator_f1 != null &&
+      { value: data.annotator_f1, name: `annotator against annotator: ${fixed(data.annotator_f1)}` }));
 }
 
 function points(x, y) {

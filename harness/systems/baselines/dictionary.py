@@ -2,11 +2,9 @@
 similar posts. It is what a language model has to beat once there are labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from math import log
+from collections.abc import Collection, Hashable, Sequence
+from math import log, sqrt
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from harness.data.dataset import sample
 from harness.data.post import Post
@@ -20,15 +18,16 @@ from harness.text.search import Neighbours
 
 NEIGHBOURS = 20
 _FITTED_POSTS = 3000
+# What is counted about a phrase in a post. For each, the odds of being key are evidence.
+_CUES = ("label", "as written", "in the title", "family", "word before", "word after")
+
+Cues = dict[str, set[tuple[str, Any]]]
 
 
-class _Seen(NamedTuple):
-    """How a post shows the known labels."""
-
+class _Reading(NamedTuple):
     stems: list[str]
-    by_stem: Counter[str]
-    as_written: set[str]
-    in_title: set[str]
+    cues: Cues
+    times: Counter[str]
     inside_another: set[str]
 
 
@@ -44,28 +43,21 @@ class Dictionary(System):
         self._key = Counter(label for gold in self._gold for label in gold)
         if not self._key:
             raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
-        self._starting = defaultdict(list)
+        self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        """Labels by their stems, each under its words."""
+        self._lengths: dict[str, set[int]] = defaultdict(set)
         for label in self._key:
-            if written := normaliser.words(label):
-                stems = [normaliser.stems[word] for word in written]
-                self._starting[stems[0]].append((label, stems, written))
-        seen = list(map(self._read, context.train))
-        self._neighbours = Neighbours([each.stems for each in seen])
-        # For each way of appearing: the posts where a label does, and those where it is then key.
-        self._tallies = [
-            (
-                Counter(label for each in seen for label in getattr(each, way)),
-                Counter(
-                    k
-                    for each, gold in zip(seen, self._gold, strict=True)
-                    for k in gold
-                    if k in getattr(each, way)
-                ),
-            )
-            for way in _WAYS
-        ]
-        posts = sample(range(len(seen)), _FITTED_POSTS, context.seed)
-        evidence = [self._evidence(seen[n], leave_out=n) for n in posts]
+            if words := normaliser.words(label):
+                stems = tuple(normaliser.stems[word] for word in words)
+                self._families[stems][label] = " ".join(words)
+                self._lengths[stems[0]].add(len(stems))
+        readings = list(map(self._read, context.train))
+        self._neighbours = Neighbours([each.stems for each in readings])
+        self._tally: Counter[Hashable] = Counter()
+        for reading, gold in zip(readings, self._gold, strict=True):
+            self._tally.update(_tally(reading.cues, gold))
+        posts = sample(range(len(readings)), _FITTED_POSTS, context.seed)
+        evidence = [self._evidence(readings[n], leave_out=n) for n in posts]
         self._selector = Selector(evidence, [self._gold[n] for n in posts])
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -80,52 +72,70 @@ class Dictionary(System):
             "threshold": self._selector.threshold,
         }
 
-    def _read(self, post: Post) -> _Seen:
+    def _read(self, post: Post) -> _Reading:
+        """Find the labels in a post, and any other inflection in which it writes one."""
         title = self._normaliser.words(post.title)
-        written = title + self._normaliser.words(post.text)
-        stems = [self._normaliser.stems[word] for word in written]
-        seen, reach = _Seen(stems, Counter(), set(), set(), set()), 0
-        for start, stem in enumerate(stems):
-            entries = self._starting.get(stem, ())
-            found = [e for e in entries if stems[start : start + len(e[1])] == e[1]]
-            longest = max((start + len(entry[1]) for entry in found), default=0)
-            for label, _, words in found:
-                end = start + len(words)
-                seen.by_stem[label] += 1
-                for holds, labels in (
-                    (written[start:end] == words, seen.as_written),
-                    (end <= len(title), seen.in_title),
-                    (end <= reach or end < longest, seen.inside_another),
-                ):
-                    if holds:
-                        labels.add(label)
-            reach = max(reach, longest)
-        return seen
+        words = title + self._normaliser.words(post.text)
+        stems = [self._normaliser.stems[word] for word in words]
+        spans = [
+            (start, start + length)
+            for start, stem in enumerate(stems)
+            for length in sorted(self._lengths.get(stem, ()), reverse=True)
+            if tuple(stems[start : start + length]) in self._families
+            and start + length <= len(stems)
+        ]
+        reading, reach = _Reading(stems, defaultdict(set), Counter(), set()), 0
+        for start, end in spans:
+            family, written = tuple(stems[start:end]), " ".join(words[start:end])
+            phrases = self._families[family]
+            for phrase, spelt in (
+                phrases if written in phrases.values() else phrases | {written: written}
+            ).items():
+                cues = reading.cues[phrase]
+                cues.add(("label", phrase))
+                if end <= len(title):
+                    cues.add(("in the title", phrase))
+                if spelt == written:
+                    cues |= {("as written", phrase), ("family", family)}
+                    cues |= {("word before", "".join(stems[start - 1 : start]))}
+                    cues |= {("word after", "".join(stems[end : end + 1]))}
+                if end <= reach:
+                    reading.inside_another.add(phrase)
+                reading.times[phrase] += 1
+            reach = max(reach, end)
+        return reading
 
-    def _evidence(self, seen: _Seen, leave_out: int | None = None) -> dict[str, list[float]]:
+    def _evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
         """For a training post, its own labels are taken out of every count."""
         own = {} if leave_out is None else self._gold[leave_out]
-        near = self._neighbours.nearest(seen.stems, NEIGHBOURS, leave_out)
+        left_out = _tally({} if leave_out is None else reading.cues, own)
+        near = self._neighbours.nearest(reading.stems, NEIGHBOURS, leave_out)
         votes: dict[str, float] = defaultdict(float)
         total = sum(similarity**2 for _, similarity in near)
         for post, similarity in near:
             for label in self._gold[post]:
                 votes[label] += similarity**2 / total
         evidence = {}
-        for label in dict.fromkeys([*seen.by_stem, *votes]):
-            if times := self._key[label] - (label in own):
-                row = [log(times), log(1 + seen.by_stem[label]), label in seen.inside_another]
-                row += [votes[label], np.sqrt(votes[label])]
-                for way, (appears, key) in zip(_WAYS, self._tallies, strict=True):
-                    hits = key[label] - (label in own)
-                    others = appears[label] - (leave_out is not None) - hits
-                    row += (
-                        [1, log((hits + 0.5) / (others + 0.5))]
-                        if label in getattr(seen, way)
-                        else [0, 0]
+        for phrase in dict.fromkeys([*reading.cues, *votes]):
+            odds: dict[str, list[float]] = {kind: [] for kind in _CUES}
+            key = self._key[phrase] - (phrase in own)
+            known = key > 0
+            for cue in reading.cues.get(phrase, ()):
+                yes, no = (self._tally[cue, side] - left_out[cue, side] for side in (True, False))
+                odds[cue[0]].append(log((yes + 0.5) / (no + 0.5)))
+                if cue[0] == "family":
+                    known |= any(
+                        self._key[label] > (label in own) for label in self._families[cue[1]]
                     )
-                evidence[label] = row
+            if known:
+                row = [key > 0, log(1 + key), log(1 + reading.times[phrase])]
+                row += [phrase in reading.inside_another, votes[phrase], sqrt(votes[phrase])]
+                evidence[phrase] = row + [
+                    v for each in odds.values() for v in (bool(each), max(each, default=0))
+                ]
         return evidence
 
 
-_WAYS = ("by_stem", "as_written", "in_title")
+def _tally(cues: Cues, gold: Collection[str]) -> Counter[Hashable]:
+    """How often each cue went with a phrase that was key, and with one that was not."""
+    return Counter((cue, phrase in gold) for phrase, own in cues.items() for cue in own)

@@ -1,4 +1,4 @@
-"""The public functions. Each command is one of these and a way to print its result."""
+"""Running experiments, and reading their results."""
 
 import shutil
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from harness.llm.estimate import Estimate
 from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
-from harness.report.html import render
+from harness.report.html import write_page
 from harness.report.payload import Payload
 from harness.report.publication import publish
 from harness.runtime.errors import InputError, suggest
@@ -73,10 +73,7 @@ def write_report(run: Run | Where, out: Where | None = None, *, text: bool = Tru
     with bulk():
         if not text:
             return publish(opened, Path(out) if out else home / "public")
-        path = Path(out) if out else home
-        path = path if path.suffix.lower() in (".html", ".htm") else path / folder.REPORT
-        write_text(path, render(Payload(opened)))
-    return path
+        return write_page(Path(out) if out else home, folder.REPORT, Payload(opened).page())
 
 
 def coverage(

@@ -1,0 +1,154 @@
+"""Reading, checking and curating datasets, and agreement between their annotators."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from pydantic_core import to_json
+
+from harness.data import checking, variants
+from harness.data.columns import Layout
+from harness.data.curating import Curation, Curator
+from harness.data.dataset import Dataset, held, is_test
+from harness.data.gathering import gathered
+from harness.data.post import Post
+from harness.data.reading import stream
+from harness.data.schema import Schema
+from harness.runtime.documents import validate
+from harness.runtime.errors import InputError
+from harness.runtime.memory import bulk
+from harness.runtime.paths import replacing
+from harness.runtime.progress import counted, note
+from harness.text.normal import Normaliser
+from harness.text.stems import language_code
+
+if TYPE_CHECKING:
+    from harness.scoring.agreement import Agreement
+    from harness.scoring.metrics import Average
+
+Where = str | Path
+Columns = Layout | dict[str, str] | None
+_ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
+
+
+def read_posts(path: Where, columns: Columns = None) -> Iterator[Post]:
+    """Stream the posts of any supported file."""
+    return (post for _, post in stream(path, _layout(columns)))
+
+
+def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
+    """Write canonical JSON Lines to a new file or to a stream, and return how many."""
+    if isinstance(out, str | Path):
+        if Path(out).exists():
+            raise InputError(f"{out} already exists. Choose another name.")
+        with replacing(Path(out)) as draft, draft.open("wb") as file:
+            return write_posts(posts, file)
+    count = 0
+    for post in posts:
+        out.write(to_json(post.record(), inf_nan_mode="null", fallback=str) + b"\n")
+        count += 1
+    return count
+
+
+def check(
+    path: Where,
+    *,
+    schema: Schema | Where | None = None,
+    language: str = "en",
+    columns: Columns = None,
+) -> checking.Check:
+    """Count what is in a dataset, and find what is wrong with it or its schema."""
+    with bulk():
+        placed = held(stream(path, _layout(columns)), str(path))
+        return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
+
+
+def curate(
+    posts: Iterable[Post] | Where,
+    *,
+    schema: Schema | Where | None = None,
+    columns: Columns = None,
+    counts: Counter[str] | None = None,
+    **settings: Any,
+) -> Iterator[Post]:
+    """Drop, clean, sample, merge and split. `counts` is told what was read and dropped."""
+    curator = Curator(validate(Curation, settings), Schema.of(schema))
+    curator.counts = curator.counts if counts is None else counts
+    return curator(read_posts(posts, columns) if isinstance(posts, str | Path) else posts)
+
+
+def propose_aliases(
+    path: Where,
+    *,
+    schema: Schema | Where | None = None,
+    language: str = "en",
+    columns: Columns = None,
+) -> dict[str, list[str]]:
+    """Spelling variants under their standard names. Test posts are left out."""
+    posts = [post for post in Dataset.read(path, _layout(columns)) if not is_test(post, path)]
+    if not posts:
+        raise InputError(f"{path} holds only test posts, and aliases must not come from those.")
+    return variants.variants(posts, Schema.of(schema), language_code(language))
+
+
+def agree(
+    *sources: Dataset | Where,
+    schema: Schema | Where | None = None,
+    language: str = "en",
+    columns: Columns = None,
+    average: "Average" = "micro",
+    missing_is_empty: bool = False,
+) -> "Agreement":
+    """Agreement in one dataset with several annotators, or between one file for each."""
+    from harness.scoring.agreement import agreement
+
+    posts = annotated_posts(sources, columns, missing_is_empty=missing_is_empty)
+    return agreement(posts, Normaliser(Schema.of(schema).aliases, language_code(language)), average)
+
+
+def annotated_posts(
+    sources: Sequence[Dataset | Where], columns: Columns = None, *, missing_is_empty: bool = False
+) -> list[Post]:
+    """The posts of one or more sources. Of several, each is one annotator's work."""
+    if len(sources) == 1 and isinstance(sources[0], str | Path) and Path(sources[0]).is_dir():
+        own = [
+            path
+            for path in sorted(Path(sources[0]).iterdir())
+            if _ANNOTATORS_FILE.search(path.name)
+        ]
+        sources = own or sources
+    sets = [s if isinstance(s, Dataset) else Dataset.read(s, _layout(columns)) for s in sources]
+    posts = sets[0].posts if len(sets) == 1 else _joined(sets)
+    everyone = list(dict.fromkeys(name for post in posts for name in post.annotations))
+    if missing_is_empty:
+        nothing = dict.fromkeys(everyone, ())
+        return [
+            post.model_copy(update={"annotations": nothing | post.annotations}) for post in posts
+        ]
+    if len(sets) > 1 and (gaps := sum(len(post.annotations) < len(everyone) for post in posts)):
+        note(
+            f"{counted(gaps, 'post')} are not in every file, and count only for the annotators "
+            "who have them. If a missing post means nothing was marked, pass --missing-is-empty."
+        )
+    return posts
+
+
+def _joined(sets: Sequence[Dataset]) -> list[Post]:
+    stems = [Path(each.source).stem for each in sets]
+    names = (
+        stems
+        if len(set(stems)) == len(sets)
+        else [f"{n}: {s.source}" for n, s in enumerate(sets, 1)]
+    )
+    rows = (
+        (each.source, post.id, post.model_copy(update={"annotations": {name: post.keyphrases}}))
+        for name, each in zip(names, sets, strict=True)
+        for post in each.labelled()
+    )
+    return [post for _, post in gathered(rows, "the annotators' files")]
+
+
+def _layout(columns: Columns) -> Layout:
+    return columns if isinstance(columns, Layout) else validate(Layout, columns or {})

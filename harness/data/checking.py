@@ -1,0 +1,101 @@
+"""What is in a dataset, and what is wrong with it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from harness.data.dataset import copies
+from harness.data.gathering import Placed
+from harness.data.post import Post
+from harness.data.schema import Schema
+from harness.data.themes import ThemeIndex
+from harness.text.normal import Normaliser, fold
+
+
+class Check(BaseModel):
+    posts: int
+    labelled: int
+    labelled_empty: int
+    splits: dict[str, int]
+    annotators: int
+    keyphrases: int
+    distinct_keyphrases: int
+    absent_share: float | None
+    """Of the gold phrases, those that are not in their post. No extractive system can find them."""
+    errors: dict[str, list[str]]
+    """What would make a score wrong, by kind."""
+    warnings: dict[str, list[str]]
+
+
+def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
+    posts = [post for _, post in placed]
+    normaliser = Normaliser(schema.aliases, language)
+    gold = [set(filter(None, map(normaliser.normal, post.gold))) for post in posts]
+    absent = 0
+    for post, forms in zip(posts, gold, strict=True):
+        text = normaliser.searchable(post.content) if forms else ""
+        absent += sum(f" {normaliser.stemmed(form)} " not in text for form in forms)
+    places = defaultdict(list)
+    for place, post in placed:
+        places[post.id].append(place)
+    groups = [[posts[n] for n in group] for group in copies(posts) if len(group) > 1]
+    errors = {
+        "duplicate ids": [f"{id}: {', '.join(at[:5])}" for id, at in places.items() if len(at) > 1],
+        "overlap between splits": [_named(g) for g in groups if len({p.split for p in g}) > 1],
+        "spans that do not match their text": [bad for post in posts for bad in _bad_spans(post)],
+        "conflicting aliases": schema.conflicts(),
+    }
+    warnings = {
+        "duplicate texts": list(map(_named, groups)),
+        "posts with no text": [post.id for post in posts if not post.content.strip()],
+        "phrases with no theme": _themeless(posts, schema, normaliser),
+        "phrases in two themes": _in_two_themes(schema, normaliser),
+    }
+    total = sum(map(len, gold))
+    return Check(
+        posts=len(posts),
+        labelled=sum(post.keyphrases is not None for post in posts),
+        labelled_empty=sum(post.keyphrases == () for post in posts),
+        splits=Counter(post.split for post in posts if post.split),
+        annotators=len({name for post in posts for name in post.annotations}),
+        keyphrases=total,
+        distinct_keyphrases=len(set().union(*gold)),
+        absent_share=absent / total if total else None,
+        errors={kind: found for kind, found in errors.items() if found},
+        warnings={kind: found for kind, found in warnings.items() if found},
+    )
+
+
+def _named(posts: Sequence[Post]) -> str:
+    names = [f"{post.id} ({post.split})" if post.split else post.id for post in posts]
+    return " = ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _bad_spans(post: Post) -> Iterator[str]:
+    given = [*(post.keyphrases or ()), *(p for own in post.annotations.values() for p in own)]
+    for phrase in dict.fromkeys(given):
+        there = post.text[phrase.start : phrase.end]
+        if (phrase.end or 0) > len(post.text):
+            yield f"{post.id}: {phrase.text!r} ends at {phrase.end}, past the text's end"
+        elif phrase.start is not None and fold(there) != fold(phrase.text):
+            yield f"{post.id}: {phrase.text!r}, but {phrase.start}–{phrase.end} is {there[:60]!r}"
+
+
+def _themeless(posts: Sequence[Post], schema: Schema, normaliser: Normaliser) -> list[str]:
+    phrases = [phrase for post in posts for phrase in post.keyphrases or ()]
+    if not (schema.themes or any(phrase.theme for phrase in phrases)):
+        return []
+    index = ThemeIndex(schema, normaliser)
+    counts = Counter(normaliser.normal(phrase.text) for phrase in phrases if not phrase.theme)
+    return [f"{form} ({count})" for form, count in counts.most_common() if not index.of(form)]
+
+
+def _in_two_themes(schema: Schema, normaliser: Normaliser) -> list[str]:
+    homes = defaultdict(set)
+    for name, theme in schema.themes.items():
+        for phrase in theme.keyphrases:
+            homes[normaliser.normal(phrase)].add(name)
+    return [
+        f"{form}: {', '.join(sorted(names))}" for form, names in homes.items() if len(names) > 1
+    ]

@@ -1,0 +1,178 @@
+"""From a raw dump to posts worth labelling, as in Romano et al. (2024)."""
+
+import hashlib
+import heapq
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from harness.data.dataset import copies
+from harness.data.dates import DateOrder, Dates
+from harness.data.gathering import Merge, merged
+from harness.data.post import Keyphrase, Post, split_name
+from harness.data.schema import Schema
+from harness.runtime.documents import Strict
+from harness.runtime.errors import InputError
+from harness.text.markup import LINK, MENTION, strip_markdown
+from harness.text.normal import Normaliser
+
+_DELETED = re.compile(r"\s*\[\s*(deleted|removed)( by \w+)?\s*\]\s*", re.IGNORECASE)
+_POLL = re.compile(r"reddit\.com/poll/")
+_WORD = re.compile(r"\w")
+_IDENTIFYING = re.compile(r"author|user|screen_?name|e-?mail|permalink|url$|_html$", re.IGNORECASE)
+# A dump has a hundred fields, several of which hold names or the raw text again.
+_FROM_A_DUMP = {
+    "subreddit", "created_utc", "score", "num_comments", "link_flair_text", "parent_id", "link_id",
+}  # fmt: skip
+
+
+def _shares(value: Any) -> Any:
+    """`train=70,dev=15,test=15`."""
+    return (
+        dict(part.partition("=")[::2] for part in value.split(","))
+        if isinstance(value, str)
+        else value
+    )
+
+
+class Curation(Strict):
+    keep: frozenset[Literal["deleted", "link-only", "polls", "markdown", "names", "links"]] = (
+        frozenset()
+    )
+    since: date | None = None
+    until: date | None = None
+    date_column: str | None = None
+    date_order: DateOrder | None = None
+    sample: PositiveInt | None = None
+    splits: Annotated[dict[str, PositiveFloat], BeforeValidator(_shares)] = Field(
+        default_factory=dict
+    )
+    merge: Merge | None = None
+    seed: NonNegativeInt = 0
+
+
+class Curator:
+    """Streams, except that a sample is held in memory, and so is whatever is to be split."""
+
+    def __init__(self, curation: Curation, schema: Schema) -> None:
+        self._curation = curation
+        self._dates = Dates(curation.date_column, curation.date_order)
+        self._normal = Normaliser(schema.aliases).normal
+        self.counts: Counter[str] = Counter()
+        """Posts read, and posts dropped for each reason."""
+
+    def __call__(self, posts: Iterable[Post]) -> Iterator[Post]:
+        curation = self._curation
+        kept: Iterable[Post] = filter(self._wanted, posts)
+        if curation.sample:
+            drawn = heapq.nsmallest(
+                curation.sample, enumerate(kept), lambda each: self._luck(each[1])
+            )
+            kept = [post for _, post in sorted(drawn, key=lambda each: each[0])]
+        kept = map(self._cleaned, kept)
+        yield from _split(list(kept), curation.splits, curation.seed) if curation.splits else kept
+        if self.counts["read"] and self.counts["undated"] == self.counts["read"]:
+            raise InputError("No post has a date. Name the column with --date-column.")
+
+    def _luck(self, post: Post) -> bytes:
+        return hashlib.sha256(f"{self._curation.seed}/{post.id}".encode()).digest()
+
+    def _wanted(self, post: Post) -> bool:
+        self.counts["read"] += 1
+        reason = self._out_of_range(post) or _junk(post)
+        if dropped := reason is not None and reason not in self._curation.keep:
+            self.counts[str(reason)] += 1
+        return not dropped
+
+    def _out_of_range(self, post: Post) -> str | None:
+        since, until = self._curation.since, self._curation.until
+        if not (since or until):
+            return None
+        if (day := self._dates(post)) is None:
+            return "undated"
+        return None if (since or day) <= day <= (until or day) else "outside the dates"
+
+    def _clean(self, text: str) -> str:
+        keep = self._curation.keep
+        if "markdown" not in keep:
+            text = strip_markdown(text)
+        if "links" not in keep and ("://" in text or "www." in text.lower()):
+            text = LINK.sub("[link]", text)
+        if "names" not in keep and ("u/" in text or "@" in text):
+            text = MENTION.sub("[user]", text)
+        return text
+
+    def _cleaned(self, post: Post) -> Post:
+        text, gold = self._clean(post.text), post.keyphrases
+        if self._curation.merge and post.annotations:
+            gold = merged(post.annotations, self._curation.merge, self._normal)
+
+        def moved(phrases: Iterable[Keyphrase]) -> tuple[Keyphrase, ...]:
+            return tuple(_moved(each, post.text, text, self._clean) for each in phrases)
+
+        return post.model_copy(
+            update={
+                "title": self._clean(post.title),
+                "text": text,
+                "keyphrases": gold and moved(gold),
+                "annotations": {name: moved(own) for name, own in post.annotations.items()},
+                "metadata": post.metadata if "names" in self._curation.keep else _anonymous(post),
+            }
+        )
+
+
+def _junk(post: Post) -> str | None:
+    about = post.metadata
+    if (
+        _DELETED.fullmatch(post.text)
+        or _DELETED.fullmatch(post.title)
+        or about.get("removed_by_category")
+    ):
+        return "deleted"
+    if about.get("poll_data") or _POLL.search(post.text):
+        return "polls"
+    if not post.text.strip():
+        links_out = str(about.get("is_self")).lower() == "false"
+        return "link-only" if links_out else None if post.title else "empty"
+    only_links = ("://" in post.text or "www." in post.text) and not _WORD.search(
+        LINK.sub("", post.text)
+    )
+    return "link-only" if only_links else None
+
+
+def _anonymous(post: Post) -> dict[str, Any]:
+    if {"subreddit", "created_utc", "permalink"} <= post.metadata.keys():
+        return {name: value for name, value in post.metadata.items() if name in _FROM_A_DUMP}
+    return {name: value for name, value in post.metadata.items() if not _IDENTIFYING.search(name)}
+
+
+def _moved(phrase: Keyphrase, old: str, new: str, clean: Callable[[str], str]) -> Keyphrase:
+    """The phrase cleaned as its post was. Its offsets follow it, or go if it has gone."""
+    text = clean(phrase.text)
+    if phrase.start is None or old == new:
+        return replace(phrase, text=text or phrase.text)
+    expected = len(clean(old[: phrase.start]))
+    starts = [found.start() for found in re.finditer(re.escape(text), new)] if text else []
+    if not starts:
+        return replace(phrase, text=text or phrase.text, start=None, end=None)
+    start = min(starts, key=lambda each: abs(each - expected))
+    return replace(phrase, text=text, start=start, end=start + len(text))
+
+
+def _split(posts: list[Post], shares: dict[str, float], seed: int) -> list[Post]:
+    """Each group of copies goes whole to the split that is furthest from its share."""
+    groups = copies(posts)
+    random.Random(seed).shuffle(groups)
+    room = {name: share / sum(shares.values()) * len(posts) for name, share in shares.items()}
+    for group in sorted(groups, key=len, reverse=True):
+        name = max(room, key=room.__getitem__)
+        room[name] -= len(group)
+        for index in group:
+            posts[index] = posts[index].model_copy(update={"split": split_name(name)})
+    return posts

@@ -1,0 +1,65 @@
+"""The date of a post, however its file spells it."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import Any, Literal
+
+from harness.data.post import Post
+from harness.data.readers.rows import blank, column_key
+from harness.runtime.errors import InputError
+
+DateOrder = Literal["dmy", "mdy"]
+_USUAL = ("date", "createdutc", "createdat", "created", "timestamp", "datetime", "published")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_EXCEL_EPOCH = date(1899, 12, 30)
+
+
+class Dates:
+    """`dates(post)` is the post's day, in UTC if it has a time zone, or None if it has none."""
+
+    def __init__(self, column: str | None = None, order: DateOrder | None = None) -> None:
+        self._order = order
+        wanted = (column_key(column),) if column else _USUAL
+        self._column = lru_cache(1000)(
+            lambda names: next((n for w in wanted for n in names if column_key(n) == w), "")
+        )
+
+    def __call__(self, post: Post) -> date | None:
+        value = post.metadata.get(self._column(tuple(post.metadata)))
+        if blank(value):
+            return None
+        try:
+            return parse_date(value, self._order)
+        except (ValueError, OverflowError, OSError) as error:
+            reason = error if isinstance(error, InputError) else f"{value!r} is not a date."
+            raise InputError(f"Post {post.id!r}: {reason}") from None
+
+
+def parse_date(value: Any, order: DateOrder | None = None) -> date:
+    if isinstance(value, datetime):
+        return (value.astimezone(UTC) if value.tzinfo else value).date()
+    text = str(value).strip()
+    with suppress(ValueError):
+        if "-" in text or len(text) == len("20240131"):
+            return parse_date(datetime.fromisoformat(text))
+    if re.fullmatch(r"\d{5,}(\.\d+)?", text):
+        number = float(text)
+        if number < 100_000:
+            return _EXCEL_EPOCH + timedelta(int(number))
+        return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC).date()
+    parts = _DAY_AND_MONTH.match(text)
+    if (
+        parts
+        and not order
+        and len(set(both := list(map(int, parts.groups())))) > 1
+        and max(both) <= 12
+    ):
+        raise InputError(f"{text!r} could be day or month first. Pass --date-order dmy or mdy.")
+    from dateutil.parser import parse
+
+    found = parse(text, default=datetime(1, 1, 1), dayfirst=bool(parts) and order == "dmy")
+    if found.year == 1:
+        raise ValueError(text)
+    return parse_date(found)

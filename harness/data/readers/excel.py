@@ -1,0 +1,85 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from harness.data.readers import table
+from harness.data.readers.rows import Row, Wanted
+from harness.runtime.errors import InputError, suggest
+
+EVERY_SHEET = "*"
+MAX_UNPACKED_BYTES = 300_000_000
+MAX_CELLS = 10_000_000  # of the rectangle that a sheet's cells span
+_FAR_CELL = re.compile(rb' r="([A-Z]{2,3}(?=\d)|[A-Z](?=\d{6}))(\d+)"')
+_LAST_ROW = re.compile(rb'row r="(\d+)"')
+
+
+def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        with CalamineWorkbook.from_path(path) as book:
+            if wanted.sheet not in (None, EVERY_SHEET, *book.sheet_names):
+                hint = suggest(str(wanted.sheet), book.sheet_names)
+                raise InputError(f"{path} has no sheet {wanted.sheet!r}. {hint}")
+            names = [n for n in book.sheet_names if wanted.sheet in (None, EVERY_SHEET, n)]
+            grids = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for n in names
+            }
+    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+        raise InputError(f"{path} is not a readable workbook: {error}.") from None
+    for name in _sheets(grids, wanted, path):
+        grid = ((f"sheet {name}, row {n}", cells) for n, cells in enumerate(grids[name], 1))
+        for place, fields in table.rows(grid, wanted.names, path):
+            yield Row(place, {column: _plain(cell) for column, cell in fields.items()})
+
+
+def _sheets(grids: dict[str, list[list[Any]]], wanted: Wanted, path: Path) -> list[str]:
+    def known(grid: list[list[Any]]) -> int:
+        top = islice(grid, table.HEADER_SEARCH_ROWS)
+        return max((table.header_likeness(cells, wanted.names)[0] for cells in top), default=-1)
+
+    fit = {name: known(grid) for name, grid in grids.items()}
+    if wanted.sheet == EVERY_SHEET:
+        return [name for name in fit if fit[name] > 0]
+    best = [name for name in fit if fit[name] == max(fit.values())]
+    if len(best) > 1 and fit[best[0]] > 0:
+        raise InputError(f"{path} has several sheets of posts ({', '.join(best)}). Pass --sheet.")
+    return best[:1]
+
+
+def _plain(cell: Any) -> Any:
+    """Excel keeps every number as a float."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def _check_size(path: Path) -> None:
+    """A small file can unpack to gigabytes, or put one cell so far out that its grid would."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
+                "Save it as CSV."
+            )
+        for name in archive.namelist():
+            sheet = archive.read(name)
+            far = _FAR_CELL.findall(sheet) if "worksheets/" in name else []
+            rows = [*(row for _, row in far), *_LAST_ROW.findall(sheet, sheet.rfind(b"row r="))]
+            if far and max(_width(letters) for letters, _ in far) * max(map(int, rows)) > MAX_CELLS:
+                raise InputError(
+                    f"A sheet of {path} spans more than the limit of {MAX_CELLS:,} cells. Delete "
+                    "any stray cell far from the table, or save it as CSV."
+                )
+
+
+def _width(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

@@ -1,0 +1,34 @@
+"""Looking up the theme of a phrase."""
+
+from harness.data.schema import Schema
+from harness.text.normal import Normaliser, fold
+
+
+class ThemeIndex:
+    """The theme of a phrase: by its normal form, or failing that by its stem."""
+
+    def __init__(self, schema: Schema, normaliser: Normaliser) -> None:
+        self._normaliser = normaliser
+        self._names = {fold(name): name for name in schema.themes}
+        self._by_form: dict[str, str] = {}
+        self._by_stem: dict[str, str] = {}
+        for name, theme in schema.themes.items():
+            for phrase in theme.keyphrases:
+                self.learn(normaliser.normal(phrase), name)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._names.values())
+
+    def learn(self, form: str, theme: str) -> str:
+        """Note a phrase's theme unless it has one. Returns the theme as first spelt."""
+        name = self._names.setdefault(fold(theme), theme)
+        if form not in self._by_form:
+            self._by_form[form] = name
+            self._by_stem.setdefault(self._normaliser.stem(form), name)
+        return name
+
+    def of(self, form: str) -> str | None:
+        if not self._by_form:
+            return None
+        return self._by_form.get(form) or self._by_stem.get(self._normaliser.stem(form))

@@ -1,0 +1,47 @@
+"""Spellings of one phrase, grouped as aliases for a person to approve."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extract
+
+from harness.data.post import Post
+from harness.data.schema import Schema
+from harness.text.normal import Normaliser, tidy
+from harness.text.spelling import Speller, word_share
+
+_NEAR = 60  # of 100: only to keep the speller from hopeless pairs
+
+
+def variants(posts: Sequence[Post], schema: Schema, language: str) -> dict[str, list[str]]:
+    """Each standard name with its variants: among the labels, and among the posts' words.
+
+    A name is one that the schema has, or else a real word, or else the commonest spelling.
+    """
+    normaliser = Normaliser(schema.aliases, language)
+    known = set(map(tidy, schema.known_terms()))
+    speller = Speller(known, language)
+    labels = Counter(filter(None, (normaliser.normal(p) for post in posts for p in post.gold)))
+    words = Counter(word for post in posts for word in normaliser.words(post.content))
+
+    def standing(form: str) -> tuple[bool, bool, int]:
+        return form in known, all(word_share(w, language) for w in form.split()), labels[form]
+
+    by_letter: dict[str, list[str]] = defaultdict(list)
+    groups: dict[str, list[str]] = {}
+    unknown_words = [
+        w for w in words if w not in labels and w not in known and not word_share(w, language)
+    ]
+    for form in [
+        *sorted({*labels, *known}, key=lambda f: (standing(f), f), reverse=True),
+        *unknown_words,
+    ]:
+        near = extract(form, by_letter[form[:1]], scorer=ratio, score_cutoff=_NEAR)
+        name = next((name for name, _, _ in near if speller.same(form, name)), None)
+        if name and form not in known:
+            groups[name].append(form)
+        elif form in labels or form in known:
+            by_letter[form[:1]].append(form)
+            groups[form] = []
+    return {name: found for name, found in groups.items() if found}

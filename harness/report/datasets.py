@@ -1,0 +1,97 @@
+"""A dataset's check and its annotators' agreement, in the terminal and as a page."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from harness.data.checking import Check
+from harness.data.post import Post
+from harness.report.export import cell
+from harness.report.html import page
+from harness.report.terminal import say, show_grid
+from harness.runtime.progress import counted
+
+if TYPE_CHECKING:
+    from harness.scoring.agreement import Agreement
+
+_EXAMPLES = 5
+_BAR = 40
+
+
+def show_check(found: Check) -> None:
+    splits = ", ".join(f"{name} {count:,}" for name, count in found.splits.items())
+    say(counted(found.posts, "post") + (f": {splits}" if splits else ""), "bold")
+    say(f"{found.labelled:,} labelled, {found.labelled_empty:,} of them with no keyphrase.")
+    if found.annotators:
+        say(f"{counted(found.annotators, 'annotator')}.")
+    if found.absent_share is not None:
+        say(
+            f"{counted(found.keyphrases, 'keyphrase')}, {found.distinct_keyphrases:,} distinct, "
+            f"{found.keyphrases / found.labelled:.1f} per labelled post.\n"
+            f"{found.absent_share:.0%} are not in their post, so an extractive system's recall "
+            f"cannot pass {1 - found.absent_share:.0%}."
+        )
+    for level, findings in (("Error", found.errors), ("Warning", found.warnings)):
+        for kind, cases in findings.items():
+            say(f"\n{level}: {kind} ({len(cases):,})", "bold")
+            for case in cases[:_EXAMPLES]:
+                say(f"  {case}")
+            if len(cases) > _EXAMPLES:
+                say("  ... --json lists them all")
+    if not (found.errors or found.warnings):
+        say("\nNo problems found.")
+
+
+def measures(found: "Agreement") -> dict[str, float | None]:
+    """Those that apply, by name."""
+    named = {
+        "Mean Jaccard": found.jaccard,
+        "Pairwise F1": found.f1,
+        "Unitized alpha": found.alpha,
+        "Unitized alpha, ignoring themes": found.alpha_ignoring_themes
+        if found.alpha_by_theme
+        else None,
+        **{f"Unitized alpha: {theme}": value for theme, value in found.alpha_by_theme.items()},
+    }
+    for name in ("labels", "groupings", "representatives"):
+        if part := getattr(found, name):
+            named |= {f"Agreement on {name}": part.percentage, f"Fleiss' kappa: {name}": part.kappa}
+    return {name: value for name, value in named.items() if value is not None}
+
+
+def show_agreement(found: "Agreement", limit: int) -> None:
+    title = f"{counted(len(found.annotators), 'annotator')} on {counted(found.posts, 'post')}"
+    rows = [[name, cell(value)] for name, value in measures(found).items()]
+    show_grid(title, ["measure", "value"], rows, [False, True])
+    counts, edges = np.histogram([post.jaccard for post in found.per_post], 5, (0, 1))
+    rows = [
+        [f"{low:.1f}–{high:.1f}", f"{count:,}", "█" * round(_BAR * count / counts.max())]
+        for low, high, count in zip(edges, edges[1:], counts.tolist(), strict=False)
+    ]
+    show_grid("Agreement per post", ["Jaccard", "posts", ""], rows, [False, True, False])
+    rows = [
+        [
+            post.id,
+            cell(post.jaccard),
+            "\n".join(f"{who}: {cell(own) or '(none)'}" for who, own in post.annotations.items()),
+        ]
+        for post in found.per_post[:limit]
+        if post.jaccard < 1
+    ]
+    if rows:
+        show_grid(
+            "Most disagreement", ["post", "Jaccard", "annotations"], rows, [False, True, False]
+        )
+
+
+def agreement_page(found: "Agreement", posts: Sequence[Post]) -> str:
+    texts = {post.id: [post.title, post.text] for post in posts}
+    data = {
+        "measures": list(measures(found).items()),
+        "annotators": found.annotators,
+        "posts": found.per_post,
+        "ids": [post.id for post in found.per_post],
+        "texts": [texts[post.id] for post in found.per_post],
+    }
+    return page("Annotator agreement", ("dom", "charts", "highlight", "agreement"), data=data)

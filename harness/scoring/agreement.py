@@ -1,0 +1,162 @@
+"""How far annotators agree: on phrases, spans, labels, groupings and representatives."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, permutations
+
+import numpy as np
+from pydantic import BaseModel
+
+from harness.data.post import Keyphrase, Post
+from harness.data.prediction import Prediction
+from harness.runtime.errors import InputError
+from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.kappa import Kappa, fleiss
+from harness.scoring.matching import Level, Matcher
+from harness.scoring.metrics import Average, known, ratio, scores, terms
+from harness.scoring.phrases import Phrases
+from harness.scoring.unitized import Disagreement, Span, alpha, disagreement
+from harness.text.normal import Normaliser
+from harness.text.spelling import Speller
+
+MatcherOf = Callable[[Phrases], Matcher]
+
+
+class PostAgreement(BaseModel, defer_build=True):
+    id: str
+    words: int
+    jaccard: float
+    alpha: float | None
+    annotations: dict[str, list[str]]
+
+
+class Agreement(BaseModel, defer_build=True):
+    """None marks a measure that does not apply to these annotations."""
+
+    posts: int
+    annotators: list[str]
+    jaccard: float
+    f1: float | None
+    alpha: float | None
+    alpha_ignoring_themes: float | None
+    alpha_by_theme: dict[str, float | None]
+    kappa: float | None
+    """That of the labels, or else of the groupings."""
+    labels: Kappa | None
+    groupings: Kappa | None
+    representatives: Kappa | None
+    per_post: list[PostAgreement]
+    """Least agreement first."""
+
+
+def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -> Agreement:
+    posts = [post for post in posts if len(post.annotations) > 1]
+    if not posts:
+        raise InputError(
+            "No post has two annotators. Give one file for each, or an `annotator` column."
+        )
+    speller = Speller(language=normaliser.language)
+    counts = pairwise_counts(posts, normaliser, lambda p: Matcher(p, speller, None, 1), "exact")
+    pairs = [len(post.annotations) * (len(post.annotations) - 1) for post in posts]
+    overlap = ratio(counts.hits, counts.predicted + counts.gold - counts.hits, 1)[0]
+    jaccard = np.bincount(np.repeat(np.arange(len(posts)), pairs), overlap) / pairs
+
+    given = [phrase for post in posts for own in post.annotations.values() for phrase in own]
+    spanned = bool(given) and all(phrase.start is not None for phrase in given)
+    by_theme = _disagreements(posts, lambda phrase: phrase.theme) if spanned else {}
+    single = all(len(own) == 1 for post in posts for own in post.annotations.values())
+    labels = None
+    if single and not spanned:
+        labels = fleiss(
+            [normaliser.normal(o[0].text) for o in p.annotations.values()] for p in posts
+        )
+    shared = (
+        [list(_shared(post, normaliser)) for post in posts] if any(p.group for p in given) else []
+    )
+    groupings = fleiss(
+        [a.group is not None and a.group == b.group for a, b in zip(*pair, strict=True)]
+        for phrases in shared
+        for pair in combinations(phrases, 2)
+    )
+    chosen = ([phrase.representative for phrase in same] for phrases in shared for same in phrases)
+    per_post = [
+        PostAgreement(
+            id=post.id,
+            words=len(post.content.split()),
+            jaccard=value,
+            alpha=alpha(_disagreements([post], lambda p: p.theme).values()) if spanned else None,
+            annotations={name: [p.text for p in own] for name, own in post.annotations.items()},
+        )
+        for post, value in zip(posts, jaccard.tolist(), strict=True)
+    ]
+    categorical = labels or groupings
+    return Agreement(
+        posts=len(posts),
+        annotators=list(dict.fromkeys(name for post in posts for name in post.annotations)),
+        jaccard=jaccard.mean(),
+        f1=pairwise_f1(counts, average),
+        alpha=alpha(by_theme.values()),
+        alpha_ignoring_themes=alpha(_disagreements(posts, lambda _: None).values())
+        if spanned
+        else None,
+        alpha_by_theme={theme: alpha([part]) for theme, part in by_theme.items() if theme},
+        kappa=categorical.kappa if categorical else None,
+        labels=labels,
+        groupings=groupings,
+        representatives=fleiss(chosen) if any(p.representative for p in given) else None,
+        per_post=sorted(per_post, key=lambda each: (each.jaccard, each.alpha or 0)),
+    )
+
+
+def pairwise_counts(
+    posts: Sequence[Post], normaliser: Normaliser, matcher_of: MatcherOf, match: Level
+) -> Counts:
+    """Every annotator of a post scored against every other, as a system is against gold."""
+    pairs = [(post, *pair) for post in posts for pair in permutations(post.annotations.values(), 2)]
+    gold = [post.model_copy(update={"keyphrases": theirs}) for post, _, theirs in pairs]
+    answers = [Prediction(tuple(phrase.text for phrase in ours)) for _, ours, _ in pairs]
+    return Alignment(matcher_of(Phrases(gold, {"": [answers]}, normaliser)), match, "M").counts
+
+
+def pairwise_f1(counts: Counts, average: Average) -> float | None:
+    return known(scores(terms(counts, average).sum(axis=1), average).f1[0])
+
+
+def _disagreements(
+    posts: Sequence[Post], category: Callable[[Keyphrase], str | None]
+) -> dict[str | None, Disagreement]:
+    """Posts lie end to end. Those with another number of annotators make another continuum."""
+    lengths: dict[int, int] = defaultdict(int)
+    spans: dict[tuple[str | None, int], list[list[Span]]] = {}
+    for post in posts:
+        count, offset = len(post.annotations), lengths[len(post.annotations)]
+        reach = len(post.text)
+        for seat, name in enumerate(sorted(post.annotations)):
+            for phrase in post.annotations[name]:
+                start, end = phrase.start or 0, phrase.end or 0
+                seats = spans.setdefault((category(phrase), count), [[] for _ in range(count)])
+                seats[seat].append((offset + start, offset + end))
+                reach = max(reach, end)
+        lengths[count] += reach
+    totals: dict[str | None, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for (theme, count), seats in spans.items():
+        # Both disagreements are per squared length, so this weighs each continuum by its spans.
+        totals[theme] += np.array(disagreement(seats, max(1, lengths[count]))) * lengths[count] ** 2
+    return {theme: Disagreement(*total.tolist()) for theme, total in totals.items()}
+
+
+def _shared(post: Post, normaliser: Normaliser) -> Iterator[list[Keyphrase]]:
+    """The phrases that every annotator marked, each as every annotator marked it."""
+
+    def same(a: Keyphrase, b: Keyphrase) -> bool:
+        if a.start is None or a.end is None or b.start is None or b.end is None:
+            return normaliser.normal(a.text) == normaliser.normal(b.text)
+        return 2 * (min(a.end, b.end) - max(a.start, b.start)) > max(a.end, b.end) - min(
+            a.start, b.start
+        )
+
+    first, *others = post.annotations.values()
+    for phrase in first:
+        twins = [next((each for each in own if same(phrase, each)), None) for own in others]
+        if None not in twins:
+            yield [phrase, *filter(None, twins)]

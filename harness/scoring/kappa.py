@@ -1,0 +1,34 @@
+"""Percentage agreement and Fleiss' kappa (1971)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from statistics import fmean
+
+from pydantic import BaseModel
+
+
+class Kappa(BaseModel, defer_build=True):
+    items: int
+    percentage: float
+    """The share of pairs of ratings that agree, as a fraction."""
+    chance: float
+    kappa: float | None
+    """None when only one category was ever used."""
+
+
+def fleiss(ratings: Iterable[Sequence[Hashable]]) -> Kappa | None:
+    """Each item has the ratings it was given; the number may vary. None if no item has two."""
+    items = [Counter(each) for each in ratings if len(each) > 1]
+    if not items:
+        return None
+    shares: dict[Hashable, float] = defaultdict(float)
+    for counts in items:
+        for category, count in counts.items():
+            shares[category] += count / counts.total() / len(items)
+    observed = fmean(
+        sum(n * (n - 1) for n in counts.values()) / (counts.total() * (counts.total() - 1))
+        for counts in items
+    )
+    chance = sum(share**2 for share in shares.values())
+    kappa = (observed - chance) / (1 - chance) if len(shares) > 1 else None
+    return Kappa(items=len(items), percentage=observed, chance=chance, kappa=kappa)
