@@ -1,6 +1,7 @@
 """Every name that `import harness` offers."""
 
 from harness.api.datasets import agree, check, curate, propose_aliases, read_posts, write_posts
+from harness.api.optimizing import optimize
 from harness.api.runs import (
     compare,
     coverage,
@@ -24,10 +25,15 @@ from harness.llm.model import Model
 from harness.prompting.replies import parse_reply
 from harness.runtime.errors import HarnessError, InputError
 from harness.systems.base import Context, System
+from harness.systems.baselines.catalogue import baseline
 from harness.systems.prompted import Prompted
+from harness.systems.refining import Refined
+from harness.systems.steps import Chunked, Retrieve
+from harness.systems.voting import Vote, self_consistent
 
 __all__ = [
     "Cache",
+    "Chunked",
     "Context",
     "Dataset",
     "HarnessError",
@@ -38,10 +44,14 @@ __all__ = [
     "Post",
     "Prediction",
     "Prompted",
+    "Refined",
+    "Retrieve",
     "Run",
     "Schema",
     "System",
+    "Vote",
     "agree",
+    "baseline",
     "check",
     "compare",
     "coverage",
@@ -51,11 +61,13 @@ __all__ = [
     "init",
     "load_run",
     "messages",
+    "optimize",
     "parse_reply",
     "prompts",
     "propose_aliases",
     "read_posts",
     "run",
+    "self_consistent",
     "write_posts",
     "write_report",
 ]

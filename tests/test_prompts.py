@@ -37,6 +37,8 @@ def test_a_scored_posts_labels_cannot_reach_its_prompt(secret_posts, server):
     for name, draws in run.predictions.items():
         for draw in draws:
             for post, prediction in zip(run.posts, draw, strict=True):
+                if not prediction.calls:  # a step that was offered no candidates
+                    continue
                 contents = [message.content for message in prediction.calls[0].messages]
                 prompt = " ".join(contents)
                 assert contents in sent
@@ -139,5 +141,5 @@ def test_repeats_draw_new_examples_and_posts_share_a_prefix(server):
 def test_at_most_one_example_is_empty():
     pool = [Post(id=w, text=w, keyphrases=[w] if n < 3 else []) for n, w in enumerate(WORDS)]
     for seed in "abcde":
-        chosen = RandomExamples(pool, 3, seed).choose(Post(id="x", text="x"))
+        [chosen] = RandomExamples(pool, 3, seed).choose([Post(id="x", text="x")])
         assert len(chosen) == 3 and sum(not post.gold for post in chosen) <= 1

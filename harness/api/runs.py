@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ from harness.data.dataset import Dataset
 from harness.data.prediction import Message
 from harness.experiment import comparison, folder, runner
 from harness.experiment.comparison import RunComparison
-from harness.experiment.lineup import prompted
+from harness.experiment.lineup import built
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
 from harness.llm.estimate import Estimate
 from harness.llm.model import Model
+from harness.llm.rehearsal import Rehearsal
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
 from harness.report.html import write_page
@@ -117,8 +119,10 @@ def messages(
         raise InputError(f"There is no post {post!r}. {suggest(post, list(posts)[:10])}")
     target = study.posts[0] if post is None else posts[post]
     with study.context() as context:
-        entrant = study.enter(prompted(chosen, wanted, Model(model="any")), context)
-        return entrant.task([target.unlabelled()]).requests()[0].messages
+        system = built(chosen, wanted.model_copy(update={"refine": None}), Model(model="any"))
+        entrant = study.enter(system, replace(context, client=Rehearsal(context.client)))
+        requests = entrant.task([target.unlabelled()]).requests()
+    return requests[0].messages if requests else ()
 
 
 def _opened(run: Run | Where) -> Run:

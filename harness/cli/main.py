@@ -17,6 +17,7 @@ from harness.cli.coverage import coverage
 from harness.cli.data import data
 from harness.cli.demo import demo
 from harness.cli.init import init
+from harness.cli.optimize import optimize
 from harness.cli.prompts import prompts
 from harness.cli.report import report
 from harness.cli.run import run
@@ -43,7 +44,20 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, run, prompts, compare, audit, report, coverage, data, agree, cache],
+    commands=[
+        demo,
+        init,
+        run,
+        prompts,
+        compare,
+        audit,
+        report,
+        coverage,
+        optimize,
+        data,
+        agree,
+        cache,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="harness")

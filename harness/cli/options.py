@@ -60,6 +60,12 @@ data = _together(
 )
 prompting = _together(
     click.option("--examples", type=int, help="Examples in a few-shot prompt.  [default: 3]"),
+    click.option("--example-words", type=int, help="Cut each example's text to this many words."),
+    click.option(
+        "--similarity",
+        type=click.Choice(["lexical", "embedding"]),
+        help="How few-shot-similar finds examples.  [default: lexical]",
+    ),
     click.option("--output", type=click.Choice(["json", "text"]), help="[default: json]"),
     flag("--standard-names", help="Ask for standard names in place of slang."),
 )

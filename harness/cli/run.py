@@ -20,6 +20,7 @@ INCOMPLETE = 3
 @click.option("--predictions", multiple=True, metavar="FILE", help="To score as is. Repeatable.")
 @options.prompting
 @click.option("--repeats", type=int, help="Draws of examples.  [default: 1]")
+@options.flag("--race", help="Stop calling the systems that are clearly behind.")
 @options.scoring
 @options.calls
 @options.out

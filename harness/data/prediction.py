@@ -3,6 +3,8 @@
 These are pydantic dataclasses with slots, not models, because a run can hold millions.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, SkipValidation
@@ -10,8 +12,9 @@ from pydantic.dataclasses import dataclass
 
 from harness.data.post import MAX_PHRASES
 
-# All but `failed` are the system's own doing and are scored. `failed` means no reply arrived.
-Status = Literal["ok", "truncated", "refused", "unparseable", "too_long", "failed"]
+# The first five are the system's own doing and are scored. `failed` means that no reply arrived,
+# and `dropped` that a race stopped the system before this post.
+Status = Literal["ok", "truncated", "refused", "unparseable", "too_long", "failed", "dropped"]
 
 
 class Message(NamedTuple):
@@ -58,6 +61,8 @@ class Prediction:
     cut: NonNegativeInt | None = None
     """How many phrases are the system's answer, if the rest are only further ranks."""
     confidence: float | None = None
+    chances: tuple[float, ...] = ()
+    """For each phrase, how likely it is to be key, if the system can say."""
     shown: tuple[str, ...] = ()
     """The phrases of the examples in the prompt."""
     calls: tuple[Call, ...] = ()
@@ -65,6 +70,18 @@ class Prediction:
     @property
     def answer(self) -> tuple[str, ...]:
         return self.keyphrases[: self.cut]
+
+
+def combined(result: Prediction, parts: Sequence[Prediction]) -> Prediction:
+    """A result with the calls and the status of the predictions that it was made from."""
+    calls = tuple(call for part in parts for call in part.calls)
+    statuses = [part.status for part in parts]
+    if "failed" in statuses:
+        return Prediction(status="failed", calls=calls)
+    shown = tuple(dict.fromkeys(phrase for part in parts for phrase in part.shown))
+    return replace(
+        result, status="ok" if "ok" in statuses else statuses[0], shown=shown, calls=calls
+    )
 
 
 FAILED = Prediction(status="failed")

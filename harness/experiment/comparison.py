@@ -53,7 +53,7 @@ class RunComparison(BaseModel, defer_build=True):
 
 def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> RunComparison:
     _check(before, after)
-    pairs = list(pairs) or _pairs(list(before.predictions), list(after.predictions))
+    pairs = list(pairs) or _pairs(before.scored_systems, after.scored_systems)
     predictions = _side_by_side(before, after, pairs)
     both = Run(after.manifest.model_copy(), after.posts, predictions, cache=after.cache)
     scoring = after.scoring
@@ -144,9 +144,9 @@ def _side_by_side(before: Run, after: Run, pairs: Sequence[tuple[str, str]]) -> 
     both: Predictions = {}
     for n, pair in enumerate(pairs):
         for side, run, name in zip(("before", "after"), (before, after), pair, strict=True):
-            if name not in run.predictions:
+            if name not in run.scored_systems:
                 raise InputError(
-                    f"{run.folder} has no {name!r}: only {', '.join(run.predictions)}."
+                    f"{run.folder} has no {name!r}: only {', '.join(run.scored_systems)}."
                 )
             place = {post.id: index for index, post in enumerate(run.posts)}
             order = [place[post.id] for post in after.posts]

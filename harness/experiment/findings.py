@@ -1,6 +1,7 @@
 """What the numbers mean, in sentences."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from harness.data.post import Post
 from harness.experiment.usage import Usage
@@ -71,6 +72,12 @@ def caveats(
             yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
     if any(each.draws == 1 and each.system in with_examples for each in usage):
         yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
+
+
+def draws_examples(described: dict[str, Any]) -> bool:
+    """Whether a system, or any part of it, shows random examples."""
+    own = described.get("examples") and not described.get("similarity")
+    return bool(own) or any(map(draws_examples, described.get("members", ())))
 
 
 def ran_with(usage: Usage) -> str:

@@ -116,6 +116,8 @@ def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any
                     record["cut"] = each.cut
                 if each.confidence is not None:
                     record["confidence"] = each.confidence
+                if each.chances:
+                    record["chances"] = each.chances
                 if each.shown:
                     record["shown"] = each.shown
                 record["calls"] = [

@@ -1,8 +1,11 @@
 """The systems that an experiment names."""
 
 from collections import Counter
+from functools import partial
+from typing import Any
 
-from harness.experiment.settings import Experiment, Prompt
+from harness.experiment.recipes import Prompting, Recipe, build
+from harness.experiment.settings import Experiment
 from harness.llm.model import Model
 from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk
@@ -13,16 +16,14 @@ from harness.systems.prompted import Prompted
 
 
 def lineup(experiment: Experiment) -> list[System]:
+    prompts = experiment.prompts or ([] if experiment.systems else [Recipe(prompt="basic")])
     if experiment.prompts and not experiment.models:
         raise InputError("A prompt needs a model to run on: pass --model.")
-    prompts = experiment.prompts or [Prompt(prompt="basic")]
-    systems: list[System] = [
-        prompted(experiment, prompt, model) for model in experiment.models for prompt in prompts
-    ]
+    systems = [built(experiment, each, model) for model in experiment.models for each in prompts]
     systems += map(baseline, experiment.baselines)
     with bulk():
         systems += [each for path in experiment.predictions for each in read_predictions(path)]
-    systems += experiment.systems
+    systems += [_named(experiment, each) for each in experiment.systems]
     if not systems:
         raise InputError("There is nothing to run: pass --model, --baseline or --predictions.")
     for name, count in Counter(system.name for system in systems).items():
@@ -34,8 +35,33 @@ def lineup(experiment: Experiment) -> list[System]:
     return systems
 
 
-def prompted(experiment: Experiment, prompt: Prompt, model: Model) -> Prompted:
+def _named(experiment: Experiment, given: Recipe | System) -> System:
+    if isinstance(given, System):
+        return given
+    system = built(experiment, given)
+    system.name = given.label or system.name
+    return system
+
+
+def built(experiment: Experiment, recipe: Recipe, model: Model | None = None) -> System:
+    shared = {name: getattr(experiment, name) for name in Prompting.model_fields}
+    return build(recipe, partial(_prompted, experiment), shared | {"model": model})
+
+
+def resolved(experiment: Experiment, model: Model | str | None) -> Model:
+    """A name is that of one of the experiment's models, or a new one; by default, the first."""
+    if not isinstance(model, Model):
+        listed = [each for each in experiment.models if model in (None, each.name, each.model)]
+        if not (listed or model):
+            raise InputError("A prompt needs a model to run on: pass --model.")
+        model = listed[0] if listed else Model(model=str(model))
     if experiment.api_base and not model.api_base and model.provider != "local":
-        model = model.model_copy(update={"api_base": experiment.api_base})
-    shared = {name: getattr(experiment, name) for name in ("examples", "output", "standard_names")}
-    return Prompted(model=model, **shared | prompt.model_dump(exclude_none=True))
+        return model.model_copy(update={"api_base": experiment.api_base})
+    return model
+
+
+def _prompted(
+    experiment: Experiment, prompt: str, settings: dict[str, Any], after: System | None
+) -> Prompted:
+    options = {name: value for name, value in settings.items() if name != "model"}
+    return Prompted(prompt, resolved(experiment, settings["model"]), after=after, **options)

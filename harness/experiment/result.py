@@ -22,6 +22,7 @@ from harness.experiment.usage import Usage
 from harness.llm.cache import cache_folder
 from harness.runtime.documents import validate
 from harness.runtime.errors import IncompleteError
+from harness.runtime.progress import counted
 from harness.scoring.agreement import pairwise_counts, pairwise_f1
 from harness.scoring.alignment import Alignment
 from harness.scoring.board import Comparison, Score, scoreboard
@@ -35,6 +36,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class PartialScore(BaseModel, defer_build=True):
+    """Of a system that a race dropped, on the posts that it had answered by then."""
+
+    system: str
+    posts: int
+    f1: float | None
+    best_f1: float | None
+    """The winner's, on the same posts."""
+
+
 class Summary(BaseModel, defer_build=True):
     """What `--json` prints."""
 
@@ -45,6 +56,7 @@ class Summary(BaseModel, defer_build=True):
     systems: list[Usage]
     scores: list[Score]
     comparisons: list[Comparison]
+    dropped: list[PartialScore]
     annotator_f1: float | None
     """One annotator against another, on the scored posts that have several."""
     causes: Table
@@ -73,8 +85,13 @@ class Run:
         }
         self.complete = manifest.complete = all(flags.all() for flags in answered.values())
         # A system that answered nothing is left out, so that the others can still be compared.
-        self._scored_systems = [name for name, flags in answered.items() if flags.any()]
-        shared = [answered[name] for name in self._scored_systems]
+        self._dropped = [
+            n for n, draws in predictions.items() if any(p.status == "dropped" for p in draws[0])
+        ]
+        self.scored_systems = [
+            n for n, flags in answered.items() if flags.any() and n not in self._dropped
+        ]
+        shared = [answered[name] for name in self.scored_systems]
         self._shared = np.all(shared, axis=0).tolist() if shared else []
         self.scored_posts = list(compress(posts, self._shared))
 
@@ -91,7 +108,7 @@ class Run:
             )
         predictions = {
             name: [list(compress(draw, self._shared)) for draw in self.predictions[name]]
-            for name in self._scored_systems
+            for name in self.scored_systems
         }
         normaliser = Normaliser(self.manifest.schema_.aliases, self.scoring.language)
         return self._matcher(Phrases(self.scored_posts, predictions, normaliser))
@@ -103,6 +120,19 @@ class Run:
         )
         embed = Encoder(scoring.encoder, self.cache) if scoring.encoder else None
         return Matcher(phrases, speller, embed, scoring.semantic_threshold)
+
+    def _partial(self, name: str, best: str) -> PartialScore:
+        asked = [each.status != "dropped" for each in self.predictions[name][0]]
+        both = {
+            n: [list(compress(draw, asked)) for draw in self.predictions[n]] for n in (name, best)
+        }
+        part = Run(
+            self.manifest.model_copy(), list(compress(self.posts, asked)), both, cache=self.cache
+        )
+        f1 = {score.system: score.f1 for score in findings.ranked(part.summary.scores)}
+        return PartialScore(
+            system=name, posts=len(part.scored_posts), f1=f1.get(name), best_f1=f1.get(best)
+        )
 
     def _annotator_f1(self) -> float | None:
         posts = [post for post in self.scored_posts if len(post.annotations) > 1]
@@ -146,7 +176,9 @@ class Run:
                 resamples=scoring.resamples,
                 seed=scoring.seed,
             )
-        with_examples = [name for name, about in described.items() if about.get("examples")]
+        with_examples = [
+            name for name, about in described.items() if findings.draws_examples(about)
+        ]
         return Summary(
             run=self.folder and str(self.folder),
             complete=self.complete,
@@ -155,11 +187,21 @@ class Run:
             systems=usage,
             scores=scores,
             comparisons=comparisons,
+            dropped=[
+                self._partial(name, findings.ranked(scores)[0].system)
+                for name in self._dropped
+                if scores
+            ],
             annotator_f1=self._annotator_f1(),
             causes=self.audit.causes.table(scoring.average) if scores else [],
             themes=self.audit.themes.table if scores else [],
             verdict=findings.verdict(scores, comparisons),
-            notes=list(findings.caveats(usage, with_examples, self.scored_posts)),
+            notes=list(findings.caveats(usage, with_examples, self.scored_posts))
+            + [
+                f"Fitting {name} took {counted(about['fitting_calls'], 'more call')}."
+                for name, about in described.items()
+                if "fitting_calls" in about
+            ],
         )
 
     @property

@@ -1,7 +1,10 @@
 """Running an experiment: from settings to predictions."""
 
+import random
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 
 from harness import __version__
@@ -16,8 +19,13 @@ from harness.experiment.study import Entrant, Study, Task, dataset
 from harness.llm.cache import cache_folder
 from harness.llm.client import Client
 from harness.llm.estimate import Estimate, estimate
+from harness.llm.rehearsal import Rehearsal
+from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.runtime.progress import counted, note
+from harness.scoring.board import samples
+from harness.scoring.racing import Race
+from harness.systems.base import Context, System
 from harness.systems.imported import Imported
 from harness.text.embeddings import Encoder
 
@@ -30,22 +38,63 @@ def run(experiment: Experiment) -> Run:
     if skipped := len(study.data) - len(study.data.labelled()):
         note(f"Not scored, having no labels: {counted(skipped, 'post')}. `[]` means no keyphrases.")
     with study.context() as context:
+        # A system made of others may call while it is fitted, so its mistakes are looked for first.
+        asked = [r for each in systems if each.members for r in rehearse(study, each, context)]
+        context.client.check(asked)
         entrants = [study.enter(system, context) for system in systems]
-        predictions = perform([entrant.task(study.asked) for entrant in entrants], context.client)
-    return Run(manifest(study, entrants), study.posts, predictions, cache=experiment.cache)
+        made = manifest(study, entrants)
+        if experiment.race:
+            predictions = _race(study, entrants, made, context.client)
+        else:
+            predictions = perform([each.task(study.asked) for each in entrants], context.client)
+    return Run(made, study.posts, predictions, cache=experiment.cache)
 
 
 def dry_run(experiment: Experiment) -> list[Estimate]:
     study = Study(experiment)
     systems = lineup(experiment)
     with study.context() as context:
-        requests = {
-            system.name: study.enter(system, context).task(study.asked).requests()
-            if system.calls_models
-            else []
-            for system in systems
-        }
-        return estimate(requests, context.client)
+        return estimate(
+            {each.name: rehearse(study, each, context) for each in systems}, context.client
+        )
+
+
+def rehearse(study: Study, system: System, context: Context) -> list[Request]:
+    """Every request that a system would make, in being fitted and in predicting."""
+    client = Rehearsal(context.client)
+    if system.calls_models:
+        study.enter(system, replace(context, client=client)).task(study.asked).predict()
+    return client.asked
+
+
+def _race(study: Study, entrants: Sequence[Entrant], made: Manifest, client: Client) -> Predictions:
+    """Predict a growing random sample, and stop asking the systems that are clearly behind."""
+    if study.experiment.repeats > 1:
+        raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
+    order = list(range(len(study.posts)))
+    random.Random(study.experiment.seed).shuffle(order)
+    race = Race([each.name for each in entrants], len(order), study.experiment.average)
+    dropped = Prediction(status="dropped")
+    found: Predictions = {}
+    for start, end in pairwise([0, *race.looks]):
+        batch, running = order[start:end], [each for each in entrants if each.name in race.running]
+        posts = [study.asked[n] for n in batch]
+        answers = perform([each.task(posts) for each in running], client)
+        for name, draws in answers.items():
+            whole = found.setdefault(name, [[dropped] * len(order) for _ in draws])
+            for kept, draw in zip(whole, draws, strict=True):
+                for place, each in zip(batch, draw, strict=True):
+                    kept[place] = each
+        so_far = Run(
+            made.model_copy(),
+            [study.posts[n] for n in batch],
+            answers,
+            cache=study.experiment.cache,
+        )
+        if so_far.complete and end < len(order):
+            terms = samples(so_far.primary, study.experiment.average)
+            race.observe({name: each.mean(axis=0) for name, each in terms.items()})
+    return found
 
 
 def reference_free(experiment: Experiment) -> Table:

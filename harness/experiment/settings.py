@@ -15,17 +15,17 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
-    model_validator,
 )
 
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset
 from harness.data.schema import Schema
+from harness.experiment.recipes import Prompting, Recipe
 from harness.llm.model import Model, check_url
 from harness.llm.secrets import public_url
-from harness.prompting.sources import locate
-from harness.prompting.templates import Output
 from harness.runtime.documents import Document, Strict, validate
 from harness.scoring.matching import Level
 from harness.scoring.metrics import Average
@@ -61,6 +61,10 @@ def _cutoff(k: Any) -> str:
     if not re.fullmatch(r"M|O|[1-9]\d{0,3}", text):
         raise ValueError("k is a whole number from 1 to 9999, M (the whole answer) or O (as gold)")
     return text
+
+
+def _own_system(value: Any, as_recipe: ValidatorFunctionWrapHandler) -> Any:
+    return value if isinstance(value, System) else as_recipe(value)
 
 
 def _baselines(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -100,28 +104,7 @@ class Scoring(Strict):
         return DEFAULT_ENCODER if self.embeddings or "semantic" in self.match else None
 
 
-class Prompt(Strict):
-    """A template, with any of the experiment's prompt settings that differ for it."""
-
-    prompt: str
-    label: str | None = None
-    examples: NonNegativeInt | None = None
-    output: Output | None = None
-    standard_names: bool | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"prompt": str(value)} if isinstance(value, str | Path) else value
-
-    @field_validator("prompt")
-    @classmethod
-    def _found(cls, prompt: str, info: ValidationInfo) -> str:
-        beside = Path(info.context or "") / prompt
-        return str(beside) if locate(prompt, Path(info.context or "")) == beside else prompt
-
-
-class Experiment(Scoring):
+class Experiment(Scoring, Prompting):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     name: str | None = Field(None, pattern=r"^[\w .-]+$")
@@ -132,17 +115,15 @@ class Experiment(Scoring):
     split: str | None = None
     limit: PositiveInt | None = None
 
-    prompts: Many[Prompt] = ()
+    prompts: Many[Recipe] = ()
     models: Many[Model] = ()
     baselines: Annotated[Many[str], AfterValidator(_baselines)] = ()
     tagger: str = Field(DEFAULT_TAGGER, pattern=r"^(lexicon|spacy(:.+)?)$")
     predictions: Many[Annotated[Path, Existing]] = ()
-    systems: Many[System] = Field((), exclude=True)
+    systems: Many[Annotated[Recipe, WrapValidator(_own_system)]] = Field((), exclude=True)
 
-    examples: NonNegativeInt = 3
     repeats: int = Field(1, ge=1, le=100)
-    output: Output = "json"
-    standard_names: bool = False
+    race: bool = False
 
     api_base: Annotated[str, AfterValidator(check_url), PlainSerializer(public_url)] | None = None
     concurrency: int = Field(16, ge=1, le=4096)
@@ -190,4 +171,5 @@ class Experiment(Scoring):
     def record(self) -> dict[str, Any]:
         """The settings without credentials, as the run folder keeps them."""
         public = self.model_copy(update={"models": tuple(m.public() for m in self.models)})
-        return public.model_dump(mode="json", by_alias=True, exclude_none=True)
+        record = public.model_dump(mode="json", by_alias=True, exclude_none=True)
+        return record | {"prompts": [each.written() for each in self.prompts]}

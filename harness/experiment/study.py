@@ -21,7 +21,7 @@ from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk
 from harness.runtime.paths import file_hash
-from harness.systems.base import Context, System
+from harness.systems.base import Context, System, predictions
 from harness.text.candidates import Analyser
 
 FOLDS = 5
@@ -97,14 +97,14 @@ class Study:
 
     def enter(self, system: System, context: Context) -> "Entrant":
         """Fit a system for each of its draws and, if there is no training split, each fold."""
-        learns = system.cross_fitted and type(system).fit is not System.fit
-        pools = self._fold_pools if learns and not self.training else [context.train]
+        pools = self._fold_pools if system.reads_labels and not self.training else [context.train]
         draws = system.draws(self.experiment.repeats)
         fits = [[deepcopy(system) for _ in pools] for _ in range(draws)]
+        sent = context.client.sent
         for repeat, copies in enumerate(fits):
             for copy, pool in zip(copies, pools, strict=True):
                 copy.fit(replace(context, train=pool, repeat=repeat))
-        return Entrant(fits)
+        return Entrant(fits, context.client.sent - sent)
 
     @cached_property
     def _fold_pools(self) -> list[Sequence[Post]]:
@@ -126,11 +126,11 @@ def _fold(post: Post) -> int:
 class Entrant:
     """One system, fitted once for each draw and fold."""
 
-    def __init__(self, fits: list[list[System]]) -> None:
-        self.name, self._fits = fits[0][0].name, fits
+    def __init__(self, fits: list[list[System]], calls: int) -> None:
+        self.name, self._fits, self._calls = fits[0][0].name, fits, calls
 
     def describe(self) -> dict[str, Any]:
-        return self._fits[0][0].describe()
+        return self._fits[0][0].describe() | ({"fitting_calls": self._calls} if self._calls else {})
 
     def task(self, posts: Sequence[Post]) -> "Task":
         folds = len(self._fits[0])
@@ -166,10 +166,6 @@ class Task(NamedTuple):
     def predict(self) -> list[list[Prediction]]:
         draws = [[FAILED] * self.size for _ in range(self.draws)]
         for draw, system, places, posts in self.parts:
-            found = list(system.predict(posts))
-            if len(found) != len(posts) or any(isinstance(each, str) for each in found):
-                raise InputError(f"{self.name} must return one list of phrases for each post.")
-            for place, each in zip(places, found, strict=True):
-                whole = each if isinstance(each, Prediction) else Prediction(tuple(each))
-                draws[draw][place] = whole
+            for place, each in zip(places, predictions(system, posts), strict=True):
+                draws[draw][place] = each
         return draws

@@ -43,7 +43,7 @@ class Usage(BaseModel, defer_build=True):
         paid = [call.reply for call in calls if call.reply and call.sent]
         known = bool(replies) or (free and not calls)
         cost = _total(reply.cost_usd for reply in replies) if known else None
-        answered = statuses.total() - statuses["failed"]
+        answered = statuses.total() - statuses["failed"] - statuses["dropped"]
         seconds = [reply.seconds for reply in replies if reply.seconds is not None]
         served: dict[str, list[str]] = {}
         for model, version in sorted({(r.model or "", r.served) for r in replies if r.served}):

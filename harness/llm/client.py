@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from harness.data.prediction import Call, Reply
 from harness.llm.cache import Cache
+from harness.llm.failures import Kind
 from harness.llm.limits import Budget, Gate
 from harness.llm.model import Model
 from harness.llm.request import Keys, Request
@@ -40,6 +41,9 @@ class Client:
         self._lanes: dict[str, Lane] = {}
         self._gates: dict[str, Gate] = {}
         self._started: dict[str, Reply | asyncio.Future[Call]] = {}
+        self.sent = 0
+        self.spent: float | None = 0.0
+        """US dollars; None once a call of unknown cost was sent."""
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +54,17 @@ class Client:
                 loop.wait(self._close())
         finally:
             self._progress.close()
+
+    @property
+    def out_of_money(self) -> bool:
+        stops = (lane.caller.stopped for lane in self._lanes.values())
+        return any(stop and stop.kind is Kind.BUDGET for stop in stops)
+
+    def check(self, requests: Sequence[Request]) -> None:
+        """Raise if a model that these would have to call lacks a key, a price or an extra."""
+        for request in () if self._offline else requests:
+            if not self.cached(self.key(request)):
+                self._lane(request.model)
 
     def key(self, request: Request) -> str:
         return self._keys_for(request.model)(request)
@@ -86,6 +101,13 @@ class Client:
                 call = reply.result()
                 reply, sent, error = call.reply, call.sent, call.error or ""
                 found[key] = reply or found[key]  # a twin later in the list was not sent
+            if sent and reply:
+                self.sent += 1
+                self.spent = (
+                    None
+                    if self.spent is None or reply.cost_usd is None
+                    else self.spent + reply.cost_usd
+                )
             calls.append(
                 Call(
                     key=key,

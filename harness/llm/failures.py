@@ -4,7 +4,6 @@ import json
 import re
 import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
@@ -86,6 +85,8 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
         if value := headers.get("retry-after-ms"):
             return float(value) / 1000
         if (value := headers.get("retry-after", "")) and value[0].isalpha():
+            from email.utils import parsedate_to_datetime
+
             return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
         return float(value or _RETRY_DELAY.findall(body)[0])
     except (ValueError, IndexError):

@@ -1,6 +1,7 @@
 """The one parser from a model's raw reply to a list of phrases and a status."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -30,10 +31,12 @@ class Parsed(BaseModel):
     keyphrases: tuple[str, ...] = ()
 
 
-def reply_schema(*, reasoning: bool) -> dict[str, Any]:
+@lru_cache(4)  # shared between requests, so never changed
+def reply_schema(reasoning: bool, choices: tuple[str, ...] = ()) -> dict[str, Any]:
     """The JSON schema that models are asked to follow. Reasoning comes first, so it can help."""
     fields: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
-    fields["keyphrases"] = {"type": "array", "items": {"type": "string"}}
+    phrase = {"type": "string"} | ({"enum": list(choices)} if choices else {})
+    fields["keyphrases"] = {"type": "array", "items": phrase}
     return {
         "type": "object",
         "properties": fields,

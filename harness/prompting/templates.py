@@ -17,13 +17,26 @@ from harness.runtime.errors import InputError, suggest
 Output = Literal["json", "text"]
 
 _ROLES = ("system", "user", "assistant")
-_VARIABLES = ("post", "examples", "schema", "output", "standard_names", "reasoning")
+_VARIABLES = (
+    "post",
+    "examples",
+    "similar",
+    "candidates",
+    "schema",
+    "output",
+    "standard_names",
+    "reasoning",
+)
 
 
 class Rendered(NamedTuple):
     messages: tuple[Message, ...]
     reasoning: bool
     """Whether the template asks for reasoning before the answer."""
+    only_candidates: bool
+    """Whether the answer is to be chosen from the earlier step's phrases."""
+    keep_candidates: bool
+    """Whether the answer adds to them."""
 
 
 class Template:
@@ -46,11 +59,16 @@ class Template:
         *,
         output: Output = "json",
         standard_names: bool = False,
+        candidates: Sequence[str] = (),
     ) -> Rendered:
         self._messages = []
         variables = {
             "post": _visible(post),
-            "examples": [_visible(e, keyphrases=list(dict.fromkeys(e.gold))) for e in examples],
+            "examples": (
+                shown := [_visible(e, keyphrases=list(dict.fromkeys(e.gold))) for e in examples]
+            ),
+            "similar": shown,
+            "candidates": list(candidates),
             "schema": schema or Schema(),
             "output": output,
             "standard_names": standard_names,
@@ -70,7 +88,10 @@ class Template:
             )
         if loose := str(module).strip():
             self._messages.append(Message("user", loose))
-        return Rendered(tuple(self._messages), bool(getattr(module, "reasoning", False)))
+        return Rendered(
+            tuple(self._messages),
+            *(bool(getattr(module, name, False)) for name in Rendered._fields[1:]),
+        )
 
     def _message(self, role: str, caller: Callable[[], str]) -> str:
         """`{% call message(role) %}`. Roles are never marked in the text, where a post could."""

@@ -1,6 +1,7 @@
 """A run's summary and a dry run's estimate, in the terminal."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from harness.experiment.findings import against_best, ran_with, ranked
 from harness.experiment.result import Summary
@@ -9,6 +10,10 @@ from harness.llm.estimate import Estimate
 from harness.report.export import cell
 from harness.report.terminal import money, number, say, show_grid
 from harness.runtime.progress import counted
+from harness.scoring.statistics import ALPHA
+
+if TYPE_CHECKING:
+    from harness.experiment.optimize.search import Optimization
 
 _THEMES_SHOWN = 6
 
@@ -16,6 +21,7 @@ _THEMES_SHOWN = 6
 def show_summary(summary: Summary) -> None:
     if summary.scores:
         _ranking(summary)
+        _dropped(summary)
         _other_settings(summary)
         _themes(summary)
     _usage(summary.systems)
@@ -24,6 +30,36 @@ def show_summary(summary: Summary) -> None:
     if summary.annotator_f1 is not None:
         say(f"For reference, one annotator scores F1 {cell(summary.annotator_f1)} against another.")
     say(summary.signature, "dim")
+
+
+def show_optimization(found: "Optimization") -> None:
+    rows = [
+        [
+            trial.name,
+            cell(trial.f1),
+            number(trial.calls),
+            "chosen"
+            if trial.name == found.chosen
+            else ""
+            if trial.f1 is not None
+            else "over the budget",
+        ]
+        for trial in found.trials
+    ]
+    cost = f"{counted(found.search_calls, 'call')}, {money(found.search_cost_usd)}"
+    title = f"Search on the development posts: {cost}"
+    _show(title, ["system", "F1", "calls", "remarks"], rows)
+    if found.test:
+        show_summary(found.test)
+    if (gain := found.gain) and gain.difference is not None:
+        verdict = (
+            "No clear gain" if gain.p >= ALPHA else "A gain" if gain.difference > 0 else "A loss"
+        )
+        say(
+            f"\n{verdict} over the start on the test posts: F1 {gain.difference:+.3f} "
+            f"(95% interval {gain.low:+.3f} to {gain.high:+.3f}; p {_p(gain.p)}).",
+            "bold",
+        )
 
 
 def show_estimates(estimates: Sequence[Estimate]) -> None:
@@ -64,6 +100,13 @@ def _ranking(summary: Summary) -> None:
         f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} phrases per post"
     )
     _show(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _dropped(summary: Summary) -> None:
+    rows = [[d.system, number(d.posts), cell(d.f1), cell(d.best_f1)] for d in summary.dropped]
+    if rows:
+        header = ["system", "after posts", "partial F1", "the winner's on those"]
+        _show("Dropped from the race as clearly behind. These scores are partial.", header, rows)
 
 
 def _p(p: float) -> str:

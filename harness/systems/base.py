@@ -11,6 +11,7 @@ from harness.data.prediction import Prediction
 from harness.data.schema import Schema
 from harness.llm.client import Client
 from harness.llm.request import Request
+from harness.runtime.errors import InputError
 from harness.text.candidates import Analyser
 
 
@@ -38,27 +39,62 @@ class System(ABC):
     """Subclass this, give it a `name`, and write `predict`."""
 
     name: str
-    cross_fitted = True
-    """With no training split, `fit` sees only posts from the folds that are not being scored.
-    Turn this off only if the system itself keeps each post's labels away from that post."""
-    calls_models = False
-    """Whether `requests` has anything to say. A dry run fits only such systems."""
-
-    def fit(self, context: Context) -> None:  # noqa: B027
-        """Learn whatever the system needs. It is called before `predict`."""
 
     @abstractmethod
     def predict(self, posts: Sequence[Post]) -> Sequence[Prediction | Sequence[str]]:
         """A prediction, or just a ranked list, for each post. The posts carry no labels."""
 
+    def fit(self, context: Context) -> None:
+        """Learn whatever the system needs. It is called before `predict`."""
+        for member in self.members:
+            member.fit(context)
+
+    @property
+    def members(self) -> Sequence["System"]:
+        """The systems that this one is made of. The defaults below ask them."""
+        return ()
+
+    @property
+    def reads_labels(self) -> bool:
+        """If so, and there is no training split, `fit` sees only folds that are not being scored.
+
+        Say no only if the system itself keeps each post's labels away from that post.
+        """
+        return type(self).fit is not System.fit or any(each.reads_labels for each in self.members)
+
+    @property
+    def calls_models(self) -> bool:
+        """A dry run passes over the systems that do not."""
+        return any(member.calls_models for member in self.members)
+
     def draws(self, repeats: int) -> int:
         """How many of the experiment's repeats would differ from one another."""
-        return 1
+        return max((member.draws(repeats) for member in self.members), default=1)
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
-        """The calls that `predict` is certain to make, so that they can be costed and begun."""
-        return ()
+        """The calls that `predict` is certain to make, so that they can all begin at once."""
+        return [request for member in self.members for request in member.requests(posts)]
 
     def describe(self) -> dict[str, Any]:
         """What the run folder should record about this system."""
-        return {"class": type(self).__qualname__}
+        parts = {"members": [member.describe() for member in self.members]} if self.members else {}
+        return {"class": type(self).__qualname__} | parts
+
+
+class Wrapper(System):
+    """A system made of one other."""
+
+    def __init__(self, system: System, name: str) -> None:
+        self.system, self.name = system, name
+
+    @property
+    def members(self) -> Sequence[System]:
+        return [self.system]
+
+
+def predictions(system: System, posts: Sequence[Post]) -> list[Prediction]:
+    """`system.predict`, checked, and with plain lists made into predictions."""
+    found = list(system.predict(posts))
+    if len(found) != len(posts) or any(isinstance(each, str) for each in found):
+        raise InputError(f"{system.name} must return one list of phrases for each post.")
+    return [each if isinstance(each, Prediction) else Prediction(tuple(each)) for each in found]

@@ -25,7 +25,7 @@ _NAMES = {"id", "system", "repeat", "keyphrases", "reply", "finishreason", *_KEP
 class Imported(System):
     """A post that the file leaves out is `failed`: it is not scored, and the run is incomplete."""
 
-    cross_fitted = False
+    reads_labels = False
 
     def __init__(
         self, name: str, draws: list[dict[str, Prediction]], source: dict[str, str]

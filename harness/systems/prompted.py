@@ -1,23 +1,37 @@
-"""A prompt on a model."""
+"""A prompt on a model, alone or as a step after another system."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 from harness.data.post import Post
 from harness.data.prediction import Call, Prediction
 from harness.llm.model import Model
 from harness.llm.request import Request
-from harness.prompting.examples import RandomExamples
+from harness.prompting.examples import Examples, RandomExamples, SimilarExamples, shortened
 from harness.prompting.replies import parse_reply, reply_schema
-from harness.prompting.templates import Output, Template
+from harness.prompting.templates import Output, Rendered, Template
 from harness.runtime.errors import InputError
-from harness.systems.base import Context, System
+from harness.systems.base import Context, System, predictions
+from harness.systems.baselines.tfidf import TfIdf
+from harness.text.embeddings import DEFAULT_ENCODER, Encoder
+from harness.text.normal import Normaliser, tidy
 
-_SCHEMAS = {reasoning: reply_schema(reasoning=reasoning) for reasoning in (False, True)}
+Similarity = Literal["lexical", "embedding"]
+_SAMPLES_PER_REPEAT = 1000
+_NO_EARLIER_STEP = Prediction()
+
+
+class _Question(NamedTuple):
+    request: Request | None
+    """None when there is nothing to ask: the earlier step failed, or left nothing to choose."""
+    rendered: Rendered | None
+    shown: tuple[str, ...]
+    earlier: Prediction
 
 
 class Prompted(System):
-    cross_fitted = False  # example selection passes over the post and its copies
     calls_models = True
 
     def __init__(
@@ -27,46 +41,66 @@ class Prompted(System):
         *,
         label: str | None = None,
         examples: int = 3,
+        example_words: int | None = None,
+        similarity: Similarity = "lexical",
         output: Output = "json",
         standard_names: bool = False,
+        after: System | None = None,
+        candidates: int = 15,
     ) -> None:
         self.template = prompt if isinstance(prompt, Template) else Template(prompt)
         self.model = Model.model_validate(model)
         self.name = f"{label or self.template.name}@{self.model.name}"
-        self.examples = examples if "examples" in self.template.variables else 0
+        reads = self.template.variables
+        self.examples = examples if reads & {"examples", "similar"} else 0
+        self.similarity = similarity if "similar" in reads else None
+        self.example_words, self.standard_names = example_words, standard_names
         self.output: Output = output
-        self.standard_names = standard_names
+        if after and "candidates" not in reads:
+            raise InputError(f"{self.template.name} follows a step, but never shows `candidates`.")
+        self.after = after or (TfIdf() if "candidates" in reads else None)
+        self.candidates, self.sample = candidates, 0
         self._samples = self.model.settings().get("temperature") != 0
 
+    @property
+    def members(self) -> Sequence[System]:
+        return [self.after] if self.after else []
+
+    @property
+    def reads_labels(self) -> bool:
+        """Its own examples are never the post or a copy of it."""
+        return any(member.reads_labels for member in self.members)
+
     def draws(self, repeats: int) -> int:
-        return repeats if self.examples or self._samples else 1
+        varies = self._samples or (self.examples and not self.similarity)
+        return repeats if varies else super().draws(repeats)
+
+    def resampled(self, model: Model, sample: int) -> "Prompted":
+        """Another sample of this prompt, on a model whose temperature is not 0."""
+        other = deepcopy(self)
+        other.model, other.sample, other._samples = model, sample, True
+        return other
 
     def fit(self, context: Context) -> None:
-        self._context = context
-        pool = context.train if self.examples else ()
-        self._selector = RandomExamples(pool, self.examples, f"{context.seed}/{context.repeat}")
+        super().fit(context)
+        self._context, self._selector = context, self._examples(context)
         self._posts: Sequence[Post] = ()
-        self._requests: list[Request] = []
-        self._shown: list[tuple[str, ...]] = []
+        self._questions: list[_Question] = []
 
-    def requests(self, posts: Sequence[Post]) -> list[Request]:
-        if posts is not self._posts:  # a run asks before it predicts; render once for both
-            shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-            self._posts, self._requests, self._shown = posts, [], []
-            for post in posts:
-                examples = self._selector.choose(post) if self.examples else []
-                shown = tuple(phrase for example in examples for phrase in example.gold)
-                self._shown.append(shared.setdefault(shown, shown))
-                self._requests.append(self._request(post, examples))
-        return self._requests
+    def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
+        if self.after and self.after.calls_models:
+            return self.after.requests(posts)
+        return [each.request for each in self._ask(posts) if each.request]
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        calls = self._context.client.complete(self.requests(posts))
-        self._posts, self._requests = (), []
-        return list(map(from_call, calls, self._shown))
+        questions = self._ask(posts)
+        self._posts, self._questions = (), []
+        calls = iter(self._context.client.complete([q.request for q in questions if q.request]))
+        return [self._read(q, next(calls)) if q.request else q.earlier for q in questions]
 
     def describe(self) -> dict[str, Any]:
-        return {
+        optional = {"example_words": self.example_words, "similarity": self.similarity}
+        return super().describe() | {
             "prompt": self.template.name,
             "templates": self.template.sources,
             "model": self.model.public().model_dump(exclude_defaults=True),
@@ -74,29 +108,70 @@ class Prompted(System):
             "examples": self.examples,
             "output": self.output,
             "standard_names": self.standard_names,
+            **{name: value for name, value in optional.items() if value},
         }
 
-    def _request(self, post: Post, examples: list[Post]) -> Request:
+    def _examples(self, context: Context) -> Examples:
+        pool = context.train if self.examples else ()
+        if not (self.similarity and pool):
+            return RandomExamples(pool, self.examples, f"{context.seed}/{context.repeat}")
+        embed = Encoder(DEFAULT_ENCODER, context.cache) if self.similarity == "embedding" else None
+        return SimilarExamples(
+            pool, self.examples, Normaliser(context.schema.aliases, context.language), embed
+        )
+
+    def _ask(self, posts: Sequence[Post]) -> list[_Question]:
+        if posts is not self._posts:  # a run asks before it predicts; render once for both
+            earlier = (
+                predictions(self.after, posts) if self.after else [_NO_EARLIER_STEP] * len(posts)
+            )
+            examples = self._selector.choose(posts) if self.examples else [[]] * len(posts)
+            self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+            self._posts, self._questions = (
+                posts,
+                list(map(self._question, posts, examples, earlier)),
+            )
+        return self._questions
+
+    def _question(self, post: Post, examples: list[Post], earlier: Prediction) -> _Question:
         if self.examples and not examples:
             raise InputError(
                 f"{self.name} shows examples, but there are no other labelled posts to draw "
                 "them from. Pass --train."
             )
-        messages, reasoning = self.template.render(
+        candidates = earlier.keyphrases[: self.candidates]
+        rendered = self.template.render(
             post,
-            examples,
+            [shortened(each, self.example_words) for each in examples],
             self._context.schema,
             output=self.output,
             standard_names=self.standard_names,
+            candidates=candidates,
         )
-        schema = _SCHEMAS[reasoning] if self.output == "json" else None
-        return Request(self.model, messages, schema, self._context.repeat if self._samples else 0)
+        if earlier.status == "failed" or (rendered.only_candidates and not candidates):
+            return _Question(None, None, (), earlier)
+        choices = candidates if rendered.only_candidates else ()
+        schema = reply_schema(rendered.reasoning, choices) if self.output == "json" else None
+        sample = self._context.repeat + _SAMPLES_PER_REPEAT * self.sample if self._samples else 0
+        shown = (*earlier.shown, *(phrase for example in examples for phrase in example.gold))
+        request = Request(self.model, rendered.messages, schema, sample)
+        return _Question(request, rendered, self._shared.setdefault(shown, shown), earlier)
+
+    def _read(self, question: _Question, call: Call) -> Prediction:
+        found, (_, rendered, _, earlier) = from_call(call, question.shown), question
+        if earlier is _NO_EARLIER_STEP or not rendered:
+            return found
+        offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.candidates]}
+        phrases = {tidy(phrase): phrase for phrase in found.keyphrases}
+        if rendered.only_candidates:
+            phrases = {form: offered[form] for form in phrases if form in offered}
+        if rendered.keep_candidates:
+            phrases = offered | phrases
+        return replace(found, keyphrases=tuple(phrases.values()), calls=(*earlier.calls, call))
 
 
 def from_call(call: Call, shown: tuple[str, ...] = ()) -> Prediction:
     if call.reply is None:
         return Prediction(status="failed", calls=(call,))
     parsed = parse_reply(call.reply.text, call.reply.finish)
-    return Prediction(
-        keyphrases=parsed.keyphrases, status=parsed.status, shown=shown, calls=(call,)
-    )
+    return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=(call,))

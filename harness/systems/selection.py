@@ -17,13 +17,19 @@ _NEWTON_STEPS = 25
 class Selector:
     """A logistic regression, and the threshold on it that gave the best micro F1."""
 
-    def __init__(self, evidence: Sequence[Evidence], gold: Sequence[Collection[str]]) -> None:
+    def __init__(
+        self,
+        evidence: Sequence[Evidence],
+        gold: Sequence[Collection[str]],
+        belief: Sequence[float] = (),
+    ) -> None:
+        """`belief` is the weights to shrink towards, in place of zeros."""
         rows = [[1, *row] for each in evidence for row in each.values()]
         right = np.array([p in own for each, own in zip(evidence, gold, strict=True) for p in each])
         self._weights: Array | None = None
         self.threshold = 0.0
         if right.any():  # otherwise there is nothing to learn from, and every candidate is kept
-            self._weights = logistic_regression(np.array(rows, float), right)
+            self._weights = logistic_regression(np.array(rows, float), right, [0, *belief])
             chances = sigmoid(np.array(rows, float) @ self._weights)
             self.threshold = best_threshold(chances, right, sum(map(len, gold)))
 
@@ -43,24 +49,25 @@ def thresholded(phrases: Sequence[str], chances: Array, threshold: float, depth:
     return Prediction(
         keyphrases=tuple(phrases[n] for n in order),
         cut=min(depth, int(kept.sum())),
+        chances=tuple(chances[order].round(4).tolist()),
         confidence=round(float(np.where(kept, chances, 1 - chances).min(initial=1)), 6),
     )
 
 
 def best_threshold(scores: Array, right: Array, gold: int) -> float:
-    """Midway between the last score worth keeping for micro F1 and the next."""
-    values, group = np.unique(-scores, return_inverse=True)
-    f1 = np.cumsum(np.bincount(group, right)) / (np.cumsum(np.bincount(group)) + gold)
-    best = int(f1.argmax())
-    return float(-values[best : best + 2].mean())
+    """Half the best F1: for true chances that is the optimum (Lipton et al., 2014), and it moves
+    less from sample to sample than the cut that happened to score best."""
+    kept = right[np.argsort(-scores, kind="stable")]
+    return float((np.cumsum(kept) / (np.arange(1, len(kept) + 1) + gold)).max())
 
 
-def logistic_regression(rows: Array, right: Array) -> Array:
-    weights, penalty = np.zeros(rows.shape[1]), _PENALTY * np.eye(rows.shape[1])
+def logistic_regression(rows: Array, right: Array, belief: Sequence[float]) -> Array:
+    centre = np.pad(np.array(belief, float), (0, rows.shape[1] - len(belief)))
+    weights, penalty = np.zeros(len(centre)), _PENALTY * np.eye(len(centre))
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
         curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
-        step = np.linalg.solve(curvature, rows.T @ (right - chances) - penalty @ weights)
+        step = np.linalg.solve(curvature, rows.T @ (right - chances) - penalty @ (weights - centre))
         weights += step
         if np.abs(step).max() < 1e-6:
             break

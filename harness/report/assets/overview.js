@@ -161,7 +161,7 @@ const usageTable = () => table([
   ["System", (row) => row.system],
   ["Statuses", ({ system, statuses }) => Object.entries(statuses).map(([status, count]) => {
     const text = `${whole(count)} ${status}`;
-    return h("div", {}, status === "failed" ? text : link(text, { system, status }));
+    return h("div", {}, status === "failed" || !names.includes(system) ? text : link(text, { system, status }));
   })],
   ["Tokens in", (row) => whole(row.input_tokens), true],
   ["Tokens out", (row) => whole(row.output_tokens), true],
@@ -231,6 +231,9 @@ fill(document.body, {}, [
       (data.verdict.length ? data.verdict : [
         best ? `${best} scores F1 ${fixed(data.ranking[0].f1)}.` : "Nothing could be scored.",
       ]).map((sentence) => h("p", {}, sentence)),
+      data.dropped.map((each) => h("p", {},
+        `${each.system} was dropped from the race after ${counted(each.posts, "post")}. Its partial ` +
+        `F1 was ${fixed(each.f1)}, against the winner's ${fixed(each.best_f1)} on those.`)),
       data.notes.length > 0 && h("ul", {}, data.notes.map((note) => h("li", {}, note)))),
     best && findings()),
 ]);

@@ -17,7 +17,7 @@ Scores = Mapping[str, float]
 
 
 class Ranker(System):
-    cross_fitted = False  # all it takes from the labels is their mean number
+    reads_labels = False  # all it takes from the labels is their mean number
 
     @abstractmethod
     def score(self, analysis: Analysis) -> Scores:

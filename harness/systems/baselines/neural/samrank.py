@@ -18,7 +18,7 @@ class SamRank(NeuralRanker):
     name = "samrank"
 
     def __init__(
-        self, encoder: str = "openai-community/gpt2", layer: PositiveInt = 11, head: PositiveInt = 1
+        self, encoder: str = "openai-community/gpt2", layer: PositiveInt = 1, head: PositiveInt = 1
     ) -> None:
         self.encoder, self.layer, self.head = encoder, layer, head
 

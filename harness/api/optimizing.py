@@ -1,0 +1,141 @@
+"""Searching for a better system, and testing it once."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.api import runs
+from harness.api.datasets import write_posts
+from harness.experiment import folder
+from harness.experiment.optimize.division import divide
+from harness.experiment.optimize.rewriting import extension
+from harness.experiment.optimize.search import Optimization, Search
+from harness.experiment.recipes import Prompting, Recipe
+from harness.experiment.settings import Experiment
+from harness.experiment.study import Study
+from harness.llm.model import Model
+from harness.prompting.templates import Template
+from harness.report.export import to_csv
+from harness.runtime.errors import InputError
+from harness.runtime.paths import replacing, write_text
+from harness.scoring.board import Comparison
+
+START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
+_MARK = (
+    "# Written by `harness optimize`. To score these systems again: harness run experiment.yaml\n"
+)
+_CARRIED = ("api_base", "concurrency", "timeout", "tagger", *Prompting.model_fields)
+
+
+def optimize(
+    experiment: str | Path | None = None,
+    /,
+    *,
+    calls: int = 2000,
+    rewrites: int = 2,
+    rewriter: str | None = None,
+    test: bool = True,
+    **settings: Any,
+) -> Optimization:
+    """Search from the first prompt and model. `calls` bounds the search, and so does half of a
+    `budget`; the test comes on top, within the rest. With no model, only baselines are tried."""
+    chosen = Experiment.load(experiment, **settings)
+    division = divide(chosen)
+    out = _claim(chosen)
+    start = _copied(chosen.prompts[0], out) if chosen.prompts else Recipe(prompt="few-shot")
+    half = None if chosen.budget is None else chosen.budget / 2
+    searched = {"data": division.search, "train": None, "split": "dev", "limit": None, "repeats": 1}
+    study = Study(chosen.model_copy(update=searched | {"budget": half}))
+    with study.context() as context:
+        search = Search(study, context, out, calls)
+        search.without_model()
+        if chosen.models:
+            search.with_model(start, Model(model=rewriter) if rewriter else None, rewrites)
+        spent = context.client.spent
+    best, free = search.best(), search.best(with_model=False)
+    assert best and free
+    systems = {OPTIMIZED: best.recipe, START: start if chosen.models else Recipe(baseline="tfidf")}
+    systems |= {NO_MODEL: free.recipe} if best.uses_model else {}
+    _write(chosen, study, search, systems, out)
+    with replacing(out / "posts.jsonl") as draft, draft.open("wb") as file:
+        write_posts(division.final, file)
+    summary = None
+    if test:
+        left = None if chosen.budget is None else max(0, chosen.budget - (spent or 0))
+        live = {name: getattr(chosen, name) for name in ("models", "api_base", "cache", "offline")}
+        live |= {"budget": left, "overwrite": True}
+        summary = runs.run(out / "experiment.yaml", out=out / "test", **live).summary
+    return Optimization(
+        folder=str(out),
+        trials=search.trials,
+        chosen=best.name,
+        search_calls=sum(trial.calls for trial in search.trials),
+        search_cost_usd=spent,
+        test=summary,
+        gain=_gain(summary.comparisons) if summary else None,
+    )
+
+
+def _claim(experiment: Experiment) -> Path:
+    out = experiment.out or folder.new_folder(f"{experiment.name or 'run'}-optimized")
+    written = out / "experiment.yaml"
+    ours = written.is_file() and written.read_bytes().startswith(_MARK.encode())
+    if out.is_file() or (out.exists() and any(out.iterdir()) and not ours):
+        raise InputError(f"{out} already holds other files. Choose another --out.")
+    folder.check_free(out / "test", overwrite=experiment.overwrite)
+    if not ours:
+        write_text(written, _MARK)
+    return out
+
+
+def _copied(recipe: Recipe, out: Path) -> Recipe:
+    """A user's template and the files beside it go into the folder, so that it stands alone."""
+    path = Path(recipe.prompt or "")
+    if not path.is_file():
+        return recipe
+    for name, text in Template(path).sources.items():
+        if (path.parent / name).is_file():
+            write_text(out / name, text)
+    return recipe.model_copy(update={"prompt": str(out / path.name)})
+
+
+def _write(
+    experiment: Experiment, study: Study, search: Search, systems: dict[str, Recipe], out: Path
+) -> None:
+    def relative(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: relative(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(relative, value))
+        return value.removeprefix(f"{out}{os.sep}") if isinstance(value, str) else value
+
+    prompts = [t for t in search.trials if t.recipe.prompt and t.f1 is not None]
+    if prompts:
+        best = relative(max(prompts, key=lambda trial: trial.f1 or 0).recipe.prompt)
+        write_text(out / "best-prompt.jinja", extension(best, ""))
+    recorded = experiment.record()
+    settings: dict[str, Any] = {"data": "posts.jsonl", "split": "test", "schema": "schema.yaml"}
+    settings["models"] = [m.public().model_dump(exclude_defaults=True) for m in experiment.models]
+    settings["systems"] = [
+        {"label": label} | relative(recipe.model_copy(update={"label": label}).written())
+        for label, recipe in systems.items()
+    ]
+    carried = experiment.model_fields_set & {*_CARRIED, *experiment.scoring().model_dump()}
+    settings |= {name: recorded[name] for name in sorted(carried) if name in recorded}
+    write_text(out / "experiment.yaml", _MARK + _yaml(settings))
+    write_text(out / "schema.yaml", _yaml(study.schema.model_dump(mode="json")))
+    rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
+    write_text(out / "trials.csv", to_csv(rows))
+
+
+def _yaml(values: dict[str, Any]) -> str:
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+
+
+def _gain(comparisons: list[Comparison]) -> Comparison | None:
+    for each in comparisons:
+        if (each.a, each.b) == (OPTIMIZED, START):
+            return each
+    return None

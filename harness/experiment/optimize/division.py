@@ -1,0 +1,56 @@
+"""Training, development and test posts. The search is never handed the last."""
+
+from typing import NamedTuple
+
+from harness.data.dataset import Dataset, sample, without_copies
+from harness.data.post import Post, split_name
+from harness.experiment.settings import Experiment
+from harness.experiment.study import dataset
+from harness.runtime.errors import InputError
+
+DEV_POSTS = 200
+_FEWEST = 6
+
+
+class Division(NamedTuple):
+    search: Dataset
+    """Splits `train` and `dev`."""
+    final: Dataset
+    """Splits `train`, which now takes in the development posts, and `test`."""
+
+
+def divide(experiment: Experiment) -> Division:
+    data = dataset(experiment.data, experiment.columns)
+    extra = dataset(experiment.train, experiment.columns).labelled() if experiment.train else []
+    labelled, wanted = data.labelled(), split_name(experiment.split or "test")
+    if experiment.split or data.labelled(wanted):
+        test = data.to_score(wanted)
+    elif extra or data.labelled("train"):
+        test = [post for post in labelled if post.split not in ("train", "dev")]
+    else:
+        test = sample(labelled, len(labelled) // 4, experiment.seed)
+    others = [post for post in (*extra, *labelled) if post.split != "test"]
+    rest = without_copies(others, test)
+    if not test or len(rest) < _FEWEST:
+        raise InputError(
+            f"A search needs test posts, and at least {_FEWEST} other labelled posts. "
+            "`harness data curate --splits train=60,dev=20,test=20` makes them."
+        )
+    own = [post for post in rest if post.split == "dev"]
+    size = experiment.limit or DEV_POSTS
+    dev = sample(own or rest, size if own else min(size, len(rest) // 3), experiment.seed)
+    train = without_copies(rest, own or dev)
+    return Division(
+        Dataset([*_as("train", train, rename=True), *_as("dev", dev, rename=True)]),
+        Dataset([*_as("train", rest, rename=True), *_as("test", test, rename=False)]),
+    )
+
+
+def _as(split: str, posts: list[Post], *, rename: bool) -> list[Post]:
+    """Posts from two files may share ids, so all but the test posts get new ones."""
+    return [
+        post.model_copy(
+            update={"split": split, "id": f"{split}-{n}-{post.id}" if rename else post.id}
+        )
+        for n, post in enumerate(posts, 1)
+    ]

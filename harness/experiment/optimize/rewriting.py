@@ -1,0 +1,74 @@
+"""Instructions that a model writes after reading a system's failures."""
+
+import re
+from textwrap import shorten
+
+import jinja2
+from pydantic_core import from_json
+
+from harness.data.prediction import Message
+from harness.experiment.result import Run
+from harness.llm.client import Client
+from harness.llm.model import Model
+from harness.llm.request import Request
+from harness.runtime.paths import bundled
+
+CASES = 6
+_CASE_CHARACTERS, _INSTRUCTION_CHARACTERS = 400, 1200
+_SCHEMA = {
+    "type": "object",
+    "properties": {"instructions": {"type": "string"}},
+    "required": ["instructions"],
+    "additionalProperties": False,
+}
+
+
+def rewrite(run: Run, model: Model, client: Client, attempt: int) -> str:
+    """Further instructions for a run's one system; empty if the model gave none.
+
+    Each attempt reads the next few of the posts with the most errors.
+    """
+    errors: dict[str, list[dict[str, str]]] = {}
+    for row in run.rows("cases"):
+        errors.setdefault(row["id"], []).append(row)
+    posts = {post.id: post for post in run.posts}
+    worst = sorted(errors, key=lambda id: -len(errors[id]))[attempt * CASES :][:CASES]
+    if not worst:
+        return ""
+    cases = [
+        {"text": shorten(posts[id].content, _CASE_CHARACTERS), "gold": posts[id].gold}
+        | {
+            outcome: [row["phrase"] for row in errors[id] if row["outcome"] == outcome][:8]
+            for outcome in ("spurious", "missed")
+        }
+        for id in worst
+    ]
+    [[first, *_], *_] = next(iter(run.predictions.values()))
+    sent = first.calls[-1].messages if first.calls else ()
+    template = (bundled("prompts") / "_rewrite.jinja").read_text("utf-8")
+    question = jinja2.Template(template, trim_blocks=True).render(
+        instructions="\n".join(message.content for message in sent if message.role == "system"),
+        cases=cases,
+        predicted=run.summary.scores[0].predicted_per_post,
+        gold=run.summary.scores[0].gold_per_post,
+    )
+    [call] = client.complete([Request(model, (Message("user", question),), _SCHEMA)])
+    return _instructions(call.reply.text) if call.reply else ""
+
+
+def extension(parent: str, instructions: str) -> str:
+    """A template that adds instructions to another. A model's words must not become Jinja."""
+    inert = re.sub(r"\{(?=[{%#])", "{ ", instructions)
+    block = (
+        f"{{% block guidance %}}\n{{{{ super() }}}}\n{inert}\n{{% endblock %}}\n" if inert else ""
+    )
+    return f'{{% extends "{parent}" %}}\n{block}'
+
+
+def _instructions(reply: str) -> str:
+    try:
+        said = from_json(reply[reply.index("{") :].rstrip("`\n "), allow_partial="trailing-strings")
+        reply = str(said["instructions"])
+    except (ValueError, LookupError, TypeError):
+        pass  # a model that takes no schema may answer in plain words
+    return shorten(reply, _INSTRUCTION_CHARACTERS, placeholder="")

@@ -1,0 +1,138 @@
+"""Systems as an experiment file describes them."""
+
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from harness.prompting.sources import locate
+from harness.prompting.templates import Output
+from harness.runtime.documents import Strict
+from harness.runtime.errors import InputError
+from harness.systems import calibration
+from harness.systems.base import System
+from harness.systems.baselines.catalogue import BASELINES, baseline
+from harness.systems.prompted import Prompted, Similarity
+from harness.systems.refining import Refined, Rules
+from harness.systems.steps import Chunked, Retrieve
+from harness.systems.voting import Vote, self_consistent
+
+RETRIEVE = "retrieve"
+_KINDS = ("prompt", "baseline", "steps", "vote")
+
+
+class Prompting(Strict):
+    """Settings that an experiment gives all its prompts, and that each can change."""
+
+    examples: NonNegativeInt = 3
+    example_words: PositiveInt | None = None
+    similarity: Similarity = "lexical"
+    output: Output = "json"
+    standard_names: bool = False
+    candidates: PositiveInt = 15
+
+
+class Recipe(Prompting):
+    """One of `prompt`, `baseline`, `steps` or `vote`, and then what to do with its answers."""
+
+    label: str | None = None
+    prompt: str | None = None
+    model: str | None = None
+    baseline: str | None = None
+    steps: tuple["Recipe", ...] = ()
+    vote: tuple["Recipe", ...] = ()
+    samples: Annotated[int, Field(ge=2, le=100)] | None = None
+    temperature: PositiveFloat = 0.7
+    share: Annotated[float, Field(gt=0, le=1)] | Literal["fit"] = 0.5
+    chunk_words: Annotated[int, Field(ge=20)] | None = None
+    refine: Rules | None = None
+    fit_posts: PositiveInt = calibration.POSTS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: Any) -> Any:
+        if isinstance(value, str | Path):
+            name = str(value)
+            return {
+                "baseline" if name.partition(":")[0] in (*BASELINES, RETRIEVE) else "prompt": name
+            }
+        if isinstance(value, dict) and value.get("refine") in ("fit", True):
+            return value | {"refine": {}}
+        return value
+
+    @field_validator("prompt")
+    @classmethod
+    def _found(cls, prompt: str, info: ValidationInfo) -> str:
+        beside = Path(info.context or "") / prompt
+        return str(beside) if locate(prompt, Path(info.context or "")) == beside else prompt
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
+            raise ValueError(f"a system has exactly one of: {', '.join(_KINDS)}")
+        if self.samples and (not self.prompt or self.share == "fit"):
+            raise ValueError("`samples` goes with `prompt`, and a number as `share`")
+        return self
+
+    def written(self) -> dict[str, Any] | str:
+        """As short as an experiment file allows."""
+        fields = self.model_dump(mode="json", exclude_unset=True)
+        fields |= {
+            kind: [r.written() for r in getattr(self, kind)]
+            for kind in ("steps", "vote")
+            if kind in fields
+        }
+        if fields.get("refine") == {}:
+            fields["refine"] = "fit"
+        return (
+            str(self.prompt or self.baseline) if fields.keys() <= {"prompt", "baseline"} else fields
+        )
+
+
+# Makes the system for a prompt, given the recipe's own settings and the step before it.
+MakePrompted = Callable[[str, dict[str, Any], System | None], Prompted]
+
+
+def build(
+    recipe: Recipe, make: MakePrompted, inherited: dict[str, Any], after: System | None = None
+) -> System:
+    """A recipe's model and prompt settings pass down to its parts."""
+    own = recipe.model_fields_set & {*Prompting.model_fields, "model"}
+    settings = inherited | {name: getattr(recipe, name) for name in own}
+    system: System
+    if recipe.prompt:
+        system = make(recipe.prompt, settings | {"label": recipe.label}, after)
+        if recipe.samples and recipe.share != "fit":
+            system = self_consistent(system, recipe.samples, recipe.temperature, recipe.share)
+    elif recipe.baseline == RETRIEVE and after:
+        system = Retrieve(after)
+    elif after or recipe.baseline == RETRIEVE:
+        raise InputError(
+            f"Each step after the first is a prompt or `{RETRIEVE}`; the first is not."
+        )
+    elif recipe.baseline:
+        system = baseline(recipe.baseline)
+    elif recipe.steps:
+        first = build(recipe.steps[0], make, settings)
+        system = reduce(
+            lambda done, step: build(step, make, settings, done), recipe.steps[1:], first
+        )
+    else:
+        members = [build(member, make, settings) for member in recipe.vote]
+        system = Vote(members, recipe.share, fit_posts=recipe.fit_posts)
+    if recipe.chunk_words:
+        system = Chunked(system, recipe.chunk_words)
+    if recipe.refine is not None:
+        rules = recipe.refine.model_dump(exclude_unset=True)
+        system = Refined(system, fit_posts=recipe.fit_posts, **rules)
+    return system

@@ -1,0 +1,131 @@
+"""Against overprediction: cap a list, ground it in the post, or snap it to the known labels."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, PositiveInt
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
+
+from harness.data.post import Post
+from harness.data.prediction import Prediction, combined
+from harness.runtime.documents import Strict
+from harness.systems import calibration
+from harness.systems.base import Context, System, Wrapper, predictions
+from harness.text.normal import Normaliser
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Rules(Strict):
+    """None turns a rule off."""
+
+    cap: PositiveInt | None = None
+    grounded: Share | None = None
+    """Keep a phrase only if this share of its words is in the post."""
+    snap: Share | None = None
+    """Replace a phrase by the nearest known label, if it is at least this similar."""
+    known_only: bool | None = None
+
+
+# The mildest value of each comes first, and so wins a tie.
+_TRIED: dict[str, Sequence[Any]] = {
+    "cap": (None, 15, 10, 8, 6, 5, 4, 3, 2, 1),
+    "grounded": (None, 0.5, 1),
+    "snap": (None, 1, 0.9, 0.8, 0.7),
+    "known_only": (None, True),
+}
+
+
+class _Phrase(NamedTuple):
+    form: str
+    grounded: float
+    nearest: str
+    similarity: float
+
+
+class Refined(Wrapper):
+    """Applies the rules that are given, and fits the rest on training posts for micro F1."""
+
+    reads_labels = True
+
+    def __init__(
+        self, system: System, *, name: str = "", fit_posts: int = calibration.POSTS, **rules: Any
+    ) -> None:
+        super().__init__(system, name or f"refined {system.name}")
+        self.rules, self.fit_posts = Rules(**rules), fit_posts
+        self._open = [rule for rule in _TRIED if rule not in rules]
+
+    def fit(self, context: Context) -> None:
+        self._normaliser = Normaliser(context.schema.aliases, context.language)
+        if self._open:
+            posts, answers, rest = calibration.calibrate(
+                self.name, self.members, context, self.fit_posts
+            )
+            self._learn_labels(rest)
+            read = [
+                self._read(post, answer) for post, (answer,) in zip(posts, answers, strict=True)
+            ]
+            gold = [set(map(self._normaliser.normal, post.gold)) for post in posts]
+            grid = product(*(_TRIED[rule] for rule in self._open))
+            options = (
+                self.rules.model_copy(update=dict(zip(self._open, values, strict=True)))
+                for values in grid
+            )
+            self.rules = max(
+                options, key=lambda rules: _f1([_apply(rules, each) for each in read], gold)
+            )
+        self._learn_labels(context)
+        super().fit(context)
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        return [
+            combined(Prediction(_apply(self.rules, self._read(post, answer))), [answer])
+            for post, answer in zip(posts, predictions(self.system, posts), strict=True)
+        ]
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | self.rules.model_dump()
+
+    def _learn_labels(self, context: Context) -> None:
+        terms = [*context.schema.known_terms(), *(p for post in context.train for p in post.gold)]
+        labels = dict.fromkeys(map(self._normaliser.normal, terms))
+        by_stem = {self._normaliser.stem(label): label for label in reversed(labels)}
+        choices = list(labels)
+
+        @cache
+        def nearest(form: str) -> tuple[str, float]:
+            if same := form if form in labels else by_stem.get(self._normaliser.stem(form)):
+                return same, 1
+            found = extractOne(form, choices, scorer=ratio)
+            return (found[0], found[1] / 100) if found else (form, 0)
+
+        self._nearest = nearest
+
+    def _read(self, post: Post, answer: Prediction) -> list[_Phrase]:
+        there = set(self._normaliser.searchable(post.content).split())
+        found = []
+        for form in filter(None, map(self._normaliser.normal, answer.answer)):
+            words = self._normaliser.stemmed(form).split() or [form]
+            found.append(
+                _Phrase(form, sum(w in there for w in words) / len(words), *self._nearest(form))
+            )
+        return found
+
+
+def _apply(rules: Rules, phrases: list[_Phrase]) -> tuple[str, ...]:
+    kept = {}
+    for form, grounded, nearest, similarity in phrases:
+        known = (form == nearest and similarity == 1) or (
+            rules.snap is not None and similarity >= rules.snap
+        )
+        if grounded >= (rules.grounded or 0) and (known or not rules.known_only):
+            kept[nearest if known else form] = True
+    return tuple(kept)[: rules.cap]
+
+
+def _f1(answers: list[tuple[str, ...]], gold: list[set[str]]) -> float:
+    hits = sum(len(own.intersection(answer)) for answer, own in zip(answers, gold, strict=True))
+    return 2 * hits / (sum(map(len, answers)) + sum(map(len, gold)) or 1)

@@ -1,0 +1,129 @@
+"""Several systems, or several samples of one, combined by vote."""
+
+from collections.abc import Callable, Sequence
+from math import log
+from typing import Any, Literal
+
+import numpy as np
+
+from harness.data.post import Post
+from harness.data.prediction import Prediction, combined
+from harness.llm.model import Model
+from harness.systems import calibration
+from harness.systems.base import Context, System, predictions
+from harness.systems.prompted import Prompted
+from harness.systems.selection import Selector, thresholded
+from harness.text.normal import Normaliser
+
+_RANKS_HEARD = 15  # of a member that ranks more than it answers
+_UNLISTED_CHANCE = 0.01
+
+
+class Vote(System):
+    """Keeps the phrases that at least `share` of the members give, most votes first.
+
+    With `share="fit"`, how far to trust each member is learnt on `fit_posts` training posts.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[System],
+        share: float | Literal["fit"] = 0.5,
+        *,
+        name: str = "",
+        fit_posts: int = calibration.POSTS,
+    ) -> None:
+        self._members, self.share, self.fit_posts = list(members), share, fit_posts
+        self.name = name or f"vote({', '.join(member.name for member in members)})"
+
+    @property
+    def members(self) -> Sequence[System]:
+        return self._members
+
+    @property
+    def reads_labels(self) -> bool:
+        return self.share == "fit" or any(member.reads_labels for member in self.members)
+
+    def fit(self, context: Context) -> None:
+        self._normaliser = Normaliser(context.schema.aliases, context.language)
+        self._depth = context.depth
+        if self.share == "fit":
+            posts, answers, _ = calibration.calibrate(
+                self.name, self.members, context, self.fit_posts
+            )
+            evidence = list(map(self._evidence, posts, answers))
+            gold = [set(map(self._normaliser.normal, post.gold)) for post in posts]
+            # With few posts to learn from, start by believing a member that gives chances.
+            scoring = [any(row[n].chances for row in answers) for n in range(len(self.members))]
+            belief = [w for gives in scoring for w in (gives / max(1, sum(scoring)), 0, 0)]
+            self._selector = Selector(evidence, gold, belief=[0, *belief])
+        super().fit(context)
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        rows = zip(*(predictions(member, posts) for member in self.members), strict=True)
+        return [
+            combined(self._decide(post, row), row) for post, row in zip(posts, rows, strict=True)
+        ]
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"share": self.share}
+
+    def _decide(self, post: Post, answers: Sequence[Prediction]) -> Prediction:
+        if self.share == "fit":
+            return self._selector.select(self._evidence(post, answers), self._depth)
+        phrases, votes = tally([each.answer for each in answers], self._identity)
+        return thresholded(phrases, np.array(votes) / len(answers), self.share, self._depth)
+
+    def _identity(self, phrase: str) -> str:
+        return self._normaliser.stem(self._normaliser.normal(phrase))
+
+    def _evidence(self, post: Post, answers: Sequence[Prediction]) -> dict[str, list[float]]:
+        """Whether the phrase is in the post; then each member's log-odds, vote and rank for it."""
+        heard = [each.keyphrases[: max(_RANKS_HEARD, len(each.answer))] for each in answers]
+        places = [{self._identity(p): rank for rank, p in [*enumerate(own)][::-1]} for own in heard]
+        first = {self._identity(p): p for own in heard[::-1] for p in own[::-1]}
+        text, evidence = self._normaliser.searchable(post.content), {}
+        for identity, phrase in first.items():
+            form = self._normaliser.normal(phrase)
+            row = [float(f" {self._normaliser.stemmed(form)} " in text)]
+            for answer, place in zip(answers, places, strict=True):
+                rank = place.get(identity)
+                chance = (
+                    answer.chances[rank]
+                    if answer.chances and rank is not None
+                    else _UNLISTED_CHANCE
+                )
+                chance = min(max(chance, _UNLISTED_CHANCE), 1 - _UNLISTED_CHANCE)
+                voted = rank is not None and rank < len(answer.answer)
+                row += [
+                    log(chance / (1 - chance)),
+                    voted,
+                    1 / (1 + rank) if voted and rank is not None else 0,
+                ]
+            evidence[form] = row
+        return evidence
+
+
+def self_consistent(
+    system: Prompted, samples: int = 5, temperature: float = 0.7, share: float = 0.5
+) -> Vote:
+    """Sample a prompt several times, and keep what the samples agree on."""
+    model: Model = system.model.model_copy(
+        update={"params": system.model.params | {"temperature": temperature}}
+    )
+    members = [system.resampled(model, sample) for sample in range(samples)]
+    return Vote(members, share, name=f"{samples}x {system.name}")
+
+
+def tally(
+    lists: Sequence[Sequence[str]], identity: Callable[[str], str]
+) -> tuple[list[str], list[int]]:
+    """Each distinct phrase as first written, and how many lists have it; by mean rank on a tie."""
+    ranks: dict[str, dict[int, int]] = {}
+    written: dict[str, str] = {}
+    for number, phrases in enumerate(lists):
+        for rank, phrase in enumerate(phrases):
+            ranks.setdefault(key := identity(phrase), {}).setdefault(number, rank)
+            written.setdefault(key, phrase)
+    order = sorted(ranks, key=lambda key: (-len(ranks[key]), sum(ranks[key].values())))
+    return [written[key] for key in order], [len(ranks[key]) for key in order]
