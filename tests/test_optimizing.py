@@ -104,7 +104,6 @@ def test_a_race_seldom_drops_one_of_equals(systems):
         world = make_world(random, 600)
         terms = {str(n): simulate(random, 600, world=world)[0] for n in range(systems)}
         dropped.append(1 - len(race(terms, np.arange(600))[0]) / systems)
-    print("dropped", np.mean(dropped))
     assert np.mean(dropped) <= 0.05
 
 
@@ -121,11 +120,6 @@ def test_racing_real_models_finds_the_best_for_half_the_calls(shared):
         for n in (c.a, c.b)
     }
     results = [race(terms, np.random.default_rng(seed).permutation(600)) for seed in range(200)]
-    print(
-        "right",
-        np.mean([max(left, key=f1.get) in fine for left, _ in results]),
-        np.mean([u for _, u in results]) / 4200,
-    )
     assert np.mean([max(left, key=f1.get) in fine for left, _ in results]) >= 0.95
     assert np.mean([used for _, used in results]) <= 4200 / 2
 
