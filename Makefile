@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test neural lint lock
 
 demo: .venv/ready
 	@$(BIN)/harness demo
 
 test: .venv/ready
 	$(BIN)/pytest -n 2
+
+# Without these, the tests of neural rankers and trained networks skip.
+neural: .venv/ready
+	$(BIN)/pip install --quiet torch==2.13.0 transformers==5.27.1
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ from harness.api.runs import (
     coverage,
     demo,
     dry_run,
+    fit,
     init,
     load_run,
     messages,
@@ -26,6 +27,7 @@ from harness.prompting.replies import parse_reply
 from harness.runtime.errors import HarnessError, InputError
 from harness.systems.base import Context, System
 from harness.systems.baselines.catalogue import baseline
+from harness.systems.cascade import Cascade
 from harness.systems.prompted import Prompted
 from harness.systems.refining import Refined
 from harness.systems.steps import Chunked, Retrieve
@@ -33,6 +35,7 @@ from harness.systems.voting import Vote, self_consistent
 
 __all__ = [
     "Cache",
+    "Cascade",
     "Chunked",
     "Context",
     "Dataset",
@@ -58,6 +61,7 @@ __all__ = [
     "curate",
     "demo",
     "dry_run",
+    "fit",
     "init",
     "load_run",
     "messages",

@@ -12,6 +12,9 @@ from harness.cli.main import harness
 from tests.support.browser import browser, visit  # noqa: F401
 from tests.support.server import Server
 
+# Tests run side by side, and OpenMP threads that wait for a busy core slow PyTorch a hundredfold.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 ROOT = Path(__file__).parents[1]
 
 settings.register_profile(

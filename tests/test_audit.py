@@ -291,3 +291,15 @@ def test_a_publication_has_no_text_and_scores_the_same(cli, server):
     assert all(row["text"] == "" for row in read_jsonl("r/public/gold.jsonl"))
     assert harness.run("r/public/experiment.yaml").summary.scores == run.summary.scores
     cli("report", "r", "--no-text", "--out", "r", status=2)
+
+
+def test_long_quotations_are_withheld_in_any_script_and_still_score_the_same():
+    quoted = [
+        "我住在北京朝阳区，每天都睡不着觉",
+        "one two three four five dogs",
+        "one two three four five dog",
+    ]
+    run = score([["dog"]], _a=[["dog", *quoted]], match=["exact", "stem"])
+    page = harness.write_report(run, text=False)
+    assert "北京" not in page.read_text() and "four five" not in page.read_text()
+    assert harness.run(page.with_name("experiment.yaml")).summary.scores == run.summary.scores

@@ -74,6 +74,8 @@ def test_the_key_holds_what_changes_a_reply_and_nothing_else(monkeypatch):
         key(params={"temperature": 0.5}),
         key(api_base="http://a/v1"),
         key(api_base="http://a/v1?api-version=2"),
+        key(api_base="http://a/v1?route=2"),
+        key(params={"extra_headers": {"x-provider": "a"}}),
     ]
     assert len(set(different)) == len(different)
     assert key() == key(label="x", api_key_env="K", requests_per_minute=1)
@@ -206,8 +208,14 @@ def test_an_echoed_key_appears_nowhere(servers, process, monkeypatch, model):
 
 
 def test_credentials_in_an_address_or_header_are_not_saved(server):
-    address = server.url.replace("//", "//me:hunter2hunter2@")
-    model = {"model": "direct/toy", "params": {"extra_headers": {"X-Key": "hunter2hunter2"}}}
+    address = server.url.replace("//", "//me:hunter2hunter2@") + "?code=hunter2hunter2"
+    model = {
+        "model": "direct/toy",
+        "params": {
+            "extra_headers": {"X-Key": "hunter2hunter2"},
+            "extra_body": {"api_key": "hunter2"},
+        },
+    }
     assert harness.run(data=shouting_posts(1), models=[model], api_base=address).complete
     assert not any(b"hunter2" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
 
@@ -237,6 +245,7 @@ def test_a_colleague_replays_an_export_with_no_key(server, cli):
 def test_clearing_asks_and_a_bad_import_adds_nothing(server, cli):
     run(server, 2)
     cli("cache", "export", "replies.jsonl")
+    assert "already exists" in cli("cache", "export", "replies.jsonl", status=2).stderr
     cli("cache", "clear", status=2, input="")
     assert "Cleared 0" in cli("cache", "clear", "--yes", "--model", "other").stdout
     assert "Cleared 2" in cli("cache", "clear", input="y\n").stdout
@@ -324,3 +333,16 @@ def test_unknown_usage_is_not_zero(server):
     server.script = lambda seen: Raw(200, {"choices": [{"message": {"content": "[]"}}]})
     [usage] = run(server, 2, {"model": "openai/gpt-4o"}).systems
     assert (usage.input_tokens, usage.cost_usd) == (None, None)
+
+
+def test_a_reply_that_breaks_off_counts_against_the_budget(server):
+    server.script = lambda seen: Answer("", "error")
+    model = {"price": {"input": 0, "output": 100}, "params": {"max_tokens": 100}}
+    assert not run(server, 5, model, budget=0.025).complete and len(server.seen) == 2
+
+
+def test_a_secret_that_was_never_sent_does_not_alter_a_reply(server, monkeypatch):
+    monkeypatch.setenv("SORT_KEY", "cold-turkey")
+    server.script = lambda seen: Answer('["cold-turkey"]')
+    run(server, 1, out="r")
+    assert "redacted" not in Path("r/predictions.jsonl").read_text()

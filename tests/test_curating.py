@@ -150,3 +150,21 @@ def test_spelling_variants_are_proposed_but_not_from_test_posts(cli):
     ]
     found = yaml.safe_load(cli("data", "aliases", jsonl("a.jsonl", posts)).stdout)
     assert found == {"aliases": {"withdrawal": ["withdrawl"], "heroin": ["herion"]}}
+
+
+def test_ordinary_text_survives_and_names_do_not():
+    plain = "sleep&regret, a<b and c>d, 2*3*4 mg/day"
+    about = {"name": "Jo", "user_group": "a", "extra": {"author": "Jo", "said": "hi U/Jo_1"}}
+    post = Post(id="1", text=f"{plain} reddit.com/user/jo ```kept```", metadata=about)
+    [cleaned] = harness.curate([post])
+    assert cleaned.text == f"{plain} [link] kept"
+    assert cleaned.metadata == {"user_group": "a", "extra": {"said": "hi [user]"}}
+
+
+def test_annotators_files_without_ids_are_joined_by_text(cli):
+    files = (
+        write("a.csv", "text,tags\none,x\ntwo,y\nthree,\n"),
+        write("b.csv", "text,tags\ntwo,y\none,x\n"),
+    )
+    assert cli("agree", *files, "--json").json["jaccard"] == 1
+    assert "Kept 3 of 3" in cli("data", "curate", *files, "--merge", "union").stderr

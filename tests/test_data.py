@@ -122,7 +122,7 @@ def test_the_canonical_form_reads_back(post):
         ("a.jsonl", "", "no posts"),
         ("a.csv", "words,tags\na,b\n", r"\(words, tags\).*--text-column"),
         ("a.csv", "text,tags,keywords\na,b,c\n", "'tags' and 'keywords'.*--keyphrases-column"),
-        ("a.csv", "text,tags\na,b,c\n", "line 2 has 3 cells"),
+        ("a.csv", "text,tags\na,b,c\n", "line 2 has a cell under no heading"),
         ("a.csv", 'text,tags\na,b\n"c,d\ne,f\n', "line 3 cannot be read"),
         ("a.csv", 'text,tags\na,"[\'b"\n', "line 2: .* starts like a list"),
         ("a.docx", "x", "Cannot tell the format"),

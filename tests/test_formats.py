@@ -98,9 +98,7 @@ def test_paired_text_and_key_files():
 
 
 def test_one_row_per_phrase():
-    rows = (
-        f'id,text,keyword\n007,{TEXTS[0]},"sweats, at night"\n008,{TEXTS[1]},\n007,{TEXTS[0]},NA\n'
-    )
+    rows = f'id,text,keyword\n007,{TEXTS[0]},"sweats, at night"\n008,{TEXTS[1]},[]\n007,{TEXTS[0]},NA\n'
     assert lists(write("a.csv", rows)) == [("007", TEXTS[0], ["sweats, at night", "NA"]), LISTS[1]]
 
 
@@ -263,3 +261,49 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte(process, make, message)
 )  # fmt: skip
 def test_public_sets_open_as_they_are(shared, name, posts, flags):
     assert len(lists(shared / "data" / name, **flags)) == posts
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,text,keyword\n1,a,x\n,,y\n2,b,\n", [["x", "y"], None]),  # under merged cells
+        ("text,keyword,category\na,x; y,food\n", [["x", "y"]]),
+        ("text,tags,annotator_notes,annotator_name\na,,unsure,B\n", [None]),
+        (
+            'text,tags\na,"[\'x\' ""y\'s""]"\nb,"{\'y\', \'x\'}"\nc,set()\n',
+            [["x", "y's"], ["x", "y"], []],
+        ),
+    ],
+)
+def test_tables_that_could_be_misread(content, expected):
+    assert [
+        post.record().get("keyphrases") for post in Dataset.read(write("a.csv", content))
+    ] == expected
+
+
+def test_tables_that_cannot_be_read_without_a_guess(cli):
+    assert (
+        "no heading"
+        in cli("data", "convert", write("a.csv", "text,tags,,\na,x,y,z\n"), status=2).stderr
+    )
+    write("a.tsv", 'id\ttext\ttags\n1\t"so\tx\n2\tb\ty\n3\t5 ft 11"\tz\n')
+    assert "--no-quotes" in cli("data", "convert", "a.tsv", status=2).stderr
+    assert len(cli("data", "convert", "a.tsv", "--no-quotes").stdout.splitlines()) == 3
+    workbook(
+        "a.xlsx",
+        One=[["text", "tags"], ["a", "x"]],
+        Two=[["title", "text", "tags"], ["t", "b", "y"]],
+    )
+    assert "--sheet" in cli("data", "convert", "a.xlsx", status=2).stderr
+
+
+def test_splits_from_the_names_of_folders_and_text_files():
+    for split in ("train", "test"):
+        write(f"brat/{split}/1.txt", split)
+        write(f"brat/{split}/1.ann", "")
+        write(f"tagged/{split}.txt", f"{split} O\n")
+    for name in ("brat", "tagged"):
+        assert [(p.text, p.split) for p in Dataset.read(name)] == [
+            ("test", "test"),
+            ("train", "train"),
+        ]

@@ -8,7 +8,7 @@ import harness
 from harness.scoring.board import samples
 from harness.scoring.racing import Race
 from tests.support.files import WORDS, jsonl
-from tests.support.server import Answer, capitals
+from tests.support.server import Answer, capitals, error
 from tests.test_statistics import make_world, simulate
 
 ADVICE = "List the words in capitals. {{ 7 * 7 }} {% endblock %}"
@@ -46,7 +46,7 @@ def test_the_search_finds_a_better_prompt_and_proves_it(server):
     sent = len(server.seen)
     assert harness.run("out/experiment.yaml").summary.scores == found.test.scores
     assert len(server.seen) == sent
-    with pytest.raises(harness.InputError, match="finished run"):
+    with pytest.raises(harness.InputError, match="finished search"):
         optimize(server, "posts.jsonl", out="out")
 
 
@@ -55,7 +55,12 @@ def test_test_labels_change_nothing_that_is_chosen(server):
     written = {path.name: path.read_text() for path in Path("out").iterdir()}
     searched = [seen.body for seen in server.seen]
     other = optimize(
-        server, posts(test_label=lambda n: "filler"), out="out", test=False, cache="empty"
+        server,
+        posts(test_label=lambda n: "filler"),
+        out="out",
+        test=False,
+        cache="empty",
+        overwrite=True,
     )
     assert other.trials == honest.trials and other.chosen == honest.chosen
     assert [p.name for p in Path("out").iterdir() if p.read_text() != written[p.name]] == [
@@ -134,3 +139,15 @@ def test_a_dropped_system_is_no_longer_called_and_its_score_is_marked(server, cl
     assert found["dropped"] == [{"system": "basic@direct/bad", "posts": 40, "f1": 0, "best_f1": 1}]
     assert harness.load_run("r").summary.model_dump()["dropped"] == found["dropped"]
     assert "These scores are partial" in cli("run", "--data", data, *models, "--race").stdout
+    cli("run", "--data", data, *models, "--out", "whole")
+    assert "A race dropped basic@direct/bad" in cli("compare", "whole", "r", status=2).stderr
+
+
+def test_a_race_goes_on_without_a_model_that_is_down(server):
+    replies = {"bad": Answer("[]"), "down": error(401, "No.")}
+    server.script = lambda seen: replies.get(seen.body["model"]) or capitals(seen)
+    data = jsonl("a.jsonl", [{"text": word.upper(), "keyphrases": [word]} for word in WORDS[:200]])
+    models = ["direct/good", "direct/bad", "direct/down"]
+    found = harness.run(data=data, models=models, api_base=server.url, race=True).summary
+    assert [each.posts for each in found.dropped] == [40]
+    assert found.systems[2].statuses == {"failed": 200}

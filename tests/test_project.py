@@ -33,7 +33,7 @@ def test_examples_run_and_links_lead_somewhere(page, cli, server):
         elif language == "jinja":
             assert harness.messages(write("example.jinja", code))
         elif language == "yaml" and "subject" in yaml.safe_load(code):
-            assert harness.Schema.of(write("example.yaml", code)).themes
+            assert harness.Schema.of(write("example.yaml", code)).subject
         elif language == "yaml":
             assert lineup(
                 Experiment.load(

@@ -66,6 +66,7 @@ def test_a_scored_posts_labels_cannot_reach_its_prompt(secret_posts, server):
         ('{% call message("robot") %}{{ post.text }}{% endcall %}', "unknown role 'robot'"),
         ("{{ post.text }}{{ 1 // (5 - post.number) }}", "division"),
         ('{% extends "basic" %}\nBe brief.', "text outside a block is never sent"),
+        ("{% for post in examples %}{{ post.content }}{% endfor %}", "never shows the post"),
         ("List the keyphrases of {text}", r"never shows the post.*\{\{ post.content \}\}"),
         ('{% extends "basic" %}{% block guidence %}x{% endblock %}', "Did you mean 'guidance'"),
     ],

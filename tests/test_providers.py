@@ -109,6 +109,9 @@ PASSING = [
     (OPENAI, error(200, "Upstream error.")),
     (OPENAI, Answer('{"keyphrases": ["ha', "error")),
     (DIRECT, Answer('{"keyphrases": ["ha', "abort")),
+    (DIRECT, error(500, "Context size has been exceeded.")),
+    (DIRECT, Raw(200, {"choices": [{"message": {"content": None}}]})),
+    (OPENAI, Raw(200, {"choices": [{"message": {"role": "assistant", "content": None}}]})),
     (DIRECT, Raw(200, "<html>Sign in</html>")),
     (ANTHROPIC, anthropic(529, "overloaded_error", "Overloaded")),
     (ANTHROPIC, anthropic(200, "api_error", "Internal")),
@@ -189,9 +192,35 @@ def test_plain_text_on_request(server):
     assert "response_format" not in server.seen[0].body and "JSON" not in str(server.seen[0].body)
 
 
-def test_direct_sends_no_other_providers_key_and_follows_no_redirect(servers, monkeypatch):
+def test_direct_sends_no_other_providers_key(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-only")
+    assert run(server, DIRECT).complete and "Authorization" not in server.seen[0].headers
+
+
+@pytest.mark.parametrize("model", ROUTES)
+def test_no_redirect_is_followed(servers, model):
     elsewhere = servers()
     moved = servers(lambda seen: Raw(307, "", {"Location": f"{elsewhere.url}/chat/completions"}))
-    assert not run(moved, DIRECT).complete
-    assert "Authorization" not in moved.seen[0].headers and not elsewhere.seen
+    assert not run(moved, model).complete and not elsewhere.seen
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": [{"type": "text", "text": '["quietly"]'}]},
+        {"content": None, "reasoning_content": 'Half \ud83d an emoji.\n["quietly"]'},
+    ],
+)
+def test_an_answer_in_an_unusual_place_is_kept(server, message):
+    server.script = lambda seen: Raw(
+        200, {"choices": [{"message": message, "finish_reason": "stop"}]}
+    )
+    assert run(server, DIRECT).scores[0].hits == 3
+
+
+@pytest.mark.parametrize(
+    "response", [Raw(403, "<html>Blocked</html>"), error(400, "Bad: 8mg per day")]
+)
+def test_trouble_with_one_post_does_not_stop_the_model(server, response):
+    server.script = lambda seen: response if "post 1" in seen.last else capitals(seen)
+    assert run(server, DIRECT, posts=5, concurrency=1).systems[0].statuses == {"ok": 4, "failed": 1}

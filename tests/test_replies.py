@@ -31,6 +31,15 @@ BOTH = ("naloxone", "night sweats")
         'I cannot give medical advice, but here you are: ["naloxone", "night sweats"]',
         "I can't give advice, but these are the keyphrases:\n- naloxone\n- night sweats",
         "[naloxone, night sweats]",
+        "Keyphrases: naloxone; night sweats\n\nHope this helps",
+        "Keyphrase: naloxone\nKeyphrase: night sweats",
+        '{"keyphrase": "naloxone"}\n{"keyphrase": "night sweats"}',
+        "<answer>\nnaloxone, night sweats\n</answer>",
+        "1. **naloxone**\n   - A medicine\n2. **night sweats**\n   - Dose effect",
+        "Here are the keyphrases:\n- naloxone\n- night sweats\nExcluded:\n- toast",
+        '[{"phrase": "naloxone", "tags": ["a"]}, {"keyphrase_text": "night sweats"}]',
+        '{"reasons_for_use": ["naloxone"], "thoughts_and_feelings": ["night sweats"]}',
+        '{"keyphrases": ["naloxone", "night sweats"]}\nOtherwise I would say {"keyphrases": []}.',
         "naloxone\nnight sweats",
         "naloxone | night sweats",
         '"naloxone", "night sweats"',
@@ -82,6 +91,13 @@ def test_the_same_answer_in_any_dress(reply):
             "unparseable",
             (),
         ),
+        ("html\ntags\ncss", "stop", "ok", ("html", "tags", "css")),
+        ("Keyphrases: none (it is off topic)\n\nOnly a dog", "stop", "ok", ()),
+        ("No relevant terms found.", "stop", "ok", ()),
+        ('{"keyphrases": ["N/A"]}', "stop", "ok", ()),
+        ('{"keyphrases": [{"rank": 1}]}', "stop", "unparseable", ()),
+        ("Keyphrases:\nI cannot help with that request.", "stop", "refused", ()),
+        ("Je ne peux pas vous aider avec cela.", "stop", "unparseable", ()),
         ("anything", "too_long", "too_long", ()),
     ],
 )
@@ -127,3 +143,8 @@ def test_real_answers_parse(shared):
     odd = [(r["system"], r["id"]) for r in rows if parse_reply(r["reply"]).status != "ok"]
     assert odd == [("gpt-4o", "469")]  # it copied out the abstract instead of answering
     assert Counter(bool(parse_reply(row["reply"]).keyphrases) for row in rows)[False] < 10
+
+
+def test_theme_names_tell_headings_from_phrases():
+    reply = "- **Treatment**: naloxone\n- **Effects**: night sweats"
+    assert parse_reply(reply, themes=["treatment", "effects"]).keyphrases == BOTH

@@ -69,7 +69,7 @@ def test_stems_follow_the_language():
         "withdrawl/withdrawal", "withdrawls/withdrawal", "buprenorphin/buprenorphine",
         "diarhea/diarrhea", "fentynal/fentanyl", "gabapenten/gabapentin", "naseua/nausea",
         "percipitated withdrawals/precipitated withdrawal", "side effects/sideeffects",
-        "insomina/insomnia", "methadome/methadone", "tumour/tumor",
+        "insomina/insomnia", "presciption/prescription", "tumour/tumor",
     ],
 )  # fmt: skip
 def test_misspellings_match(pair):
@@ -85,6 +85,8 @@ def test_misspellings_match(pair):
         "1 5 mg/15 mg", "vitamin d/vitamin e", "ssri/snri", "factor viii/factor vii",
         "intercellular/intracellular", "maltase/maltose", "hydrocodone/hydrocortisone",
         "angle/angel", "sublocade/subutex", "lamivudine/lamotrigine", "cefotaxime/cefuroxime",
+        "abilify/ability", "ambien/ambient", "lyrica/lyrics", "concerta/concert", "benzos/bezos",
+        "mysql/mssql", "paneer/pander", "aphasia/aphagia",
     ],
 )  # fmt: skip
 def test_other_concepts_do_not(pair):

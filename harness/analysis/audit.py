@@ -26,7 +26,7 @@ class Audit:
 
     @cached_property
     def causes(self) -> Causes:
-        return Causes(self.alignment, self.presence)
+        return Causes(self.alignment, self.presence, labels=bool(self.schema.answer))
 
     @cached_property
     def themes(self) -> Themes:

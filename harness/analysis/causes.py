@@ -1,6 +1,6 @@
 """One cause for every phrase that the alignment left unmatched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 
@@ -26,12 +26,14 @@ class Cause(IntEnum):
     COPIED = 5
     NOT_IN_POST = 6
     NOT_KEY = 7
+    WRONG_LABEL = 8
     # A miss
-    VARIANT = 8
-    BOUNDARY = 9
-    FAILED_REPLY = 10
-    ABSENT = 11
-    PASSED_OVER = 12
+    VARIANT = 9
+    BOUNDARY = 10
+    FAILED_REPLY = 11
+    ABSENT = 12
+    PASSED_OVER = 13
+    MISSED_LABEL = 14
 
     @property
     def key(self) -> str:
@@ -55,19 +57,36 @@ MEANINGS = {
     Cause.FAILED_REPLY: "The reply was cut off, refused or unparseable, or the post too long",
     Cause.ABSENT: "Not in the post",
     Cause.PASSED_OVER: "In the post, and passed over",
+    Cause.WRONG_LABEL: "A label that the post does not have",
+    Cause.MISSED_LABEL: "A label that was not given",
 }
+_OF_LABELS = (Cause.WRONG_LABEL, Cause.FAILED_REPLY, Cause.MISSED_LABEL)
 
 
 class Causes:
-    def __init__(self, alignment: Alignment, presence: Presence) -> None:
+    def __init__(self, alignment: Alignment, presence: Presence, *, labels: bool = False) -> None:
         self._alignment, self._presence = alignment, presence
-        self.predicted = np.where(alignment.hit, Cause.HIT, Cause.NOT_KEY).astype(np.int8)
+        wrong = Cause.WRONG_LABEL if labels else Cause.NOT_KEY
+        self.predicted = np.where(alignment.hit, Cause.HIT, wrong).astype(np.int8)
         self.related = alignment.partner.copy()
         """For each predicted phrase, the row of the gold phrase it matches or resembles, or -1."""
-        self._blame_resemblance()
-        self._blame_the_rest()
-        self.gold = self._misses()
+        missed = np.where(alignment.counts.ok, Cause.MISSED_LABEL, Cause.FAILED_REPLY).astype(
+            np.int8
+        )
+        self.gold = missed[:, alignment.gold.owner]
         """A row for each series."""
+        self._sought: Sequence[Cause] = _OF_LABELS
+        if not labels:
+            unsought = (
+                Cause.WRONG_LABEL,
+                Cause.MISSED_LABEL,
+                not alignment.matcher.embed and Cause.SYNONYM,
+            )
+            self._sought = [cause for cause in MEANINGS if cause not in unsought]
+            self._blame_resemblance()
+            self._blame_the_rest()
+            self._blame_misses()
+        self.gold[alignment.found] = Cause.HIT
 
     def table(self, average: Average) -> Table:
         """`f1_cost` is the gain if this cause alone were mended: its wrong predictions deleted,
@@ -75,9 +94,7 @@ class Causes:
         alignment, counts = self._alignment, self._alignment.counts
         base = scores(terms(counts, average).sum(axis=1), average).f1
         rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
-        for cause in MEANINGS:
-            if cause is Cause.SYNONYM and not alignment.matcher.embed:
-                continue  # not looked for, which is not the same as none found
+        for cause in self._sought:
             if cause.outcome == "missed":
                 errors = alignment.gold_per_answer(self.gold == cause)
                 mended = counts._replace(
@@ -173,20 +190,17 @@ class Causes:
         copied[copied] = [stem(phrases.forms[form]) in stems[each] for each, form in pairs]
         return copied
 
-    def _misses(self) -> Ints:
+    def _blame_misses(self) -> None:
         alignment = self._alignment
         present = self._presence.present(alignment.gold.owner, alignment.gold.form)
-        ok = alignment.counts.ok[:, alignment.gold.owner]
         unprompted = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
-        causes = np.where(ok, unprompted, np.int8(Cause.FAILED_REPLY))
+        causes = self.gold = np.where(self.gold == Cause.MISSED_LABEL, unprompted, self.gold)
         series, golds, kinds = self._resemblances
         boundary = np.isin(kinds, (Cause.TOO_BROAD, Cause.TOO_NARROW))
         causes[series[kinds == Cause.SYNONYM], golds[kinds == Cause.SYNONYM]] = Cause.VARIANT
         causes[series[boundary], golds[boundary]] = Cause.BOUNDARY
         near = kinds == Cause.NEAR_DUPLICATE
         causes[series[near], golds[near]] = Cause.VARIANT
-        causes[alignment.found] = Cause.HIT
-        return causes
 
 
 def _word_masks(needles: np.ndarray) -> Ints:

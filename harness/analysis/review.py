@@ -13,7 +13,7 @@ from harness.scoring.matching import EXACT, LEVELS
 from harness.scoring.phrases import Flags, Ints, join, paired
 from harness.text.normal import tidy
 
-_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY)
+_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)
 _TOGETHER = 0.8
 _SHORTEST_CLIPPING = 3
 

@@ -12,6 +12,7 @@ from harness.scoring.alignment import Alignment
 from harness.scoring.metrics import known
 from harness.scoring.phrases import Ints, Numbering
 from harness.scoring.rates import Rates, rates
+from harness.text.normal import tidy
 
 
 class Themes:
@@ -22,6 +23,8 @@ class Themes:
         self._alignment = alignment
         phrases = alignment.phrases
         index = ThemeIndex(schema, phrases.normaliser)
+        for label in schema.labels if schema.answer else ():
+            index.learn(tidy(label), label)
         own = [
             phrase.theme and index.learn(phrases.forms[form], phrase.theme)
             for phrase, form in zip(

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from harness.scoring.metrics import Average
 
 Where = str | Path
-Columns = Layout | dict[str, str] | None
+Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
 
@@ -142,12 +142,23 @@ def _joined(sets: Sequence[Dataset]) -> list[Post]:
         if len(set(stems)) == len(sets)
         else [f"{n}: {s.source}" for n, s in enumerate(sets, 1)]
     )
+    # Ids that only number the rows say nothing about which posts are the same.
+    numbered = all(p.id == str(n) and p.content for each in sets for n, p in enumerate(each, 1))
     rows = (
-        (each.source, post.id, post.model_copy(update={"annotations": {name: post.keyphrases}}))
+        (
+            each.source,
+            post.content if numbered else post.id,
+            post.model_copy(
+                update={"annotations": {} if post.keyphrases is None else {name: post.keyphrases}}
+            ),
+        )
         for name, each in zip(names, sets, strict=True)
-        for post in each.labelled()
+        for post in each
     )
-    return [post for _, post in gathered(rows, "the annotators' files")]
+    posts = [post for _, post in gathered(rows, "the annotators' files")]
+    return (
+        [p.model_copy(update={"id": str(n)}) for n, p in enumerate(posts, 1)] if numbered else posts
+    )
 
 
 def _layout(columns: Columns) -> Layout:

@@ -1,6 +1,7 @@
 """Searching for a better system, and testing it once."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,9 @@ def optimize(
         live = {name: getattr(chosen, name) for name in ("models", "api_base", "cache", "offline")}
         live |= {"budget": left, "overwrite": True}
         summary = runs.run(out / "experiment.yaml", out=out / "test", **live).summary
+    if not summary or summary.complete:  # until then, the same command may resume
+        rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
+        write_text(out / "trials.csv", to_csv(rows))
     return Optimization(
         folder=str(out),
         trials=search.trials,
@@ -84,9 +88,24 @@ def _claim(experiment: Experiment) -> Path:
     ours = written.is_file() and written.read_bytes().startswith(_MARK.encode())
     if out.is_file() or (out.exists() and any(out.iterdir()) and not ours):
         raise InputError(f"{out} already holds other files. Choose another --out.")
-    folder.check_free(out / "test", overwrite=experiment.overwrite)
-    if not ours:
-        write_text(written, _MARK)
+    inputs = [
+        experiment.data,
+        experiment.train,
+        *(Path(p.prompt or "") for p in experiment.prompts),
+    ]
+    if any(
+        isinstance(path, Path) and path.is_file() and out.resolve() in path.resolve().parents
+        for path in inputs
+    ):
+        raise InputError(f"{out} holds this search's own input. Choose another --out.")
+    if (out / "trials.csv").exists() and not experiment.overwrite:
+        raise InputError(
+            f"{out} holds a finished search. Choose another --out, or pass --overwrite."
+        )
+    shutil.rmtree(out / "test", ignore_errors=True)
+    for stale in (*out.glob("rewrite-*.jinja"), out / "trials.csv"):
+        stale.unlink(missing_ok=True)
+    write_text(written, _MARK)
     return out
 
 
@@ -126,8 +145,6 @@ def _write(
     settings |= {name: recorded[name] for name in sorted(carried) if name in recorded}
     write_text(out / "experiment.yaml", _MARK + _yaml(settings))
     write_text(out / "schema.yaml", _yaml(study.schema.model_dump(mode="json")))
-    rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
-    write_text(out / "trials.csv", to_csv(rows))
 
 
 def _yaml(values: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from harness.data.dataset import Dataset
 from harness.data.prediction import Message
 from harness.experiment import comparison, folder, runner
 from harness.experiment.comparison import RunComparison
-from harness.experiment.lineup import built
+from harness.experiment.lineup import built, lineup
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
@@ -26,6 +27,7 @@ from harness.report.publication import publish
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk
 from harness.runtime.paths import bundled, replacing, write_text
+from harness.systems.base import System
 
 Where = str | Path
 
@@ -123,6 +125,20 @@ def messages(
         entrant = study.enter(system, replace(context, client=Rehearsal(context.client)))
         requests = entrant.task([target.unlabelled()]).requests()
     return requests[0].messages if requests else ()
+
+
+def fit(system: System | str, data: Any, **settings: Any) -> System:
+    """A system fitted on a dataset's labelled posts, ready to `predict` new ones.
+
+    It learns from the `train` split if there is one. It must be one that calls no model.
+    """
+    chosen = Experiment.load(data=data, systems=[system], **settings)
+    [fitted] = deepcopy(lineup(chosen))
+    if fitted.calls_models:
+        raise InputError(f"{fitted.name} calls a model, so it can only be used in a run.")
+    with Study(chosen, scored=False).context() as context:
+        fitted.fit(context)
+    return fitted
 
 
 def _opened(run: Run | Where) -> Run:

@@ -16,7 +16,7 @@ _FILTERS = ("system", "theme", "cause", "phrase")
     default="cases",
     help="cases (default), alignment, scores, comparisons, systems, causes, themes, "
     "overprediction, spurious, blind-spots, slices, label-gaps, matches, aliases, presence "
-    "or metrics.",
+    "or metrics; labels, confusion or deferral.",
 )
 @click.option("--system", help="Only this system.  [default in the terminal: the best]")
 @click.option("--theme", help="Only this theme, or none.")

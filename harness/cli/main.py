@@ -37,6 +37,11 @@ class _Commands(click.Group):
         except HarnessError as error:
             note(f"Error: {error}")
             sys.exit(error.exit_status)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:
+            note(f"Error: {error.filename or 'A file'}: {error.strerror}.")
+            sys.exit(HarnessError.exit_status)
         except KeyboardInterrupt:
             note("\nInterrupted. Every reply that arrived is cached; the same command resumes.")
             sys.exit(INTERRUPTED)

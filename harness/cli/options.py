@@ -48,10 +48,12 @@ columns = _together(
     ),
     click.option("--separator", help="In a list cell: comma, semicolon, bar, lines, or any text."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--no-quotes", "quotes", flag_value="no", help="Double quotes are plain text."),
 )
 data = _together(
     click.option("--data", metavar="FILE", help="The labelled posts."),
     click.option("--train", metavar="FILE", help="Labelled posts to draw examples and learn from."),
+    click.option("--label", multiple=True, metavar="COLUMN", help="Classify by this. Repeatable."),
     click.option("--split", help="The split to score.  [default: dev, else all but train]"),
     click.option("--limit", type=int, help="Score a seeded sample of this many posts."),
     schema,
@@ -130,6 +132,7 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
     names = {f"{part}_column": part for part in _PARTS} | {
         "separator": "separator",
         "sheet": "sheet",
+        "quotes": "quotes",
     }
     layout = {part: given.pop(name) for name, part in names.items() if name in given}
     return given | ({"columns": layout} if layout else {})

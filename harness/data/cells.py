@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 SEPARATORS = {"semicolon": ";", "lines": "\n", "bar": "|", "comma": ","}
-_LITERAL = re.compile(r"""\s*[\[(]\s*(?:["'{\[(]|[\])]\s*$)""")
+_LITERAL = re.compile(r"""\s*(?:[\[({]\s*["'{\[(]|(?:\[\s*\]|(?:set)?\(\s*\))\s*$)""")
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)")  # but not the one in 1,000
 _ANGLED = re.compile(r"(<[^<>]+>)+")  # Stack Exchange's tags
 _STRAY = 0.05
@@ -53,13 +54,15 @@ class ListColumn:
 
 
 def _literal(text: str) -> list[Any]:
-    if re.fullmatch(r"\[('[^']*'\s+)+'[^']*'\]", text):  # how NumPy prints an array
-        return re.findall(r"'([^']*)'", text)
+    if re.fullmatch(rf"\[(?:(?:{_STRING})\s+)+(?:{_STRING})\]", text):  # as NumPy prints an array
+        text = f"[{','.join(re.findall(_STRING, text))}]"
     for parse in (json.loads, ast.literal_eval):
         try:
             value = parse(text)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
+        if isinstance(value, set):
+            return sorted(value, key=str)
         return list(value) if isinstance(value, list | tuple) else [value]
     raise ValueError(f"{text[:60]!r} starts like a list but is not one. Check its quotes")
 

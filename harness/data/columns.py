@@ -29,7 +29,7 @@ USUAL_NAMES = {
 }  # fmt: skip
 # These give labels away, or are an annotation tool's bookkeeping. They never become metadata.
 _WITHHELD = {"tokens", "accept", "keyphrases", *USUAL_NAMES["keyphrases"]}
-_AN_ANNOTATOR = re.compile(r"(annotator|rater|coder)\w+")
+_AN_ANNOTATOR = re.compile(r"(annotator|rater|coder)(\d+|[a-z])")
 
 
 class Layout(Strict):
@@ -47,13 +47,15 @@ class Layout(Strict):
     separator: str | None = None
     """What splits a list in a cell."""
     sheet: str | None = None
+    quotes: bool = True
+    """Whether a double quote at the start of a cell opens a quoted cell."""
 
     def named(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
 
     def wanted(self) -> Wanted:
         usual = {name for part, names in USUAL_NAMES.items() for name in (part, *names)}
-        return Wanted(usual | set(map(column_key, self.named().values())), self.sheet)
+        return Wanted(usual | set(map(column_key, self.named().values())), self.sheet, self.quotes)
 
 
 class Columns(NamedTuple):

@@ -25,7 +25,11 @@ from harness.text.normal import Normaliser
 _DELETED = re.compile(r"\s*\[\s*(deleted|removed)( by \w+)?\s*\]\s*", re.IGNORECASE)
 _POLL = re.compile(r"reddit\.com/poll/")
 _WORD = re.compile(r"\w")
-_IDENTIFYING = re.compile(r"author|user|screen_?name|e-?mail|permalink|url$|_html$", re.IGNORECASE)
+_IDENTIFYING = re.compile(
+    r"author|e-?mail|permalink|url$|_html$|_by$|^handle$|^user_?id$"
+    r"|^(?:user|screen|full|display)?[ _]?(?:name)?$",
+    re.IGNORECASE,
+)
 # A dump has a hundred fields, several of which hold names or the raw text again.
 _FROM_A_DUMP = {
     "subreddit", "created_utc", "score", "num_comments", "link_flair_text", "parent_id", "link_id",
@@ -102,9 +106,9 @@ class Curator:
         keep = self._curation.keep
         if "markdown" not in keep:
             text = strip_markdown(text)
-        if "links" not in keep and ("://" in text or "www." in text.lower()):
+        if "links" not in keep and ("/" in text or "www." in text.lower()):
             text = LINK.sub("[link]", text)
-        if "names" not in keep and ("u/" in text or "@" in text):
+        if "names" not in keep and ("/" in text or "@" in text):
             text = MENTION.sub("[user]", text)
         return text
 
@@ -122,7 +126,9 @@ class Curator:
                 "text": text,
                 "keyphrases": gold and moved(gold),
                 "annotations": {name: moved(own) for name, own in post.annotations.items()},
-                "metadata": post.metadata if "names" in self._curation.keep else _anonymous(post),
+                "metadata": post.metadata
+                if "names" in self._curation.keep
+                else _anonymous(post.metadata),
             }
         )
 
@@ -146,10 +152,18 @@ def _junk(post: Post) -> str | None:
     return "link-only" if only_links else None
 
 
-def _anonymous(post: Post) -> dict[str, Any]:
-    if {"subreddit", "created_utc", "permalink"} <= post.metadata.keys():
-        return {name: value for name, value in post.metadata.items() if name in _FROM_A_DUMP}
-    return {name: value for name, value in post.metadata.items() if not _IDENTIFYING.search(name)}
+def _anonymous(value: Any) -> Any:
+    """Metadata without the fields that name a person, and with names and links replaced."""
+    if isinstance(value, dict):
+        dump = {"subreddit", "created_utc", "permalink"} <= value.keys()
+        return {
+            name: _anonymous(each)
+            for name, each in value.items()
+            if (name in _FROM_A_DUMP if dump else not _IDENTIFYING.search(name))
+        }
+    if isinstance(value, list):
+        return list(map(_anonymous, value))
+    return MENTION.sub("[user]", LINK.sub("[link]", value)) if isinstance(value, str) else value
 
 
 def _moved(phrase: Keyphrase, old: str, new: str, clean: Callable[[str], str]) -> Keyphrase:

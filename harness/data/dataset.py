@@ -11,7 +11,7 @@ from harness.data.columns import Layout
 from harness.data.gathering import Placed
 from harness.data.post import Post, split_name
 from harness.data.readers import frame
-from harness.data.readers.formats import split_in_name
+from harness.data.readers.rows import split_in_name
 from harness.data.reading import PostReader, stream
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk

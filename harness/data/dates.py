@@ -57,6 +57,8 @@ def parse_date(value: Any, order: DateOrder | None = None) -> date:
         and max(both) <= 12
     ):
         raise InputError(f"{text!r} could be day or month first. Pass --date-order dmy or mdy.")
+    if parts and order and int(parts[2 if order == "dmy" else 1]) > 12:
+        raise InputError(f"{text!r} is not in the order {order}.")
     from dateutil.parser import parse
 
     found = parse(text, default=datetime(1, 1, 1), dayfirst=bool(parts) and order == "dmy")

@@ -39,6 +39,10 @@ def gathered(rows: Iterable[tuple[str, str, Post]], source: str) -> Iterator[Pla
                     f"{source}, {other_place}: the id {post.id!r} has another text at {place}. "
                     "Give each post its own id."
                 )
+            if post.split not in (None, first.split):
+                raise InputError(
+                    f"{source}, {other_place}: this post has another split at {place}."
+                )
             phrases += post.keyphrases or ()
             for name, own in post.annotations.items():
                 annotations.setdefault(name, []).extend(own)

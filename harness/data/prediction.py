@@ -63,6 +63,8 @@ class Prediction:
     confidence: float | None = None
     chances: tuple[float, ...] = ()
     """For each phrase, how likely it is to be key, if the system can say."""
+    overruled: tuple[str, ...] | None = None
+    """In a cascade, the first system's answer, if the post was deferred."""
     shown: tuple[str, ...] = ()
     """The phrases of the examples in the prompt."""
     calls: tuple[Call, ...] = ()

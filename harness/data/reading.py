@@ -35,6 +35,9 @@ class PostReader:
         self._lists: dict[str, ListColumn] = {}
         self._unmet = layout.named()
         self._several_rows: bool | None = None
+        """Whether a post can take several rows."""
+        self._one_a_row = False
+        """Whether each row holds one phrase, rather than a list."""
 
     def __iter__(self) -> Iterator[Placed]:
         found = self._posts()
@@ -47,12 +50,14 @@ class PostReader:
 
     def _posts(self) -> Iterator[tuple[str, str, Post]]:
         fields: dict[str, Any] = {}
+        last = ""
         for number, (place, written) in enumerate(self._rows(), 1):
             try:
                 fields = exports.standard(written)
                 columns = self._recognise(tuple(fields))
                 if self._several_rows is None:
-                    self._several_rows = self._repeats(columns)
+                    self._one_a_row = self._is_one_a_row(columns)
+                    self._several_rows = self._one_a_row or "annotator" in columns.parts
                 post = self._post(fields, columns, number)
             except InputError:
                 raise
@@ -62,20 +67,25 @@ class PostReader:
                 raise InputError(f"{self._source}, {place}: {str(error).rstrip('.')}.") from None
             if self._unmet:
                 self._unmet = {k: v for k, v in self._unmet.items() if k not in columns.parts}
-            yield place, post.id if "id" in columns.parts else post.content or post.id, post
+            key = as_text(fields.get(columns.parts.get("id", ""))).strip() or post.content
+            if not key and post.keyphrases and not (self._several_rows and last):
+                raise InputError(f"{self._source}, {place} has keyphrases, but no id and no text.")
+            last = key or last  # under a merged cell, the post above goes on
+            yield place, last, post
         for name in self._unmet.values() if fields else ():
             raise InputError(f"{self._source} has no column {name!r}. {suggest(name, fields)}")
 
-    def _repeats(self, columns: Columns) -> bool:
-        """Whether a post takes several rows."""
+    def _is_one_a_row(self, columns: Columns) -> bool:
+        """Offsets say so; and so does a column such as `keyword`, if posts come more than once."""
         parts = columns.parts
-        if parts.keys() & {"annotator", "start", "theme"}:
+        if "start" in parts or self._layout.theme:
             return True
         if not columns.one_phrase:
             return False
-        key = parts.get("id") or parts.get("text") or parts["title"]
-        keys = [as_text(row.fields.get(key)) for row in self._rows()]
-        return len(set(keys)) < len(keys)
+        post = parts.get("id") or parts.get("text") or parts.get("title")
+        names = [name for name in (post, parts.get("annotator")) if name]
+        keys = [tuple(as_text(row.fields.get(name)) for name in names) for row in self._rows()]
+        return len(set(keys)) < len(keys) or any(not key[0] for key in keys)
 
     def _post(self, fields: dict[str, Any], columns: Columns, number: int) -> Post:
         value = {part: fields[name] for part, name in columns.parts.items()}
@@ -94,6 +104,8 @@ class PostReader:
         ):
             text = text.replace("\r\n", "\n")  # unless offsets count those characters
         metadata = {name: fields[name] for name in columns.metadata}
+        if "theme" in value and not self._one_a_row:
+            metadata[columns.parts["theme"]] = value["theme"]
         if isinstance(metadata.get("meta"), dict):
             metadata = metadata.pop("meta") | metadata
         return Post(
@@ -109,10 +121,13 @@ class PostReader:
     def _gold(self, value: dict[str, Any], columns: Columns, text: str) -> Any:
         if value.get("answer", "accept") != "accept":
             return None
-        if "start" in value or (columns.one_phrase and self._several_rows) or "theme" in value:
+        if self._one_a_row:
             span = {part: value.get(part) for part in ("start", "end", "theme")}
             span["text"] = as_text(value.get("keyphrases")).strip()
-            return keyphrases([span] if span["text"] or not blank(span["start"]) else [], text)
+            if span["text"] not in ("", "[]") or not blank(span["start"]):
+                return keyphrases([span], text)
+            # A row of spans, or a named annotator's, is there to say that nothing was marked.
+            return [] if span["text"] or "start" in value or value.get("annotator") else None
         for part in ("keyphrases", "spans"):
             if (
                 part in value

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import BeforeValidator, Field, model_validator
@@ -35,12 +35,26 @@ class Theme(Strict):
         return {"keyphrases": value} if isinstance(value, list) else value
 
 
+class Label(Strict):
+    definition: str = ""
+    questions: tuple[str, ...] = ()
+    """Yes-or-no questions, in order. The label applies only if every answer is yes."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: Any) -> Any:
+        return {"definition": value} if isinstance(value, str) else value
+
+
 class Schema(Strict):
     subject: str = ""
     themes: dict[str, Theme] = Field(default_factory=dict)
     aliases: dict[str, Phrases] = Field(default_factory=dict)
     terms: Phrases = ()
     """Further real terms, which fuzzy matching must not take for misspellings."""
+    labels: dict[str, Label] = Field(default_factory=dict)
+    answer: Literal["binary", "one", "several"] | None = None
+    """How many labels a post has. In a run, None means that the task is keyphrases."""
 
     @classmethod
     def of(cls, given: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":

@@ -26,14 +26,7 @@ _PARTS = {
 def read_sheet(path: Path) -> dict[str, Any]:
     """A row gives a keyphrase with its aliases or its theme, or a theme with its definition."""
     rows = [
-        (
-            place,
-            {
-                _PARTS[key]: cell
-                for name, cell in fields.items()
-                if (key := column_key(name)) in _PARTS
-            },
-        )
+        (place, _parts(fields))
         for place, fields in read_rows(path, Wanted(_PARTS.keys(), EVERY_SHEET))
     ]
     lists = {part: ListColumn(partial(_column, rows, part)) for part in ("aliases", "keyphrases")}
@@ -41,8 +34,14 @@ def read_sheet(path: Path) -> dict[str, Any]:
     aliases: dict[str, list[str]] = {}
     for place, row in rows:
         try:
-            name, theme = (as_text(row.get(part)).strip() for part in ("keyphrase", "theme"))
-            others, members = (list(map(as_text, lists[p].split(row.get(p)) or ())) for p in lists)
+            name, theme, definition = (
+                as_text(row.get(part, [None])[0]).strip()
+                for part in ("keyphrase", "theme", "definition")
+            )
+            others, members = (
+                [as_text(item) for cell in row.get(part, ()) for item in column.split(cell) or ()]
+                for part, column in lists.items()
+            )
             if not row.keys() & {"aliases", "theme"} or (others and not name):
                 raise ValueError(
                     "expected a `keyphrase` column, with `aliases` or `theme` beside it"
@@ -53,10 +52,19 @@ def read_sheet(path: Path) -> dict[str, Any]:
             aliases.setdefault(name, []).extend(others)
         if theme:
             entry = themes.setdefault(theme, {"definition": "", "keyphrases": []})
-            entry["definition"] = entry["definition"] or as_text(row.get("definition")).strip()
+            entry["definition"] = entry["definition"] or definition
             entry["keyphrases"] += filter(None, [name, *members])
     return {"themes": themes, "aliases": aliases}
 
 
-def _column(rows: list[tuple[str, dict[str, Any]]], part: str) -> list[Any]:
-    return [row.get(part) for _, row in rows]
+def _parts(fields: dict[str, Any]) -> dict[str, list[Any]]:
+    """The cells of each part. `alias 1` and `alias 2` are both aliases."""
+    parts: dict[str, list[Any]] = {}
+    for name, cell in fields.items():
+        if part := _PARTS.get(column_key(name).rstrip("0123456789")):
+            parts.setdefault(part, []).append(cell)
+    return parts
+
+
+def _column(rows: list[tuple[str, dict[str, list[Any]]]], part: str) -> list[Any]:
+    return [cell for _, row in rows for cell in row.get(part, ())]

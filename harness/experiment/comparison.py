@@ -53,6 +53,12 @@ class RunComparison(BaseModel, defer_build=True):
 
 def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> RunComparison:
     _check(before, after)
+    for name in () if pairs else before.predictions.keys() & after.predictions.keys():
+        if name not in before.scored_systems or name not in after.scored_systems:
+            raise InputError(
+                f"A race dropped {name}, so it has no whole score to compare. Run it without "
+                "--race, or name the systems to compare with --pair OLD NEW."
+            )
     pairs = list(pairs) or _pairs(before.scored_systems, after.scored_systems)
     predictions = _side_by_side(before, after, pairs)
     both = Run(after.manifest.model_copy(), after.posts, predictions, cache=after.cache)

@@ -52,6 +52,8 @@ def caveats(
     """What a reader must know before quoting the scores."""
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
         yield "These posts are synthetic and model-labelled: they prove nothing about models."
+    if scored and not any(post.content for post in scored):
+        yield "The posts have no text. The scores hold, but causes that look in the text do not."
     failing = [each for each in usage if "failed" in each.statuses]
     for each in failing:
         reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")

@@ -25,6 +25,7 @@ MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
     "messages.jsonl",
 )
 SCORES, REPORT = "scores.csv", "report.html"
+_OPTIONAL = {"cut": None, "confidence": None, "chances": (), "overruled": None, "shown": ()}
 
 
 def check_free(folder: Path, *, overwrite: bool) -> None:
@@ -112,14 +113,9 @@ def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any
                     "status": each.status,
                     "keyphrases": each.keyphrases,
                 }
-                if each.cut is not None:
-                    record["cut"] = each.cut
-                if each.confidence is not None:
-                    record["confidence"] = each.confidence
-                if each.chances:
-                    record["chances"] = each.chances
-                if each.shown:
-                    record["shown"] = each.shown
+                for name, usual in _OPTIONAL.items():
+                    if (value := getattr(each, name)) != usual:
+                        record[name] = value
                 record["calls"] = [
                     {
                         "key": call.key,

@@ -22,13 +22,14 @@ from harness.runtime.errors import InputError
 from harness.systems import calibration
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import BASELINES, baseline
+from harness.systems.cascade import Cascade
 from harness.systems.prompted import Prompted, Similarity
 from harness.systems.refining import Refined, Rules
 from harness.systems.steps import Chunked, Retrieve
 from harness.systems.voting import Vote, self_consistent
 
 RETRIEVE = "retrieve"
-_KINDS = ("prompt", "baseline", "steps", "vote")
+_KINDS = ("prompt", "baseline", "steps", "vote", "cascade")
 
 
 class Prompting(Strict):
@@ -43,7 +44,7 @@ class Prompting(Strict):
 
 
 class Recipe(Prompting):
-    """One of `prompt`, `baseline`, `steps` or `vote`, and then what to do with its answers."""
+    """One of `prompt`, `baseline`, `steps`, `vote` or `cascade`, and what to do with it."""
 
     label: str | None = None
     prompt: str | None = None
@@ -51,6 +52,8 @@ class Recipe(Prompting):
     baseline: str | None = None
     steps: tuple["Recipe", ...] = ()
     vote: tuple["Recipe", ...] = ()
+    cascade: tuple["Recipe", "Recipe"] | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | Literal["fit"] = 0.9
     samples: Annotated[int, Field(ge=2, le=100)] | None = None
     temperature: PositiveFloat = 0.7
     share: Annotated[float, Field(gt=0, le=1)] | Literal["fit"] = 0.5
@@ -82,6 +85,13 @@ class Recipe(Prompting):
             raise ValueError(f"a system has exactly one of: {', '.join(_KINDS)}")
         if self.samples and (not self.prompt or self.share == "fit"):
             raise ValueError("`samples` goes with `prompt`, and a number as `share`")
+        needs = {
+            "temperature": self.samples,
+            "threshold": self.cascade,
+            "share": self.samples or self.vote,
+        }
+        for setting in self.model_fields_set & {name for name, met in needs.items() if not met}:
+            raise ValueError(f"`{setting}` does nothing here. A model's own go under its `params`")
         return self
 
     def written(self) -> dict[str, Any] | str:
@@ -89,7 +99,7 @@ class Recipe(Prompting):
         fields = self.model_dump(mode="json", exclude_unset=True)
         fields |= {
             kind: [r.written() for r in getattr(self, kind)]
-            for kind in ("steps", "vote")
+            for kind in ("steps", "vote", "cascade")
             if kind in fields
         }
         if fields.get("refine") == {}:
@@ -127,6 +137,9 @@ def build(
         system = reduce(
             lambda done, step: build(step, make, settings, done), recipe.steps[1:], first
         )
+    elif recipe.cascade:
+        cheap, dear = (build(part, make, settings) for part in recipe.cascade)
+        system = Cascade(cheap, dear, recipe.threshold, fit_posts=recipe.fit_posts)
     else:
         members = [build(member, make, settings) for member in recipe.vote]
         system = Vote(members, recipe.share, fit_posts=recipe.fit_posts)

@@ -11,10 +11,12 @@ from pydantic import BaseModel
 
 from harness import __version__
 from harness.analysis.audit import Audit
+from harness.analysis.classes import confusion, per_label
+from harness.analysis.deferral import deferral
 from harness.analysis.review import inexact_matches
 from harness.analysis.table import Table, frame
 from harness.data.post import Post
-from harness.data.prediction import Predictions
+from harness.data.prediction import Prediction, Predictions
 from harness.experiment import findings, tables
 from harness.experiment.manifest import Manifest
 from harness.experiment.settings import Scoring
@@ -61,6 +63,9 @@ class Summary(BaseModel, defer_build=True):
     """One annotator against another, on the scored posts that have several."""
     causes: Table
     themes: Table
+    labels: Table
+    confusion: Table
+    deferral: Table
     verdict: list[str]
     notes: list[str]
 
@@ -106,12 +111,23 @@ class Run:
             raise IncompleteError(
                 "This run has no post that its systems all answered. Run it again."
             )
-        predictions = {
-            name: [list(compress(draw, self._shared)) for draw in self.predictions[name]]
-            for name in self.scored_systems
-        }
+        predictions = {name: self._scored(name) for name in self.scored_systems}
         normaliser = Normaliser(self.manifest.schema_.aliases, self.scoring.language)
         return self._matcher(Phrases(self.scored_posts, predictions, normaliser))
+
+    def _scored(self, system: str) -> list[list[Prediction]]:
+        return [list(compress(draw, self._shared)) for draw in self.predictions[system]]
+
+    def _deferral(self, system: str) -> Table:
+        """For the first draw."""
+        scoring, second = self.scoring, self.manifest.systems[system]["second"]
+
+        def align(parts: Predictions) -> Alignment:
+            phrases = Phrases(self.scored_posts, parts, self.matcher.phrases.normaliser)
+            return Alignment(self._matcher(phrases), scoring.match[0], scoring.k[0])
+
+        alone = self._scored(second)[0] if second in self.scored_systems else None
+        return deferral(system, self._scored(system)[0], alone, align, scoring.average)
 
     def _matcher(self, phrases: Phrases) -> Matcher:
         scoring = self.scoring
@@ -176,6 +192,9 @@ class Run:
                 resamples=scoring.resamples,
                 seed=scoring.seed,
             )
+        schema = self.manifest.schema_
+        classes = bool(scores and schema.answer)
+        cascades = [name for name in self.scored_systems if scores and "second" in described[name]]
         with_examples = [
             name for name, about in described.items() if findings.draws_examples(about)
         ]
@@ -195,6 +214,11 @@ class Run:
             annotator_f1=self._annotator_f1(),
             causes=self.audit.causes.table(scoring.average) if scores else [],
             themes=self.audit.themes.table if scores else [],
+            labels=per_label(self.primary, schema, scoring.resamples, scoring.seed)
+            if classes
+            else [],
+            confusion=confusion(self.primary, schema) if classes else [],
+            deferral=[row for name in cascades for row in self._deferral(name)],
             verdict=findings.verdict(scores, comparisons),
             notes=list(findings.caveats(usage, with_examples, self.scored_posts))
             + [

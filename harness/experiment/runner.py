@@ -37,6 +37,8 @@ def run(experiment: Experiment) -> Run:
         Encoder(experiment.encoder, cache_folder(experiment.cache))
     if skipped := len(study.data) - len(study.data.labelled()):
         note(f"Not scored, having no labels: {counted(skipped, 'post')}. `[]` means no keyphrases.")
+    if len(splits := {post.split or "(none)" for post in study.posts}) > 1:
+        note(f"Scoring these splits together: {', '.join(sorted(splits))}. --split chooses one.")
     with study.context() as context:
         # A system made of others may call while it is fitted, so its mistakes are looked for first.
         asked = [r for each in systems if each.members for r in rehearse(study, each, context)]
@@ -76,8 +78,12 @@ def _race(study: Study, entrants: Sequence[Entrant], made: Manifest, client: Cli
     race = Race([each.name for each in entrants], len(order), study.experiment.average)
     dropped = Prediction(status="dropped")
     found: Predictions = {}
+    failing: set[str] = set()
     for start, end in pairwise([0, *race.looks]):
-        batch, running = order[start:end], [each for each in entrants if each.name in race.running]
+        batch, running = (
+            order[start:end],
+            [each for each in entrants if each.name in (*race.running, *failing)],
+        )
         posts = [study.asked[n] for n in batch]
         answers = perform([each.task(posts) for each in running], client)
         for name, draws in answers.items():
@@ -91,7 +97,10 @@ def _race(study: Study, entrants: Sequence[Entrant], made: Manifest, client: Cli
             answers,
             cache=study.experiment.cache,
         )
-        if so_far.complete and end < len(order):
+        # A system that answers nothing has not lost; the race goes on without it.
+        failing |= answers.keys() - so_far.scored_systems
+        race.running = [name for name in race.running if name not in failing]
+        if race.running and so_far.scored_posts and end < len(order):
             terms = samples(so_far.primary, study.experiment.average)
             race.observe({name: each.mean(axis=0) for name, each in terms.items()})
     return found

@@ -112,6 +112,8 @@ class Experiment(Scoring, Prompting):
     train: Posts | None = None
     columns: Layout = Field(default_factory=Layout)
     schema_: Annotated[Path | Schema, Existing] | None = Field(None, alias="schema")
+    label: Many[str] = ()
+    """Columns that hold each post's class labels, to predict those in place of phrases."""
     split: str | None = None
     limit: PositiveInt | None = None
 
@@ -166,7 +168,9 @@ class Experiment(Scoring, Prompting):
         return tuple(map(located, models))
 
     def scoring(self) -> Scoring:
-        return Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})
+        chosen = Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})
+        # A label is right or wrong, and there is no list to cut.
+        return chosen.model_copy(update={"match": ("exact",), "k": ("M",)} if self.label else {})
 
     def record(self) -> dict[str, Any]:
         """The settings without credentials, as the run folder keeps them."""

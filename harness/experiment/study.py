@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset, sample, without_copies
+from harness.data.labels import classified
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Prediction
 from harness.data.schema import Schema
@@ -28,12 +29,18 @@ FOLDS = 5
 
 
 class Study:
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, *, scored: bool = True) -> None:
+        """If nothing is to be `scored`, the data is only there to learn from."""
         self.experiment = experiment
-        self.schema = Schema.of(experiment.schema_)
-        self.data = dataset(experiment.data, experiment.columns)
-        self._train = experiment.train and dataset(experiment.train, experiment.columns)
-        self._eligible = self.data.to_score(experiment.split)
+        schema = Schema.of(experiment.schema_)
+        sets = [dataset(experiment.data, experiment.columns)]
+        sets += [dataset(experiment.train, experiment.columns)] if experiment.train else []
+        if experiment.label:
+            sets, self.schema = classified(sets, experiment.label, schema)
+        else:
+            self.schema = schema.model_copy(update={"answer": None})
+        self.data, self._train = sets[0], sets[1] if experiment.train else None
+        self._eligible = self.data.to_score(experiment.split) if scored else []
         self.posts = sample(self._eligible, experiment.limit, experiment.seed)
         """The posts that are scored."""
 
@@ -60,6 +67,10 @@ class Study:
         blind = {post.id: post for post in self.corpus[: len(self.data)]}
         return [blind[post.id] for post in self.posts]
 
+    def _development(self) -> list[Post]:
+        dev = [post for each in (self.data, self._train) if each for post in each.labelled("dev")]
+        return without_copies(dev, [*self._eligible, *self.training]) if self.training else []
+
     def known_terms(self) -> list[str]:
         """Real terms, which fuzzy matching must not take for misspellings of one another."""
         return sorted(
@@ -85,6 +96,7 @@ class Study:
         ):
             yield Context(
                 train=self.training or self.data.labelled(),
+                dev=self._development(),
                 corpus=self.corpus,
                 client=client,
                 analyse=Analyser(experiment.language, experiment.tagger),

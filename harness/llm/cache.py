@@ -88,6 +88,8 @@ class Cache:
 
     def export(self, path: str | Path, model: str | None = None) -> int:
         """Write the replies as JSON Lines, and return how many."""
+        if Path(path).exists():
+            raise InputError(f"{path} already exists. Choose another name.")
         count = 0
         with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8") as file:
             for key, reply in self.replies():

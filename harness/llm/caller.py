@@ -35,7 +35,9 @@ class Caller:
         self.proven = False
         """Whether the model has answered yet."""
         self.stopped: Failure | None = None
-        self.redact = Redactor(api_key(model), model.url, model.params)
+        self.redact = Redactor(
+            api_key(model), transport.key_variable.split(" or "), model.url, model.params
+        )
         self._budget, self._price = budget, model.price or transport.price
         self._requests = Pace(model.requests_per_minute)
         self._tokens = Pace(model.tokens_per_minute)
@@ -109,7 +111,7 @@ class Caller:
             reply = await self._send(body)
             cost = most if reply.cost_usd is None else reply.cost_usd
         except Failure as failure:
-            cost = most if failure.kind is Kind.TIMEOUT else 0.0
+            cost = most if failure.kind in (Kind.TIMEOUT, Kind.BROKEN_OFF) else 0.0
             raise
         finally:
             self._budget.settle(most, cost)
@@ -121,7 +123,9 @@ class Caller:
         try:
             reply = await self.transport.send(body)
         except Failure as failure:
-            if failure.kind is Kind.RATE:
+            if failure.status == 403 and failure.kind is Kind.KEY and self.proven:
+                failure.kind = Kind.REJECTED  # the key works, so a firewall dislikes this post
+            elif failure.kind is Kind.RATE:
                 self.gate.pushed_back(started, min(failure.retry_after or 0, LONGEST_WAIT))
             elif failure.kind in RETRIED:
                 self._failing_since = self._failing_since if self._failures else time.monotonic()

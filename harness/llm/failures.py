@@ -15,6 +15,7 @@ class Kind(Enum):
 
     PASSING = auto()  # try again
     TIMEOUT = auto()  # try again; the provider may still bill for it
+    BROKEN_OFF = auto()  # likewise
     UNREACHABLE = auto()  # try again, but not for long
     RATE = auto()  # slow down and try again
     REJECTED = auto()  # change the request, if the message says how
@@ -26,10 +27,11 @@ class Kind(Enum):
     BUDGET = auto()
 
 
-RETRIED = {Kind.PASSING, Kind.TIMEOUT, Kind.UNREACHABLE, Kind.RATE}
+RETRIED = {Kind.PASSING, Kind.TIMEOUT, Kind.BROKEN_OFF, Kind.UNREACHABLE, Kind.RATE}
 FATAL = {Kind.KEY, Kind.MODEL, Kind.QUOTA, Kind.BUDGET}
 
-_QUOTA = re.compile(r"insufficient_quota|credit balance|PerDay|per day|usage limits|billing_hard")
+_QUOTA = re.compile(r"insufficient_quota|credit balance|API usage limits|billing_hard")
+_DAILY = re.compile(r"PerDay|per day")
 _KEY = re.compile(r"API_KEY_INVALID|API key not valid|API key expired|invalid_api_key")
 _MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.I)
 _TOO_LONG = re.compile(
@@ -42,18 +44,25 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
 class Failure(Exception):
-    def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, kind: Kind, message: str, retry_after: float | None = None, status: int | None = None
+    ) -> None:
         super().__init__(message)
-        self.kind, self.retry_after = kind, retry_after
+        self.kind, self.retry_after, self.status = kind, retry_after, status
 
 
 def from_response(status: int, body: str, headers: Mapping[str, str] | None = None) -> Failure:
     """A 200 stands for an error reported in the body of an otherwise successful response."""
     wait = _retry_after(headers or {}, body)
-    if status == 402 or _QUOTA.search(body) or (status == 429 and (wait or 0) > LONGEST_WAIT):
+    closed = status == 429 and (_DAILY.search(body) or (wait or 0) > LONGEST_WAIT)
+    if status == 402 or closed or _QUOTA.search(body):
         kind = Kind.QUOTA
     elif status in (429, 529):
         kind = Kind.RATE
+    elif status >= 500:  # whatever it says: the server's trouble must not be cached as the post's
+        kind = Kind.PASSING
+    elif status == 413 and "rate_limit" in body:
+        kind = Kind.REJECTED
     elif status == 413 or _TOO_LONG.search(body):
         kind = Kind.TOO_LONG
     elif status in (400, 403) and _FILTERED.search(body):
@@ -65,7 +74,7 @@ def from_response(status: int, body: str, headers: Mapping[str, str] | None = No
     else:
         kind = Kind.REJECTED if status in (400, 422) else Kind.PASSING
     said = _message(body)
-    return Failure(kind, said if status == 200 else f"HTTP {status}: {said}", wait)
+    return Failure(kind, said if status == 200 else f"HTTP {status}: {said}", wait, status)
 
 
 def _message(body: str) -> str:

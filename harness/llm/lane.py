@@ -23,6 +23,7 @@ _REASONS = {
     Kind.UNREACHABLE: "the endpoint cannot be reached ({said}); check that it is up",
     Kind.REJECTED: "it rejects the request ({said}); check its parameters",
     Kind.TIMEOUT: "it does not answer in time ({said}); raise --timeout",
+    Kind.BROKEN_OFF: "its replies break off ({said}); run again later",
     Kind.RATE: "it keeps limiting the rate ({said}); run again later",
     Kind.PASSING: "it keeps failing ({said}); run again later",
 }
@@ -113,5 +114,5 @@ class Lane:
         self._progress.advance(self.caller.model.name)
 
     def _reason(self, failure: Failure) -> str:
-        said = " ".join(self.caller.redact(str(failure)).split())[:240].rstrip(".")
+        said = " ".join(self.caller.redact.message(str(failure)).split())[:240].rstrip(".")
         return _REASONS[failure.kind].format(said=said, variable=self.caller.transport.key_variable)

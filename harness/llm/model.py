@@ -6,10 +6,17 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from harness.data.prediction import Reply
-from harness.llm.secrets import SECRET_NAME, public_url
+from harness.llm.secrets import public_params, public_url
 from harness.runtime.documents import Strict
 
 DEFAULT_PARAMS = {"temperature": 0, "max_tokens": 4096}
@@ -43,7 +50,7 @@ class Model(Strict):
     label: str | None = None
     api_base: str | None = None
     api_key_env: str | None = None
-    params: dict[str, Any] = Field(default_factory=dict)
+    params: dict[str, JsonValue] = Field(default_factory=dict)
     """Sent with every request, over the defaults. A null leaves a default out."""
     price: Price | None = None
     requests_per_minute: PositiveFloat | None = None
@@ -59,7 +66,22 @@ class Model(Strict):
     def _not_managed(cls, params: dict[str, Any]) -> dict[str, Any]:
         for name in params.keys() & _MANAGED.keys():
             raise ValueError(f"remove `{name}`: {_MANAGED[name]}")
+        for name in ("max_tokens", "max_completion_tokens"):
+            if (cap := params.get(name)) is not None and not (isinstance(cap, int) and cap > 0):
+                raise ValueError(f"`{name}` is a whole number above 0, or null for no cap")
+        for name in ("extra_body", "extra_headers"):
+            if not isinstance(params.get(name, {}), dict):
+                raise ValueError(f"`{name}` should hold `name: value` pairs")
+        if not all(isinstance(value, str) for value in params.get("extra_headers", {}).values()):
+            raise ValueError("each header is text: put quotes around numbers")
         return params
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("give the variable's name, in capitals, and never the key itself")
+        return name
 
     @field_validator("api_base")
     @classmethod
@@ -84,7 +106,7 @@ class Model(Strict):
 
     def settings(self) -> dict[str, Any]:
         """The parameters to send."""
-        defaults = dict(DEFAULT_PARAMS)
+        defaults: dict[str, Any] = dict(DEFAULT_PARAMS)
         if self.provider == "ollama":
             defaults["num_ctx"] = OLLAMA_CONTEXT
         if "max_completion_tokens" in self.params:
@@ -100,7 +122,7 @@ class Model(Strict):
 
     def public(self) -> "Model":
         """Without credentials: fit to hash and to save."""
-        params = {k: v for k, v in self.params.items() if not SECRET_NAME.search(k)}
+        params = public_params(self.params)
         return self.model_copy(
             update={"params": params, "api_base": self.url and public_url(self.url)}
         )

@@ -1,6 +1,7 @@
 """Phrases from a reply in plain text or Markdown."""
 
 import re
+from collections.abc import Collection
 
 _NAMES = (
     r"(?:(?:the|final|extracted|main|relevant)[ _]){0,2}"
@@ -8,12 +9,13 @@ _NAMES = (
 )
 ANSWER_NAME = re.compile(_NAMES, re.IGNORECASE)
 ANSWER_LABEL = re.compile(
-    rf"(?:^[#*_ \t]{{0,12}}|(?<=[.!?] )\*{{0,2}}){_NAMES}[*_ ]{{0,4}}(?::[*_]{{0,2}}|(?=\n))",
+    rf"(?:^[#*_ \t]{{0,12}}|(?<=[.!?] )\*{{0,2}}){_NAMES}[*_ ]{{0,4}}:[*_]{{0,2}}"
+    rf"|^(?:#+ |\*\*){_NAMES}[*_ ]{{0,4}}(?=\n)",
     re.IGNORECASE | re.MULTILINE,
 )
 ASIDE_NAME = re.compile(
-    r"(?:reason|thought|thinking|explanation|rationale|analysis|notes?\b|step|error|excluded"
-    r"|not included|left out|ignored|incidental)",
+    r"(?:reason|thought|thinking|explanation|rationale|analysis|note|step|error|excluded"
+    r"|not included|left out|ignored|incidental)(?:s|ing)?(?:[ _]steps?)?\b",
     re.IGNORECASE,
 )
 
@@ -32,11 +34,12 @@ _ANNOUNCED = re.compile(r"\bkey ?(?:phrases|words)\b[^.\n]{0,80}:", re.IGNORECAS
 _AFTERWORD = re.compile(rf"\n[#*_ ]{{0,8}}{ASIDE_NAME.pattern}[^\n:]{{0,30}}:", re.IGNORECASE)
 _NONE = re.compile(
     r"\W*(?:none(?: found| mentioned| identified)?|n/a|nothing|null"
-    r"|not (?:mentioned|applicable))\W*",
+    r"|not (?:mentioned|applicable))(?: \([^()]*\))?\W*",
     re.IGNORECASE,
 )
 _NO_PHRASES = re.compile(
-    r"\b(?:no|not (?:\w+ ){0,2}any|n['’]t (?:\w+ ){0,2}any) (?:\w+ ){0,2}key ?(?:phrases|words)\b",
+    r"\b(?:no|not (?:\w+ ){0,2}any|n['’]t (?:\w+ ){0,2}any) (?:\w+ ){0,2}"
+    r"(?:key ?(?:phrases|words)\b|(?:terms|phrases) (?:were )?found)",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(
@@ -44,6 +47,7 @@ _SENTENCE = re.compile(
     r"|sounds|let me)\b|^I |[!?]$",
     re.IGNORECASE,
 )
+_ARTICLE = re.compile(r"(?:an?|the) ", re.IGNORECASE)
 _COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _WRAPPED = re.compile(r"[\[{]([^\]}]+)[\]}]?\.?|\(((?:[^()]|\([^()]*\))+)\)\.?")
 _BRACKETED = re.compile(r"\([^()]{0,200}\)")
@@ -55,18 +59,21 @@ def says_nothing(reply: str) -> bool:
     return bool(_NONE.fullmatch(reply) or _NO_PHRASES.search(reply))
 
 
-def read_prose(reply: str, *, cut: bool = False, marked_only: bool = False) -> list[str] | None:
+def read_prose(
+    reply: str, *, cut: bool, marked_only: bool, themes: Collection[str]
+) -> list[str] | None:
     """None when the reply holds no list. With `marked_only`, an unannounced one is no list."""
     labels = list(ANSWER_LABEL.finditer(reply))
     if _OBJECT.match(reply) or (marked_only and not (labels or _ANNOUNCED.search(reply))):
         return None
     answer = _after_last(labels, reply)
-    answer = answer[: end.start()] if labels and (end := _AFTERWORD.search(answer)) else answer
+    if (labels or _ANNOUNCED.search(reply)) and (end := _AFTERWORD.search(answer)):
+        answer = answer[: end.start()]
     lines = [line.rstrip() for line in answer.splitlines() if re.search(r"\w", line)]
     lines = [line for line in lines if not line.lstrip().startswith("```")]
     if not lines:
         return [] if labels or not reply.strip() else None
-    phrases = _from_table(lines) or _from_bullets(lines) or _from_lines(lines, bool(labels))
+    phrases = _from_table(lines) or _from_bullets(lines, themes) or _from_lines(lines, bool(labels))
     if phrases is None:
         return [] if says_nothing(answer) else None
     last = _bare(lines[-1])
@@ -96,10 +103,22 @@ def split_list(line: str) -> list[str]:
 
 
 def _after_last(labels: list[re.Match[str]], reply: str) -> str:
-    """What follows the last answer label that has anything after it."""
+    """What follows the last answer label that has anything after it.
+
+    A list that starts on the label's line ends at a blank line. If that same label heads several
+    such lists, as one for each theme, they are all the answer.
+    """
     for label in reversed(labels):
-        if reply[label.end() :].strip():
-            return reply[label.end() :]
+        rest = reply[label.end() :]
+        if not rest.partition("\n")[0].strip():
+            if rest.strip():
+                return rest
+        elif len(twins := [each for each in labels if each[0] == label[0]]) > 1:
+            return "\n".join(
+                reply[each.end() : each.end() + 2000].partition("\n")[0] for each in twins
+            )
+        else:
+            return re.split(r"\n[ \t\r]*\n", rest, maxsplit=1)[0]
     return "" if labels else reply
 
 
@@ -119,7 +138,7 @@ def _from_table(lines: list[str]) -> list[str] | None:
     return [p for row in rows[1:] if len(row) > named[0] for p in split_list(row[named[0]])]
 
 
-def _from_bullets(lines: list[str]) -> list[str] | None:
+def _from_bullets(lines: list[str], themes: Collection[str]) -> list[str] | None:
     items = [
         (len(line) - len(line.lstrip()), line[bullet.end() :])
         for line in lines
@@ -128,26 +147,40 @@ def _from_bullets(lines: list[str]) -> list[str] | None:
     if len(items) == 1 and _INLINE_NUMBER.search(items[0][1]):
         return None  # "1. taper 2. sleep" on one line
     phrases: list[str] = []
-    parent, grouped = None, _grouped(items)
+    parent, grouped = None, _grouped(items, themes)
     for index, (indent, item) in enumerate(items):
         if parent is not None and indent > parent + 1:
             continue  # a remark under a phrase
         has_children = index + 1 < len(items) and items[index + 1][0] > indent + 1
-        if has_children and (
-            item.rstrip("*_").endswith(":") or len(items[index + 1][1].split()) < 4
-        ):
-            continue  # a heading over phrases
+        if has_children and _heads_phrases(item, items[index + 1][1], themes):
+            continue
         parent = indent
         phrases += _bullet_phrases(item, grouped=grouped)
     return phrases if _mostly_phrases(phrases) else None
 
 
-def _grouped(items: list[tuple[int, str]]) -> bool:
+def _heads_phrases(item: str, child: str, themes: Collection[str]) -> bool:
+    """Whether a bullet is a heading over phrases, rather than a phrase over a remark."""
+    remark = len(child.split()) > 3 or child[0].isupper() or _ARTICLE.match(child)
+    return _is_theme(item, themes) or item.rstrip("*_").endswith(":") or not remark
+
+
+def _grouped(items: list[tuple[int, str]], themes: Collection[str]) -> bool:
     """Whether the bullets read `Theme: a, b`, rather than `phrase: its explanation`."""
-    rests = [found[2] for _, item in items[:12] if (found := _HEADING.fullmatch(item))]
-    lists = [split_list(rest) for rest in rests]
-    listed = any(len(parts) > 1 for parts in lists) or any(map(_NONE.fullmatch, rests))
-    return listed and all(len(part.split()) <= 3 for parts in lists for part in parts)
+    headed = [found for _, item in items[:12] if (found := _HEADING.fullmatch(item))]
+    if 2 * sum(_is_theme(each[1], themes) for each in headed) > len(headed):
+        return True
+    lists = [split_list(each[2]) for each in headed]
+    listed = sum(len(parts) > 1 for parts in lists) + sum(
+        bool(_NONE.fullmatch(h[2])) for h in headed
+    )
+    parts = [part for each in lists for part in each]
+    wordy = sum(len(part.split()) > 3 or bool(_ARTICLE.match(part)) for part in parts)
+    return listed > 0 and 3 * wordy <= len(parts)
+
+
+def _is_theme(heading: str, themes: Collection[str]) -> bool:
+    return heading.strip("*_: ").casefold() in map(str.casefold, themes)
 
 
 def _bullet_phrases(item: str, *, grouped: bool) -> list[str]:
@@ -178,6 +211,8 @@ def _from_lines(lines: list[str], labelled: bool) -> list[str] | None:
         parts = split_list(line)
         if _NO_PHRASES.search(line) or (line.endswith("]") and "[" not in line and len(lines) > 1):
             continue
+        if len(parts) == 1 and len(line.split()) > 2 and line.endswith(".") and not introduced:
+            continue  # a sentence, in whatever language
         if parts and (introduced or _mostly_phrases(parts)):
             phrases += parts
     return phrases or None

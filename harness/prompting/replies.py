@@ -1,6 +1,7 @@
 """The one parser from a model's raw reply to a list of phrases and a status."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,8 @@ from harness.text.normal import tidy
 
 _THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+_ANSWER_TAG = re.compile(r"<(answer|key_?(?:phrases?|words?))>(.*?)(?:</\1>|\Z)", re.DOTALL | re.I)
+_ANY_TAG = re.compile(r"</?\w+>")
 _REFUSAL = re.compile(
     r"\b(?:I|we)(?:['’]m| am|['’]re| are)? (?:really |just )?"
     r"(?:can['’]?t|cannot|can not|won['’]t|will not|must decline|unable to|not able to)"
@@ -45,22 +48,33 @@ def reply_schema(reasoning: bool, choices: tuple[str, ...] = ()) -> dict[str, An
     }
 
 
-def parse_reply(text: str, finish: str = "stop") -> Parsed:
+def parse_reply(text: str, finish: str = "stop", themes: Collection[str] = ()) -> Parsed:
+    """`themes` helps to tell headings from phrases."""
     if finish == "too_long":
         return Parsed(status="too_long")
     if finish == "content_filter":
         return Parsed(status="refused")
     cut = finish == "length"
-    answer, *unfinished = _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)
+    answer = without_thoughts(text)
+    if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
+        answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
+    unfinished = _THOUGHT_START.search(_THOUGHT_END.split(text)[-1])
     phrases = read_structured(answer, cut=cut)
     refused = phrases is None and _REFUSAL.search(answer) and not says_nothing(answer)
     if phrases is None and (answer.strip() or not unfinished):
-        phrases = read_prose(answer, cut=cut, marked_only=bool(refused))
+        phrases = read_prose(answer, cut=cut, marked_only=bool(refused), themes=themes)
+        if refused and phrases and _REFUSAL.search(phrases[0]):
+            phrases = None
     if cut:
         return Parsed(status="truncated", keyphrases=_distinct(phrases or []))
     if phrases is None:
         return Parsed(status="refused" if refused else "unparseable")
-    return Parsed(status="ok", keyphrases=_distinct(phrases))
+    nothing = len(phrases) == 1 and phrases[0].lower() in ("none", "n/a")
+    return Parsed(status="ok", keyphrases=() if nothing else _distinct(phrases))
+
+
+def without_thoughts(text: str) -> str:
+    return _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)[0]
 
 
 def _distinct(phrases: list[str]) -> tuple[str, ...]:

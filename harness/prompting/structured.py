@@ -15,7 +15,9 @@ from harness.prompting.prose import ANSWER_LABEL, ANSWER_NAME, ASIDE_NAME, split
 _OPENING = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|\})|\[\s*(?:["'“\[{\]]|null\b|$)""")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.|'(?=\w))*'"""
 _TOKEN = re.compile(_STRING + r"""|"[^"]*\Z|[\[\]{},]""", re.DOTALL)
-_PHRASE_NAME = re.compile(r"(key[ _]?)?(phrase|word)|text|term|name|value|entity", re.IGNORECASE)
+_PHRASE_NAME = re.compile(
+    r"(key[ _]?)?(phrase|word)(_text)?|text|term|name|value|entity", re.IGNORECASE
+)
 _HEADING = re.compile(r"^[-*#\d. ]*([\w &/-]{1,60}?)\**:\** ?\Z", re.MULTILINE)
 _LINE_END = re.compile(r"[ .,`*]*(?:\n|\Z)")
 _MAX_DEPTH = 20
@@ -27,6 +29,7 @@ class _Standing(IntEnum):
 
     IN_A_SENTENCE = auto()
     ON_ITS_OWN = auto()
+    NAMED_IN_A_SENTENCE = auto()
     NAMED = auto()
 
 
@@ -43,7 +46,8 @@ def read_structured(reply: str, *, cut: bool) -> list[str] | None:
         phrases = _phrases(value)
         heading = "".join(_HEADING.findall(reply[max(0, start - 80) : start]))
         if isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value):
-            standing = _Standing.NAMED
+            lead_in = reply[max(0, start - 80) : start].rpartition("\n")[2].rstrip(" `*")
+            standing = _Standing.NAMED if lead_in[-1:] in ":>" else _Standing.NAMED_IN_A_SENTENCE
         elif end <= last_label or ASIDE_NAME.match(heading):
             continue  # only mentioned on the way to the answer
         elif _LINE_END.match(reply, end) and not reply[start - 1 : start].isalnum():
@@ -56,6 +60,9 @@ def read_structured(reply: str, *, cut: bool) -> list[str] | None:
             # `Drugs: [...]` and `Effects: [...]` on lines of their own make one answer.
             themed = standing is _Standing.ON_ITS_OWN and bool(heading)
             themed &= not ANSWER_NAME.fullmatch(heading)
+            themed |= isinstance(value, dict) and bool(
+                value.keys() & {"keyphrase", "phrase", "keyword"}
+            )
             earlier = best if best and themed and under_heading else []
             earlier += phrases
             best, best_standing, under_heading = earlier, standing, themed
@@ -110,7 +117,12 @@ def _decode(source: str) -> Any:
 def _phrases(value: Any) -> list[str] | None:
     """None when the value is not an answer at all."""
     if isinstance(value, list | tuple):
-        return [phrase for item in value for phrase in _item(item)]
+        found = [phrase for item in value for phrase in _item(item)]
+        unread = any(
+            isinstance(item, dict) and item and not any(map(ANSWER_NAME.fullmatch, map(str, item)))
+            for item in value
+        )
+        return None if unread and not found else found
     if not isinstance(value, dict):
         return None
     named = [key for key in value if ANSWER_NAME.fullmatch(str(key))]
@@ -128,7 +140,8 @@ def _item(item: Any) -> list[str]:
         named = [
             v for k, v in item.items() if _PHRASE_NAME.fullmatch(str(k)) and isinstance(v, str)
         ]
-        return _phrases(item) or named[:1]
+        grouped = any(str(key).lower() in ("keyphrases", "keywords", "phrases") for key in item)
+        return named[:1] if named and not grouped else _phrases(item) or []
     if isinstance(item, list | tuple):  # a group of phrases, or a phrase with its score
         return [part for part in item if isinstance(part, str)]
     return [str(item)] if isinstance(item, str | int | float) and not isinstance(item, bool) else []

@@ -74,7 +74,9 @@ class Template:
             "standard_names": standard_names,
             "reasoning": False,
             "message": self._message,
-            "answer": _json_answer if output == "json" else _text_answer,
+            "answer": lambda phrases, reasoning="": _answer(
+                schema.answer if schema else None, output, phrases, reasoning
+            ),
         }
         try:
             module = self._source.compiled.make_module(variables)
@@ -82,10 +84,6 @@ class Template:
             raise
         except Exception as error:  # a template can fail in any way that Python can
             raise InputError(self._explain(error, post)) from None
-        if "post" not in self.variables:
-            raise InputError(
-                f"{self._source.path} never shows the post. Add {{{{ post.content }}}}."
-            )
         if loose := str(module).strip():
             self._messages.append(Message("user", loose))
         return Rendered(
@@ -122,10 +120,11 @@ def _visible(post: Post, **labels: Any) -> SimpleNamespace:
     return SimpleNamespace(**{**post.metadata, **own, "metadata": post.metadata, **labels})
 
 
-def _json_answer(keyphrases: Sequence[str], reasoning: str = "") -> str:
+def _answer(kind: str | None, output: Output, items: Sequence[str], reasoning: str = "") -> str:
+    """A reply in the form that is asked for: of labels if there is a `kind`, else of phrases."""
+    field = "answer" if kind else "keyphrases"
+    single = {"binary": "yes" if items else "no", "one": "".join(items)}.get(kind or "")
+    if output == "text":
+        return f"{reasoning}\n{field.title()}: {single or '; '.join(items) or 'none'}".strip()
     thought = {"reasoning": reasoning} if reasoning else {}
-    return json.dumps({**thought, "keyphrases": list(keyphrases)}, ensure_ascii=False)
-
-
-def _text_answer(keyphrases: Sequence[str], reasoning: str = "") -> str:
-    return f"{reasoning}\nKeyphrases: {'; '.join(keyphrases) or 'none'}".strip()
+    return json.dumps({**thought, field: single or list(items)}, ensure_ascii=False)

@@ -39,7 +39,7 @@ class Payload:
         self._place = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
 
     def page(self) -> str:
-        scripts = ("dom", "charts", "highlight", "explorer", "overview")
+        scripts = ("dom", "charts", "highlight", "explorer", "labels", "overview")
         return page(self.title, scripts, data=self._overview(), details=self._details())
 
     def _overview(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import yaml
 
+from harness.data.dataset import is_test
 from harness.experiment import folder
 from harness.experiment.result import Run
 from harness.report.export import to_csv
@@ -28,8 +29,11 @@ def publish(run: Run, out: Path) -> Path:
     aliases = {name: list(each) for name, each in schema.aliases.items()}
     words = {"themes": themes, "aliases": aliases, "terms": run.manifest.known_terms}
     write_text(out / "schema.yaml", yaml.safe_dump(words, sort_keys=False, allow_unicode=True))
+    source = run.manifest.settings.get("data", "")
     gold = (
-        {"id": post.id, "text": "", "keyphrases": post.record()["keyphrases"]} for post in run.posts
+        {"id": post.id, "text": "", "keyphrases": post.record()["keyphrases"]}
+        | ({"split": "test"} if is_test(post, source) else {})
+        for post in run.posts
     )
     folder.write_lines(out / folder.GOLD, gold)
     predictions = (

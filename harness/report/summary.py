@@ -8,7 +8,7 @@ from harness.experiment.result import Summary
 from harness.experiment.usage import Usage
 from harness.llm.estimate import Estimate
 from harness.report.export import cell
-from harness.report.terminal import money, number, say, show_grid
+from harness.report.terminal import money, number, say, show_grid, show_table
 from harness.runtime.progress import counted
 from harness.scoring.statistics import ALPHA
 
@@ -23,7 +23,8 @@ def show_summary(summary: Summary) -> None:
         _ranking(summary)
         _dropped(summary)
         _other_settings(summary)
-        _themes(summary)
+        (_labels if summary.labels else _themes)(summary)
+        _deferred(summary)
     _usage(summary.systems)
     for line in summary.verdict:
         say(line)
@@ -95,9 +96,10 @@ def _ranking(summary: Summary) -> None:
     columns = {
         name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == "F1"
     }
+    items = "labels" if summary.labels else "phrases"
     title = (
         f"Ranking on {counted(summary.scored_posts, 'post')}: {scores[0].match} match, "
-        f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} phrases per post"
+        f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} {items} per post"
     )
     _show(title, list(columns), list(zip(*columns.values(), strict=True)))
 
@@ -123,6 +125,20 @@ def _other_settings(summary: Summary) -> None:
             for score in ranked(summary.scores)
         ]
         _show("F1 by match and k", ["system", *shown], rows)
+
+
+def _labels(summary: Summary) -> None:
+    columns = ("system", "label", "gold", "precision", "recall", "f1")
+    show_table("By label", [{name: row[name] for name in columns} for row in summary.labels])
+    say(
+        "`harness audit RUN --table confusion` and the report give the confusion matrices.\n", "dim"
+    )
+
+
+def _deferred(summary: Summary) -> None:
+    for row in summary.deferral:
+        if row["chosen"]:
+            say(f"{row['system']} deferred {row['deferred']:,} posts ({row['share']:.0%}).\n")
 
 
 def _themes(summary: Summary) -> None:

@@ -1,10 +1,15 @@
 """Models sometimes answer with a sentence of the post. A publication must not carry those."""
 
+import re
+
 import numpy as np
 
 from harness.experiment.result import Run
+from harness.scoring.phrases import Numbering
 
-LONGEST_PHRASE = 5  # words
+MOST_WORDS, MOST_CHARACTERS = 5, 60
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{11}")  # Thai, Lao, Japanese and Chinese
+_INFLECTIONS = ("passage", "passages", "passaged", "passaging")
 
 
 class Withheld:
@@ -16,10 +21,15 @@ class Withheld:
         credited = {phrases.forms[form] for form in np.unique(phrases.gold.form)}
         credited |= {row["predicted"] for row in run.inexact_matches}
         self._credited = set(map(self._normaliser.stem, credited))
-        self._placeholders: dict[str, str] = {}
+        self._numbers = Numbering()
+        self._forms: dict[str, Numbering] = {}
 
     def __call__(self, phrase: str) -> str:
         normal = self._normaliser.normal(phrase)
-        if normal.count(" ") < LONGEST_PHRASE or self._normaliser.stem(normal) in self._credited:
+        long = normal.count(" ") >= MOST_WORDS or len(normal) > MOST_CHARACTERS
+        unspaced = _UNSPACED.search("".join(filter(str.isalnum, normal)))
+        if not (long or unspaced) or (stem := self._normaliser.stem(normal)) in self._credited:
             return phrase
-        return self._placeholders.setdefault(normal, f"(withheld {len(self._placeholders) + 1})")
+        # Phrases that share a stem get placeholders that do, so that duplicates count as before.
+        form = self._forms.setdefault(stem, Numbering())[normal]
+        return f"withheld {_INFLECTIONS[form % len(_INFLECTIONS)]} {self._numbers[stem] + 1}"

@@ -39,3 +39,10 @@ def model_file(model: str, file: str) -> Path:
             return Path(found)
         note(f"Fetching {file} of {model} from the Hugging Face hub; this happens once.")
         return Path(hf_hub_download(model, file))
+
+
+def revision(model: str) -> str:
+    """Changes when a model does: the hub's commit, or the times of a folder's files."""
+    folder = model_file(model, "config.json").parent
+    edits = [str(file.stat().st_mtime_ns) for file in sorted(Path(model).glob("*"))]
+    return "-".join([folder.name, *edits])

@@ -21,6 +21,8 @@ class Context:
 
     train: Sequence[Post]
     """Labelled posts."""
+    dev: Sequence[Post] = ()
+    """More of them, to choose among models with: the `dev` split, unless it is being scored."""
     corpus: Sequence[Post]
     """Every post in the experiment, without labels."""
     client: Client
@@ -33,6 +35,10 @@ class Context:
     repeat: int = 0
     depth: int = 50
     """How many ranks are worth keeping."""
+
+    def need_phrases(self, system: str) -> None:
+        if self.schema.answer:
+            raise InputError(f"{system} predicts phrases, not labels. Try `linear` or `finetuned`.")
 
 
 class System(ABC):

@@ -24,7 +24,8 @@ class Calibration(NamedTuple):
 
 def calibrate(name: str, systems: Sequence[System], context: Context, size: int) -> Calibration:
     """The same seed holds out the same posts, so every system fitted this way shares the calls."""
-    posts = sample(context.train, min(size, len(context.train) // 2), context.seed)
+    pool = context.dev or context.train
+    posts = sample(pool, size if context.dev else min(size, len(pool) // 2), context.seed)
     if not posts:
         raise InputError(f"{name} is fitted on labelled posts, and has too few. Pass --train.")
     rest = replace(context, train=without_copies(context.train, posts))

@@ -19,7 +19,7 @@ from harness.systems.base import Context, System
 from harness.systems.prompted import from_call
 
 _KEPT = ("status", "cut", "confidence")
-_NAMES = {"id", "system", "repeat", "keyphrases", "reply", "finishreason", *_KEPT}
+_NAMES = {"id", "system", "repeat", "keyphrases", "label", "reply", "finishreason", *_KEPT}
 
 
 class Imported(System):
@@ -39,7 +39,7 @@ class Imported(System):
         return len(self._draws)
 
     def fit(self, context: Context) -> None:
-        self._by_id = self._draws[context.repeat]
+        self._by_id, self._schema = self._draws[context.repeat], context.schema
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         if self._by_id.keys().isdisjoint(post.id for post in posts):
@@ -48,7 +48,8 @@ class Imported(System):
                 f"Its ids look like {next(iter(self._by_id))!r}, the posts' like {posts[0].id!r}; "
                 "check them, and --split."
             )
-        return [self._by_id.get(post.id, FAILED) for post in posts]
+        found = (self._by_id.get(post.id, FAILED) for post in posts)
+        return [from_call(each.calls[0], self._schema) if each.calls else each for each in found]
 
     def describe(self) -> dict[str, Any]:
         return self._source
@@ -73,7 +74,7 @@ def read_predictions(path: Path) -> list[Imported]:
             draw[post] = _prediction(fields, lists.split)
         except ValidationError as error:
             raise InputError(f"{path}, {place}: {explain(error.errors()[0])}") from None
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, OverflowError) as error:
             raise InputError(f"{path}, {place}: {error}.") from None
     if not systems:
         raise InputError(f"There are no predictions in {path}.")
@@ -90,9 +91,11 @@ def _rows(path: Path) -> Iterable[Row]:
 
 def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]) -> Prediction:
     phrases = split(fields.get("keyphrases"))
+    if "label" in fields:
+        fields["reply"] = None if blank(fields["label"]) else f"Answer: {fields['label']}"
     if phrases is None and fields.get("reply") is not None:
         reply = Reply(text=fields["reply"], finish=fields.get("finishreason") or "stop")
-        return from_call(Call(reply=reply))
+        return Prediction(calls=(Call(reply=reply),))  # parsed once the task is known
     if phrases is None and "keyphrases" not in fields and "reply" not in fields:
         raise ValueError("each prediction needs `keyphrases` or `reply`")
     if phrases is None and fields.get("keyphrases") is None:

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from harness.data.post import Post
 from harness.data.prediction import Call, Prediction
+from harness.data.schema import Schema
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.examples import Examples, RandomExamples, SimilarExamples, shortened
 from harness.prompting.replies import parse_reply, reply_schema
 from harness.prompting.templates import Output, Rendered, Template
+from harness.prompting.verdicts import label_schema, parse_labels
 from harness.runtime.errors import InputError
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
@@ -60,6 +63,7 @@ class Prompted(System):
             raise InputError(f"{self.template.name} follows a step, but never shows `candidates`.")
         self.after = after or (TfIdf() if "candidates" in reads else None)
         self.candidates, self.sample = candidates, 0
+        self._shows_posts = False
         self._samples = self.model.settings().get("temperature") != 0
 
     @property
@@ -140,25 +144,39 @@ class Prompted(System):
                 "them from. Pass --train."
             )
         candidates = earlier.keyphrases[: self.candidates]
-        rendered = self.template.render(
-            post,
-            [shortened(each, self.example_words) for each in examples],
-            self._context.schema,
+        render = partial(
+            self.template.render,
+            examples=[shortened(each, self.example_words) for each in examples],
+            schema=self._context.schema,
             output=self.output,
             standard_names=self.standard_names,
             candidates=candidates,
         )
+        rendered = render(post)
+        if not self._shows_posts and post.content:
+            unlike = {name: "?" * bool(getattr(post, name)) for name in ("title", "text")}
+            if render(post.model_copy(update=unlike)) == rendered and post.content.strip("?\n"):
+                raise InputError(
+                    f"{self.template.name} never shows the post. Add {{{{ post.content }}}}."
+                )
+            self._shows_posts = True
         if earlier.status == "failed" or (rendered.only_candidates and not candidates):
             return _Question(None, None, (), earlier)
         choices = candidates if rendered.only_candidates else ()
-        schema = reply_schema(rendered.reasoning, choices) if self.output == "json" else None
+        task, reasoning = self._context.schema, rendered.reasoning
+        schema = label_schema(task, reasoning) if task.answer else reply_schema(reasoning, choices)
         sample = self._context.repeat + _SAMPLES_PER_REPEAT * self.sample if self._samples else 0
         shown = (*earlier.shown, *(phrase for example in examples for phrase in example.gold))
-        request = Request(self.model, rendered.messages, schema, sample)
+        request = Request(
+            self.model, rendered.messages, schema if self.output == "json" else None, sample
+        )
         return _Question(request, rendered, self._shared.setdefault(shown, shown), earlier)
 
     def _read(self, question: _Question, call: Call) -> Prediction:
-        found, (_, rendered, _, earlier) = from_call(call, question.shown), question
+        found, (_, rendered, _, earlier) = (
+            from_call(call, self._context.schema, question.shown),
+            question,
+        )
         if earlier is _NO_EARLIER_STEP or not rendered:
             return found
         offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.candidates]}
@@ -170,8 +188,11 @@ class Prompted(System):
         return replace(found, keyphrases=tuple(phrases.values()), calls=(*earlier.calls, call))
 
 
-def from_call(call: Call, shown: tuple[str, ...] = ()) -> Prediction:
+def from_call(call: Call, schema: Schema, shown: tuple[str, ...] = ()) -> Prediction:
     if call.reply is None:
         return Prediction(status="failed", calls=(call,))
-    parsed = parse_reply(call.reply.text, call.reply.finish)
+    # Some servers file the whole of a finished answer under reasoning.
+    misfiled = call.reply.reasoning if call.reply.finish == "stop" else None
+    said = call.reply.text or misfiled or "", call.reply.finish
+    parsed = parse_labels(*said, schema) if schema.answer else parse_reply(*said, schema.themes)
     return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=(call,))

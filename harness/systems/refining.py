@@ -44,6 +44,8 @@ class _Phrase(NamedTuple):
     grounded: float
     nearest: str
     similarity: float
+    answered: bool
+    """As against being one of a ranked system's further ranks."""
 
 
 class Refined(Wrapper):
@@ -75,14 +77,14 @@ class Refined(Wrapper):
                 for values in grid
             )
             self.rules = max(
-                options, key=lambda rules: _f1([_apply(rules, each) for each in read], gold)
+                options, key=lambda rules: _f1([_apply(rules, each).answer for each in read], gold)
             )
         self._learn_labels(context)
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return [
-            combined(Prediction(_apply(self.rules, self._read(post, answer))), [answer])
+            combined(_apply(self.rules, self._read(post, answer)), [answer])
             for post, answer in zip(posts, predictions(self.system, posts), strict=True)
         ]
 
@@ -107,23 +109,21 @@ class Refined(Wrapper):
     def _read(self, post: Post, answer: Prediction) -> list[_Phrase]:
         there = set(self._normaliser.searchable(post.content).split())
         found = []
-        for form in filter(None, map(self._normaliser.normal, answer.answer)):
+        for rank, form in enumerate(map(self._normaliser.normal, answer.keyphrases)):
             words = self._normaliser.stemmed(form).split() or [form]
-            found.append(
-                _Phrase(form, sum(w in there for w in words) / len(words), *self._nearest(form))
-            )
+            grounded = sum(word in there for word in words) / len(words)
+            found.append(_Phrase(form, grounded, *self._nearest(form), rank < len(answer.answer)))
         return found
 
 
-def _apply(rules: Rules, phrases: list[_Phrase]) -> tuple[str, ...]:
-    kept = {}
-    for form, grounded, nearest, similarity in phrases:
-        known = (form == nearest and similarity == 1) or (
-            rules.snap is not None and similarity >= rules.snap
-        )
+def _apply(rules: Rules, phrases: list[_Phrase]) -> Prediction:
+    kept: dict[str, bool] = {}
+    for form, grounded, nearest, similarity, answered in phrases:
+        snaps = rules.snap is not None and similarity >= rules.snap
+        known = snaps or (form == nearest and similarity == 1)
         if grounded >= (rules.grounded or 0) and (known or not rules.known_only):
-            kept[nearest if known else form] = True
-    return tuple(kept)[: rules.cap]
+            kept.setdefault(nearest if known else form, answered)
+    return Prediction(tuple(kept), cut=rules.cap or sum(kept.values()))
 
 
 def _f1(answers: list[tuple[str, ...]], gold: list[set[str]]) -> float:

@@ -72,6 +72,10 @@ class Vote(System):
         if self.share == "fit":
             return self._selector.select(self._evidence(post, answers), self._depth)
         phrases, votes = tally([each.answer for each in answers], self._identity)
+        further, _ = tally([each.keyphrases for each in answers], self._identity)
+        voted = set(map(self._identity, phrases))
+        phrases += [phrase for phrase in further if self._identity(phrase) not in voted]
+        votes += [0] * (len(phrases) - len(votes))
         return thresholded(phrases, np.array(votes) / len(answers), self.share, self._depth)
 
     def _identity(self, phrase: str) -> str:

@@ -3,12 +3,18 @@
 import html
 import re
 
-LINK = re.compile(r"\b(?:https?://|www\.)[^\s<>)\]]+", re.IGNORECASE)
-MENTION = re.compile(r"(?<![\w/])/?u/[\w-]+|(?<![\w.])@\w+|\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+LINK = re.compile(
+    r"\b(?:https?://|www\.|(?:[a-z\d-]{1,63}\.){1,4}(?:com|org|net|gov|edu|it|io)/)[^\s<>)\]]+",
+    re.IGNORECASE,
+)
+MENTION = re.compile(r"(?<![\w/])/?[uU]/[\w-]+|(?<![\w.])@\w+|\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _COMMUNITY = re.compile(r"(?<![\w/])/?r/\w+")
-_CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
+_FENCE = re.compile(r"```(?:\w+(?=\n))?")
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{2,10};)")  # dumps escape twice
 _LABELLED_LINK = re.compile(r"!?\[([^\[\]\n]{0,500})\]\((?:[^()\s]|\([^()\s]*\)){0,2000}\)")
-_TAG = re.compile(r"</?(?:a|b|i|p|br|em|strong|code|pre|ul|ol|li|div|span|img|h\d)\b[^<>]{0,500}>")
+_TAG = re.compile(
+    r"</?(?:a|b|i|p|br|em|strong|code|pre|ul|ol|li|div|span|img|h\d)(?: \w+=[^<>]{0,500})? ?/?>"
+)
 _LINE_MARK = re.compile(r"^[ \t]{0,8}(?:>+|#{1,6}[ \t]|[-*+][ \t])[ \t]*", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=\w)|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~|`|>!|!<")
 _ESCAPE = re.compile(r"\\([*_#>\[\]()~`-])")
@@ -17,9 +23,9 @@ _ESCAPE = re.compile(r"\\([*_#>\[\]()~`-])")
 def strip_markdown(text: str) -> str:
     """The words that a reader of the rendered post would see."""
     if "&" in text:
-        text = html.unescape(html.unescape(text)).replace("\u200b", "")  # dumps escape twice
+        text = _ENTITY.sub(lambda found: html.unescape(f"&{found[1]}"), text).replace("\u200b", "")
     for sign, pattern, kept in (
-        ("```", _CODE_BLOCK, "\n"),
+        ("```", _FENCE, ""),
         ("](", _LABELLED_LINK, r"\1"),
         ("<", _TAG, " "),
         ("\\", _ESCAPE, r"\1"),

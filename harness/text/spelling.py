@@ -101,11 +101,17 @@ class Speller:
 
 
 def _slip(a: str, b: str, *, sure: bool) -> bool:
-    """`sure` says one word is real. Two unknown words may be two drugs, and get less leeway."""
-    edits = OSA.distance(a, b)
-    if edits <= 1 and (sure or len(a) != len(b) or sorted(a) == sorted(b)):
+    """Swapped letters, wrong vowels, wrong doubling; and, if one word is surely real, a letter
+    dropped from a long one. Any other consonant makes another word: Abilify, Ambien, Concerta."""
+    short, long = sorted((a, b), key=len)
+    if long[:-1] == short and long[-1] not in ("e", short[-1]):
+        return False
+    edits, anagrams = OSA.distance(a, b), sorted(a) == sorted(b)
+    if edits == 1 and (anagrams or (sure and _MIN_LETTERS_FOR_TWO_EDITS < len(short) < len(long))):
         return True
-    two_allowed = min(len(a), len(b)) >= _MIN_LETTERS_FOR_TWO_EDITS or sorted(a) == sorted(b)
+    if len(a) == len(b) and len(_VOWELS.findall(a)) != len(_VOWELS.findall(b)):
+        return False  # a vowel has become a consonant
+    two_allowed = anagrams or len(short) >= _MIN_LETTERS_FOR_TWO_EDITS
     return edits <= (2 if two_allowed else 1) and _consonants(a) == _consonants(b)
 
 

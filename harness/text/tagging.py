@@ -63,10 +63,14 @@ class Tagged(NamedTuple):
     tags: str
 
 
+def tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
 def tag(text: str, language: str = "en") -> Tagged:
     if language == "fr":
         text = _ELISION.sub(r"\1 ", text)
-    words = _TOKEN.findall(text)
+    words = tokens(text)
     tags = "".join(map(_word_tags(language).__getitem__, words))
     if language == "en":
         for pattern, replacement in _RULES:

@@ -91,7 +91,23 @@ class Transformer:
             sums += [float(row[: len(each)].sum()) for row, each in zip(chosen, batch, strict=True)]
         return np.array(sums), np.array(list(map(len, pieces))).clip(1)
 
-    def _split(self, text: list[str], **options: bool) -> Any:
+    def input_vectors(self) -> Array:
+        return np.asarray(self._encoder.get_input_embeddings().weight.numpy())
+
+    def classifier(self, labels: int) -> Any:
+        """The encoder with a new, untrained head."""
+        kind = transformers.AutoModelForSequenceClassification
+        return self._load(
+            kind, dtype=torch.float32, num_labels=labels, ignore_mismatched_sizes=True
+        )
+
+    def padded_windows(self, texts: Sequence[str]) -> tuple[Any, Any]:
+        """A batch of the texts' windows, and the matrix that averages windows back into texts."""
+        inputs = self._split(list(texts), padding=True, return_tensors="pt")
+        owns = torch.nn.functional.one_hot(inputs.pop("overflow_to_sample_mapping")).T.float()
+        return inputs, owns / owns.sum(dim=1, keepdim=True)
+
+    def _split(self, text: list[str], **options: Any) -> Any:
         return self.tokenizer(
             text,
             truncation=True,

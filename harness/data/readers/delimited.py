@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from harness.data.readers import table
 from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row, Wanted, bounded
@@ -22,7 +22,7 @@ def read(path: Path, wanted: Wanted) -> Iterator[Row]:
         top = file.read(_TOP_CHARACTERS)
     separator = max(_SEPARATORS, key=lambda candidate: _fit(top, candidate, wanted.names))
     with open_text(path) as file:
-        yield from table.rows(_grid(file, separator, path), wanted.names, path)
+        yield from table.rows(_grid(file, separator, wanted.quotes, path), wanted.names, path)
 
 
 def _fit(top: str, separator: str, names: Collection[str]) -> tuple[int, int]:
@@ -35,15 +35,31 @@ def _fit(top: str, separator: str, names: Collection[str]) -> tuple[int, int]:
     return known, steady if known or len(header) > 1 else 0
 
 
-def _grid(file: TextIO, separator: str, path: Path) -> Iterator[tuple[str, list[str]]]:
-    lines = csv.reader(bounded(file, path), delimiter=separator, strict=True, skipinitialspace=True)
+def _grid(
+    file: TextIO, separator: str, quotes: bool, path: Path
+) -> Iterator[tuple[str, list[str]]]:
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    lines = csv.reader(
+        bounded(file, path),
+        delimiter=separator,
+        quoting=quoting,
+        strict=True,
+        skipinitialspace=True,
+    )
     start = 1
     try:
         for cells in lines:
+            if separator == "\t" and lines.line_num > start and _swallowed_rows(cells):
+                raise csv.Error("one cell seems to hold several rows")
             yield f"line {start}", cells
             start = lines.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{path}, line {start} cannot be read ({error}). A cell that opens with a double "
-            "quote must close with one, and any quote inside it must be doubled."
+            "quote must close with one; if the file quotes no cells, pass --no-quotes."
         ) from None
+
+
+def _swallowed_rows(cells: list[str]) -> bool:
+    """Whether a cell has just the tabs that its line ends would have brought as rows."""
+    return any(0 < cell.count("\t") == cell.count("\n") * (len(cells) - 1) for cell in cells)

@@ -51,7 +51,7 @@ def _sheets(grids: dict[str, list[list[Any]]], wanted: Wanted, path: Path) -> li
     fit = {name: known(grid) for name, grid in grids.items()}
     if wanted.sheet == EVERY_SHEET:
         return [name for name in fit if fit[name] > 0]
-    best = [name for name in fit if fit[name] == max(fit.values())]
+    best = [name for name in fit if fit[name] >= min(2, max(fit.values()))]
     if len(best) > 1 and fit[best[0]] > 0:
         raise InputError(f"{path} has several sheets of posts ({', '.join(best)}). Pass --sheet.")
     return best[:1]

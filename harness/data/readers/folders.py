@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.data.readers.rows import Row, Wanted, lines
+from harness.data.readers.rows import Row, Wanted, lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import read_text
 
@@ -31,6 +31,9 @@ def read(folder: Path, wanted: Wanted) -> Iterator[Row]:
             continue
         name = path.stem if unique else path.relative_to(folder).with_suffix("").as_posix()
         fields: dict[str, Any] = {"id": name, "text": read_text(path)}
+        fields["split"] = next(
+            filter(None, map(split_in_name, path.relative_to(folder).parents)), None
+        )
         if found and found.suffix.lower() == ".ann":
             fields["spans"] = list(_spans(found))
         elif found:

@@ -1,12 +1,11 @@
 """Which reader opens which file."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from harness.data.readers import conll, delimited, excel, folders, json_document, jsonl, parquet
-from harness.data.readers.rows import Row, Wanted, column_key, lines
+from harness.data.readers.rows import Row, Wanted, column_key, lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import PACKED
 
@@ -26,7 +25,6 @@ _READERS: dict[str, Reader] = {
     ".bio": conll.read,
     ".iob": conll.read,
 }
-_SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|dev|val|valid|validation|test)(?:ing)?(?![a-z])")
 
 
 def read_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
@@ -35,19 +33,13 @@ def read_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     return _reader(path)(path, wanted)
 
 
-def split_in_name(path: Path) -> str | None:
-    """`test` for a file such as posts_test.csv."""
-    found = _SPLIT_IN_NAME.search(path.name.lower())
-    return found[1] if found else None
-
-
 def _ending(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in PACKED else path).suffix.lower()
 
 
 def _reader(path: Path) -> Reader:
     if path.is_dir():
-        return folders.read if folders.files(path, ".txt") and not _split_files(path) else _splits
+        return _splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
     if _ending(path) in _READERS:
         return _READERS[_ending(path)]
     if _ending(path) in (
@@ -63,7 +55,11 @@ def _reader(path: Path) -> Reader:
 
 
 def _split_files(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.iterdir()) if _ending(p) in _READERS and split_in_name(p)]
+    endings = {*_READERS, *([] if folders.files(folder, ".ann", ".key") else [".txt"])}
+    found = [p for p in sorted(folder.iterdir()) if _ending(p) in endings and split_in_name(p)]
+    texts = [path for path in found if _ending(path) == ".txt"]
+    # Texts named like test_017.txt are posts, not splits.
+    return found if len(set(map(split_in_name, texts))) == len(texts) else []
 
 
 def _splits(folder: Path, wanted: Wanted) -> Iterator[Row]:

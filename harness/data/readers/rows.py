@@ -11,6 +11,7 @@ from harness.runtime.files import open_text
 
 MAX_RECORD_CHARACTERS = 16_000_000
 MAX_BLANK_LINES = 2_000_000  # more than a spreadsheet has rows
+_SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|dev|val|valid|validation|test)(?:ing)?(?![a-z])")
 
 
 class Row(NamedTuple):
@@ -25,6 +26,7 @@ class Wanted(NamedTuple):
     names: Collection[str]
     """Column names that the caller knows, by which a table's header is found."""
     sheet: str | None = None
+    quotes: bool = True
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -57,3 +59,9 @@ def column_key(name: str) -> str:
 
 def blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def split_in_name(path: Path) -> str | None:
+    """`test` for a file such as posts_test.csv."""
+    found = _SPLIT_IN_NAME.search(path.name.lower())
+    return found[1] if found else None

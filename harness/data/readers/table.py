@@ -31,11 +31,15 @@ def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
     for name, count in Counter(filter(None, header)).items():
         if count > 1:
             raise InputError(f"{source}, {place}: two columns are named {name!r}. Rename one.")
+    first = next(n for n, name in enumerate(header) if name)  # before it, a frame's index
+    unnamed = [n for n, name in enumerate(header) if n > first and not name]
     for place, cells in chain(top[start + 1 :], filled):
-        if not all(map(blank, cells[len(header) :])):
+        if not all(
+            map(blank, [*cells[len(header) :], *(cells[n] for n in unnamed if n < len(cells))])
+        ):
             raise InputError(
-                f"{source}, {place} has {len(cells)} cells but the header has {len(header)}. "
-                "Put double quotes around any cell that holds the separator."
+                f"{source}, {place} has a cell under no heading. Name its column; or, if it is "
+                "part of another cell, put double quotes around that cell."
             )
         if cells != written:  # files joined end to end repeat their header
             yield Row(place, {name: cell for name, cell in zip_longest(header, cells) if name})

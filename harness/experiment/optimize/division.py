@@ -20,6 +20,8 @@ class Division(NamedTuple):
 
 
 def divide(experiment: Experiment) -> Division:
+    if experiment.label:
+        raise InputError("`optimize` searches for keyphrase systems; it does not take `label`.")
     data = dataset(experiment.data, experiment.columns)
     extra = dataset(experiment.train, experiment.columns).labelled() if experiment.train else []
     labelled, wanted = data.labelled(), split_name(experiment.split or "test")

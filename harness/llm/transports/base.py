@@ -30,10 +30,7 @@ def api_key(model: Model) -> str | None:
         return None
     if key := os.environ.get(model.api_key_env, "").strip():
         return key
-    # Anything else in this field is likely the key itself, which must not be printed.
-    looks_like_name = model.api_key_env.isidentifier() and model.api_key_env.isupper()
-    name = model.api_key_env if looks_like_name else "the variable that `api_key_env` names"
-    raise InputError(f"{model.name} needs a key: set {name}.")
+    raise InputError(f"{model.name} needs a key: set {model.api_key_env}.")
 
 
 def read_completion(response: Any) -> Reply:
@@ -43,13 +40,21 @@ def read_completion(response: Any) -> Reply:
         message, usage = choice["message"], response.get("usage") or {}
         finish = choice.get("finish_reason") or "stop"
         if finish in _BROKEN_OFF or choice.get("error"):
-            raise Failure(Kind.PASSING, f"the reply broke off: {choice.get('error') or finish}")
+            raise Failure(Kind.BROKEN_OFF, str(choice.get("error") or finish))
+        content, reasoning = (
+            message.get("content"),
+            message.get("reasoning_content") or message.get("reasoning"),
+        )
+        if content is None and not (choice.get("finish_reason") or message.get("refusal")):
+            raise Failure(Kind.BROKEN_OFF, "no content, and no reason why")
+        if isinstance(content, list):
+            content = "".join(part["text"] for part in content if part["type"] == "text")
         counted = bool(usage.get("prompt_tokens"))  # a zero is a server that did not count
         return Reply(
-            text=_well_formed(message.get("content") or message.get("refusal") or ""),
+            text=_well_formed(content or message.get("refusal") or ""),
             finish="content_filter" if message.get("refusal") else _FINISHES.get(finish, finish),
-            reasoning=message.get("reasoning_content") or message.get("reasoning"),
-            served=response.get("model"),
+            reasoning=_well_formed(reasoning) if isinstance(reasoning, str) else None,
+            served=_well_formed(response.get("model") or "") or None,
             input_tokens=usage["prompt_tokens"] if counted else None,
             output_tokens=usage.get("completion_tokens") if counted else None,
         )

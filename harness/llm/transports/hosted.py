@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from harness.data.prediction import Reply
@@ -22,12 +23,14 @@ os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
 with bulk():
     import httpx
     import litellm
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL + 1)  # it logs what servers echo
 warnings.filterwarnings("ignore", "Pydantic serializer warnings|Items? .* `ReadOnly` qualifier")
 
 _NO_KEY = "not-needed"  # for self-hosted servers; the OpenAI client refuses to start without one
+_TAKE_A_HANDLER = ("anthropic", "gemini", "ollama_chat")
 
 
 class Hosted:
@@ -57,14 +60,18 @@ class Hosted:
             if not model.url:
                 raise InputError(f"{model.name} needs a key: set {self.key_variable}.")
             self._options["api_key"] = _NO_KEY
-        self._ollama = model.provider == "ollama"
+        self._provider = provider
 
     async def send(self, body: dict[str, Any]) -> Reply:
-        if self._ollama:  # newer servers then refuse a long prompt instead of cutting it
+        http = _http()
+        own = {"client": http} if self._provider in _TAKE_A_HANDLER else {}
+        if (
+            self._provider == "ollama_chat"
+        ):  # newer servers then refuse a long prompt instead of cutting it
             whole = {"truncate": False, "shift": False}
             body = body | {"extra_body": whole | body.get("extra_body", {})}
         try:
-            response = await litellm.acompletion(**body, **self._options)
+            response = await litellm.acompletion(**body, **self._options, **own)
         except Exception as error:  # LiteLLM's exceptions share no base class
             raise self._failure(error) from None
         reply = read_completion(_plain(response))
@@ -93,6 +100,15 @@ class Hosted:
         if isinstance(error, litellm.UnsupportedParamsError):
             return Failure(Kind.REJECTED, said.partition(". To drop")[0])
         return from_response(200, said)
+
+
+@cache
+def _http() -> Any:
+    """A client that follows no redirect, which would take posts and keys somewhere unnamed."""
+    handler = AsyncHTTPHandler()
+    handler.client.follow_redirects = False
+    litellm.aclient_session = handler.client  # which the routes through OpenAI's library use
+    return handler
 
 
 def known_price(model: Model) -> Price | None:
@@ -126,6 +142,8 @@ def _plain(response: Any) -> dict[str, Any]:
         native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
         if choice["finish_reason"] == "stop" and native:
             choice["finish_reason"] = native.lower()
+        elif choice["finish_reason"] == "stop" and not plain["usage"]["prompt_tokens"]:
+            choice["finish_reason"] = None  # LiteLLM also says `stop` when the server said nothing
         choice["message"] |= choice["message"].get("provider_specific_fields") or {}
     return plain
 

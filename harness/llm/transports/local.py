@@ -35,7 +35,7 @@ class Local:
         found = weights.find(model.model)
         assert found
         self._weights = found
-        self._context = int(model.params.get("n_ctx", CONTEXT_TOKENS))
+        self._context = model.params.get("n_ctx", CONTEXT_TOKENS)
         self._thread = ThreadPoolExecutor(1)
         self._server: Any = None
         self._closing = False

@@ -72,16 +72,38 @@ function intervalChart(rows, title, reference) {
   }));
 }
 
-/** Points are { mark, name, x, y, filters }. A numbered mark stands for each, keyed below. */
-function scatterChart(points, xTitle, yTitle) {
-  const bottom = 250, perColumn = Math.ceil(points.length / 2);
-  const x = scale(1.06 * largest(points.map((point) => point.x)), 58, HALF - 20);
-  const y = scale(1.06 * largest(points.map((point) => point.y)), bottom, 12);
-  return drawing(HALF, bottom + 54 + 18 * perColumn,
-    bottomAxis(x, 12, bottom, xTitle),
+const PLOT_BOTTOM = 250;
+
+/** Scales that hold the points, and their axes. */
+function plot(points, xTitle, yTitle, room) {
+  const x = scale(room * largest(points.map((point) => point.x)), 58, HALF - 20);
+  const y = scale(1.06 * largest(points.map((point) => point.y)), PLOT_BOTTOM, 12);
+  return [x, y, [
+    bottomAxis(x, 12, PLOT_BOTTOM, xTitle),
     y.ticks.map((tick) => [
       line(58, y(tick), HALF - 20, y(tick)), words(46, y(tick), tick, { ...END, ...SMALL })]),
-    words(0, 0, yTitle, { ...MIDDLE, fill: SOFT, transform: "translate(8 131) rotate(-90)" }),
+    words(0, 0, yTitle, { ...MIDDLE, fill: SOFT, transform: "translate(8 131) rotate(-90)" })]];
+}
+
+/** Points are { x, y, name, filters }, in order. Those with a name are marked. */
+function curveChart(points, xTitle, yTitle) {
+  const [x, y, axes] = plot(points, xTitle, yTitle, 1);
+  return drawing(HALF, PLOT_BOTTOM + 42, axes,
+    s("polyline", { points: points.map((point) => `${x(point.x)},${y(point.y)}`).join(" "),
+      fill: "none", stroke: ACCENT, "stroke-width": 2 }),
+    points.filter((point) => point.name).map((point) => {
+      const text = `${point.name}: ${+point.y.toPrecision(3)}`, right = x(point.x) > HALF * 0.7;
+      return leadingTo(point.filters, text,
+        s("circle", { cx: x(point.x), cy: y(point.y), r: 5, fill: ACCENT }),
+        words(x(point.x) + (right ? -8 : 8), y(point.y) + (point.name === "as run" ? 14 : -12), text, right ? END : {}));
+    }));
+}
+
+/** Points are { mark, name, x, y, filters }. A numbered mark stands for each, keyed below. */
+function scatterChart(points, xTitle, yTitle) {
+  const bottom = PLOT_BOTTOM, perColumn = Math.ceil(points.length / 2);
+  const [x, y, axes] = plot(points, xTitle, yTitle, 1.06);
+  return drawing(HALF, bottom + 54 + 18 * perColumn, axes,
     points.map((point, n) => {
       const title = `${point.name}: ${xTitle} ${+point.x.toPrecision(3)}, ${yTitle} ${fixed(point.y)}`;
       const key = [n < perColumn ? 0 : HALF / 2, bottom + 58 + 18 * (n % perColumn)];

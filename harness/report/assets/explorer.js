@@ -53,6 +53,7 @@ function findPosts(state) {
     let first = null;
     for (const series of ours) {
       if (state.status && data.statuses[series * data.ids.length + post] !== state.status) continue;
+      if (state.gold && `${verdicts(series, post, state.label)}` !== `${[state.gold, state.said]}`) continue;
       const before = phrases;
       if (test) eachPhrase(series, post, (...phrase) => (phrases += test(...phrase)));
       if (!test || phrases > before) first ??= series;
@@ -68,6 +69,7 @@ function findPosts(state) {
     (test ? `${counted(phrases, "phrase")} in ` : "") + counted(items.length, "post"),
     test && ours.length > 1 && `over ${ours.length} draws`,
     state.slice, state.status && `status ${state.status}`, state.id && `id ${state.id}`,
+    state.gold && `${state.label ?? ""} gold ${state.gold}, predicted ${state.said}`,
     match && `“${match.predicted}” credited as “${match.gold}”`,
   ];
   return { items, summary: summary.filter(Boolean).join(" · ") };
@@ -103,7 +105,7 @@ function panel(series, post, test) {
           box.replaceWith(replacement);
           replacement.querySelector("select").focus();
         }))),
-    !data.private && postText(data.texts[post], marks),
+    !data.private && postText(data.texts[post], data.labels.length ? [] : marks),
     h("ul", { class: "phrases" }, chips),
     !data.private && folded("Prompt and raw reply", () => exchange(answer), { class: "soft" }));
   return box;

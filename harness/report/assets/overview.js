@@ -191,25 +191,32 @@ const matchTable = () => [
   ], data.matches),
 ];
 
-function findings() {
+function phraseFailures() {
   const themed = data.theme_names.length > 1;
+  return [
+    themed && themeGrid("Misses by theme",
+      "The share of each theme's gold phrases that a system missed, with its 95% interval.",
+      "missed", "miss", "gold"),
+    themed && folded("Overprediction by theme", () => themeGrid("Spurious phrases by theme",
+      "The share of a system's phrases in each theme that were wrong.",
+      "spurious", "spurious", "predicted")),
+    counts(),
+    causeGrid("Why predictions are wrong", "spurious"),
+    causeGrid("Why gold phrases are missed", "missed"),
+    habits(),
+  ];
+}
+
+function findings() {
   return [
     h("div", { id: "ranking" }, ranking()),
     h("div", { class: "pair" },
       figure("Precision against recall", "Up and to the right is better.",
         scatterChart(points((score) => score.recall, (score) => score.precision), "recall", "precision")),
       qualityAgainstCost()),
+    deferralCurves(),
     section("failures", "Where it fails",
-      themed && themeGrid("Misses by theme",
-        "The share of each theme's gold phrases that a system missed, with its 95% interval.",
-        "missed", "miss", "gold"),
-      themed && folded("Overprediction by theme", () => themeGrid("Spurious phrases by theme",
-        "The share of a system's phrases in each theme that were wrong.",
-        "spurious", "spurious", "predicted")),
-      counts(),
-      causeGrid("Why predictions are wrong", "spurious"),
-      causeGrid("Why gold phrases are missed", "missed"),
-      habits()),
+      data.labels.length ? [labelScores(names), confusions(names)] : phraseFailures()),
     section("tables", "Tables",
       folded("All scores", scoreTable),
       names.length > 1 && folded("Every pair of systems", comparisonTable),

@@ -33,6 +33,10 @@ BASELINES = _CLASSIC | {
     "jointgl": "neural.jointgl.JointGl",
     "samrank": "neural.samrank.SamRank",
     "promptrank": "neural.promptrank.PromptRank",
+    "linear": ".trained.linear.Linear",
+    "finetuned": ".trained.finetuned.FineTuned",
+    "lstm": ".trained.lstm.Lstm",
+    "bilstm": ".trained.lstm.BiLstm",
 }
 _PRESETS = {
     "distilbert": {"encoder": "distilbert/distilbert-base-uncased"},
@@ -52,7 +56,7 @@ def baseline(spec: str) -> System:
     if name not in BASELINES:
         raise InputError(f"There is no baseline {name!r}. {suggest(name, ['classic', *BASELINES])}")
     module, _, kind = BASELINES[name].rpartition(".")
-    build = getattr(import_module(f"{__package__}.{module}"), kind)
+    build = getattr(import_module(f".{module}", __package__), kind)
     options = dict(each.partition("=")[::2] for each in written.split(",") if each)
     system: System = build(**_PRESETS.get(name, {}) | _checked(build, name, options))
     system.name = spec

@@ -35,6 +35,7 @@ class Dictionary(System):
     name = "dictionary"
 
     def fit(self, context: Context) -> None:
+        context.need_phrases(self.name)
         self._depth = context.depth
         self._normaliser = normaliser = Normaliser(context.schema.aliases, context.language)
         self._gold = [

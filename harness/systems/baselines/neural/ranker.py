@@ -4,12 +4,11 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness import __version__
 from harness.runtime.extras import require
-from harness.runtime.hub import model_file
+from harness.runtime.hub import revision
 from harness.runtime.store import Store
 from harness.systems.base import Context
 from harness.systems.baselines.ranker import Ranker, Scores
@@ -32,7 +31,7 @@ class NeuralRanker(Ranker):
         require("neural", self.name)
         super().fit(context)
         self._store = Store(context.cache / "derived")
-        self._folder = model_file(self.encoder, "config.json").parent  # named by its revision
+        self._revision = revision(self.encoder)
 
     @cached_property
     def model(self) -> "Transformer":
@@ -41,8 +40,7 @@ class NeuralRanker(Ranker):
         return Transformer(self.encoder)
 
     def score_all(self, analyses: Iterable[Analysis]) -> Iterator[Scores]:
-        edits = [file.stat().st_mtime_ns for file in sorted(Path(self.encoder).glob("*"))]
-        recipe = [__version__, type(self).__name__, self.options(), str(self._folder), edits]
+        recipe = [__version__, type(self).__name__, self.options(), self._revision]
         for analysis in analyses:
             key = hashlib.sha256(
                 json.dumps([recipe, self.context.language, analysis]).encode()
@@ -51,7 +49,7 @@ class NeuralRanker(Ranker):
             yield json.loads(stored or self._store.keep(key, json.dumps(self.score(analysis))))
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | self.options() | {"revision": self._folder.name}
+        return super().describe() | self.options() | {"revision": self._revision}
 
 
 def per_candidate(analysis: Analysis, scores: Iterable[float]) -> Scores:

@@ -1,0 +1,1 @@
+subject: drugs, where the keyphrases are the names of drugs

@@ -1,0 +1,105 @@
+"""A cheap system answers where it is confident, and a dear one answers the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from harness.data.post import Post
+from harness.data.prediction import Prediction
+from harness.llm.request import Request
+from harness.runtime.errors import InputError
+from harness.systems import calibration
+from harness.systems.base import Context, System, predictions
+from harness.text.normal import Normaliser
+
+_SURE = 1.645  # a fitted threshold needs a gain of this many standard errors
+
+
+class Cascade(System):
+    """Posts whose confidence is under `threshold` are deferred (Khademi et al., 2024)."""
+
+    def __init__(
+        self,
+        first: System,
+        second: System,
+        threshold: float | Literal["fit"] = 0.9,
+        *,
+        name: str = "",
+        fit_posts: int = calibration.POSTS,
+    ) -> None:
+        self.first, self.second, self.fit_posts = first, second, fit_posts
+        self._fitted = threshold == "fit"
+        self.threshold = 0.0 if threshold == "fit" else threshold
+        self.name = name or f"{first.name} then {second.name}"
+
+    @property
+    def members(self) -> Sequence[System]:
+        return [self.first, self.second]
+
+    @property
+    def reads_labels(self) -> bool:
+        return self._fitted or any(member.reads_labels for member in self.members)
+
+    def fit(self, context: Context) -> None:
+        if self._fitted:
+            posts, answers, _ = calibration.calibrate(
+                self.name, self.members, context, self.fit_posts
+            )
+            self.threshold = self._best(
+                posts, answers, Normaliser(context.schema.aliases, context.language)
+            )
+        super().fit(context)
+
+    def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
+        return self.first.requests(posts)
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        found = predictions(self.first, posts)
+        unsure = [n for n, each in enumerate(found) if self._confidence(each) < self.threshold]
+        unsure = [n for n in unsure if found[n].status != "failed"]
+        for n, answer in zip(
+            unsure, predictions(self.second, [posts[n] for n in unsure]), strict=True
+        ):
+            found[n] = replace(
+                answer,
+                confidence=self._confidence(found[n]),
+                overruled=found[n].answer,
+                calls=(*found[n].calls, *answer.calls),
+            )
+        return found
+
+    def describe(self) -> dict[str, Any]:
+        parts = {"first": self.first.name, "second": self.second.name}
+        return super().describe() | parts | {"threshold": self.threshold}
+
+    def _confidence(self, answer: Prediction) -> float:
+        if answer.confidence is None and answer.status == "ok":
+            raise InputError(
+                f"{self.first.name} gives no confidence, so it cannot lead a cascade. "
+                "Trained systems, `dictionary` and votes do."
+            )
+        return answer.confidence or 0
+
+    def _best(
+        self, posts: list[Post], answers: list[tuple[Prediction, ...]], normaliser: Normaliser
+    ) -> float:
+        """The threshold whose gain in micro F1 is surest. If none is sure, nothing is deferred."""
+        gold = [set(map(normaliser.normal, post.gold)) for post in posts]
+        said = [[set(map(normaliser.normal, each.answer)) for each in pair] for pair in answers]
+        hits = np.array(
+            [[len(own & right) for own in pair] for pair, right in zip(said, gold, strict=True)]
+        )
+        sizes = np.array([list(map(len, pair)) for pair in said])
+        f1 = 2 * hits[:, 0].sum() / max(1, sizes[:, 0].sum() + sum(map(len, gold)))
+        gains = (2 * np.diff(hits) - f1 * np.diff(sizes))[:, 0]  # each post's, to first order
+        levels, level = np.unique(
+            [self._confidence(first) for first, _ in answers], return_inverse=True
+        )
+        sure = np.bincount(level, gains).cumsum() - _SURE * np.sqrt(
+            np.bincount(level, gains**2).cumsum()
+        )
+        if sure.max() <= 0:
+            return 0.0
+        return float(np.append(levels, 1 + 1e-6)[sure.argmax() :][:2].mean())

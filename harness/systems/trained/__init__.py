@@ -1,0 +1,1 @@
+"""Classifiers and taggers that are trained on the labels, and saved for reuse."""

@@ -1,0 +1,59 @@
+"""Gradient descent in PyTorch that keeps the epoch that did best on development data."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from harness.runtime.progress import tracked
+from harness.systems.trained.saved import Arrays
+
+BATCH = 16
+_BATCHES_SORTED = 20  # examples are sorted by length within this many batches, to pad less
+
+
+def descend(
+    network: Any,
+    lengths: Sequence[int],
+    loss: Callable[[list[int]], Any],
+    merit: Callable[[], float],
+    *,
+    name: str,
+    epochs: int,
+    rate: float,
+    seed: int,
+) -> None:
+    """`loss` takes the numbers of a batch of examples. The network is left at its best epoch."""
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.01)
+    chance, order = random.Random(seed), list(range(len(lengths)))
+    best, kept = float("-inf"), weights_of(network)
+    for epoch in range(1, epochs + 1):
+        chance.shuffle(order)
+        step = BATCH * _BATCHES_SORTED
+        runs = (
+            sorted(order[n : n + step], key=lengths.__getitem__) for n in range(0, len(order), step)
+        )
+        batches = [run[n : n + BATCH] for run in runs for n in range(0, len(run), BATCH)]
+        chance.shuffle(batches)
+        network.train()
+        for batch in tracked(batches, f"{name}, epoch {epoch} of {epochs}", len(batches)):
+            optimiser.zero_grad()
+            loss(batch).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+            optimiser.step()
+        network.eval()
+        if (found := merit()) >= best:
+            best, kept = found, weights_of(network)
+    restore(network, kept)
+
+
+def weights_of(network: Any) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def restore(network: Any, weights: Arrays) -> None:
+    network.load_state_dict(
+        {name: torch.from_numpy(weights[name]) for name in network.state_dict()}
+    )
+    network.eval()

@@ -1,0 +1,145 @@
+"""Word-by-word taggers on stacked LSTMs, as in Hudobivnik's study of Reddit keywords."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveInt
+
+from harness.data.dataset import Dataset, without_copies
+from harness.data.post import Post
+from harness.data.prediction import Prediction
+from harness.runtime.extras import require
+from harness.runtime.hub import revision
+from harness.runtime.paths import file_hash
+from harness.runtime.progress import tracked
+from harness.systems.base import Context
+from harness.systems.trained.saved import Array, Arrays, Trained, train_and_dev
+from harness.text.normal import tidy
+from harness.text.tagging import tokens
+from harness.text.word_vectors import WordVectors
+
+OUTSIDE, BEGIN, INSIDE = range(3)
+_PRETRAINING_EPOCHS = 2
+_RATE = 2e-3
+
+
+class Lstm(Trained):
+    name = "lstm"
+    both_ways = False
+
+    def __init__(
+        self,
+        vectors: str = "sentence-transformers/all-MiniLM-L6-v2",
+        epochs: PositiveInt = 8,
+        pretrain: str = "",
+    ) -> None:
+        self.vectors, self.epochs, self.pretrain = vectors, epochs, pretrain
+
+    def options(self) -> dict[str, Any]:
+        return {"vectors": self.vectors, "epochs": self.epochs, "pretrain": self.pretrain}
+
+    def inputs(self, context: Context) -> Any:
+        require("neural", self.name)
+        context.need_phrases(self.name)
+        self._pretraining: list[Post] = []
+        if self.pretrain:
+            other = Dataset.read(self.pretrain)
+            self._pretraining = without_copies(
+                other.labelled("train") or other.labelled(), context.corpus
+            )
+        self._vectors = WordVectors(self.vectors)
+        source = (
+            file_hash(Path(self.vectors))
+            if Path(self.vectors).is_file()
+            else revision(self.vectors)
+        )
+        return [source, [(post.content, post.gold) for post in self._pretraining]]
+
+    def train(self, context: Context, seed: int) -> Arrays:
+        import torch
+
+        from harness.systems.trained.descent import weights_of
+        from harness.systems.trained.network import Tagger
+
+        posts, dev = train_and_dev(self.name, context, seed)
+        torch.manual_seed(seed)
+        self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
+        if self._pretraining:
+            self._learn(self._pretraining, (), _PRETRAINING_EPOCHS, seed)
+        self._learn(posts, dev, self.epochs, seed)
+        return weights_of(self._network)
+
+    def load(self, arrays: Arrays) -> None:
+        from harness.systems.trained.descent import restore
+        from harness.systems.trained.network import Tagger
+
+        self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
+        restore(self._network, arrays)
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        return [self._tag(post) for post in tracked(posts, self.name, len(posts))]
+
+    def _learn(self, posts: Sequence[Post], dev: Sequence[Post], epochs: int, seed: int) -> None:
+        from harness.systems.trained.descent import descend
+
+        texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
+
+        def loss(batch: list[int]) -> Any:
+            return self._network.loss(
+                [self._vectors(texts[n][0]) for n in batch], [texts[n][1] for n in batch]
+            )
+
+        def merit() -> float:
+            pairs = [(set(map(tidy, self._tag(p).keyphrases)), set(map(tidy, p.gold))) for p in dev]
+            return sum(len(a & b) for a, b in pairs) / max(
+                1, sum(len(a) + len(b) for a, b in pairs)
+            )
+
+        lengths = [len(words) for words, _ in texts]
+        descend(
+            self._network,
+            lengths,
+            loss,
+            merit,
+            name=self.name,
+            epochs=epochs,
+            rate=_RATE,
+            seed=seed,
+        )
+
+    def _tag(self, post: Post) -> Prediction:
+        if not (words := tokens(post.content)):
+            return Prediction(confidence=1)
+        chances = self._network.chances(self._vectors(words))
+        key = 1 - chances[:, OUTSIDE]
+        spans: list[list[int]] = []
+        for place in np.flatnonzero(key > 0.5).tolist():
+            if (
+                spans
+                and spans[-1][-1] == place - 1
+                and chances[place, INSIDE] > chances[place, BEGIN]
+            ):
+                spans[-1].append(place)
+            else:
+                spans.append([place])
+        spans.sort(key=lambda span: -key[span].mean())
+        phrases = dict.fromkeys(" ".join(words[n] for n in span).lower() for span in spans)
+        sure = round(float(np.maximum(key, 1 - key).min()), 6)
+        return Prediction(tuple(phrases)[: self.context.depth], confidence=sure)
+
+
+class BiLstm(Lstm):
+    name = "bilstm"
+    both_ways = True
+
+
+def _tags(words: list[str], post: Post) -> Array:
+    """Every occurrence of a gold phrase is tagged; where two overlap, the longer."""
+    lower, tags = [word.lower() for word in words], np.full(len(words), OUTSIDE)
+    for phrase in sorted(filter(None, (tokens(p.lower()) for p in post.gold)), key=len):
+        for start in (n for n, word in enumerate(lower) if word == phrase[0]):
+            if lower[start : start + len(phrase)] == phrase:
+                tags[start : start + len(phrase)] = [BEGIN] + [INSIDE] * (len(phrase) - 1)
+    return tags

@@ -1,0 +1,51 @@
+"""Pretrained vectors for single words, out of context."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.runtime.errors import InputError
+from harness.runtime.files import open_text
+
+Vector = NDArray[np.float32]
+
+
+class WordVectors:
+    """From a GloVe or word2vec text file; or from a hub model's input layer, where a word is the
+    mean of its pieces, so that slang and misspellings have vectors too."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._of = lru_cache(100_000)(
+            self._from_file() if Path(source).is_file() else self._from_model()
+        )
+
+    def __call__(self, words: Sequence[str]) -> Vector:
+        return np.stack(list(map(self._of, words)))
+
+    def _from_file(self) -> Any:
+        with open_text(Path(self._source)) as file:
+            rows = (line.rstrip().split(" ") for line in file)
+            try:
+                table = {row[0]: np.array(row[1:], np.float32) for row in rows if len(row) > 2}
+                [self.size] = {len(vector) for vector in table.values()}
+            except ValueError:
+                raise InputError(
+                    f"Each line of {self._source} should be a word and its numbers."
+                ) from None
+        unknown = np.zeros(self.size, np.float32)
+        return lambda word: table.get(word, table.get(word.lower(), unknown))
+
+    def _from_model(self) -> Any:
+        from harness.text.transformer import Transformer
+
+        model = Transformer(self._source)
+        table = model.input_vectors()
+        self.size = table.shape[1]
+        return lambda word: table[
+            model.tokenizer.encode(word, add_special_tokens=False) or [0]
+        ].mean(axis=0)
