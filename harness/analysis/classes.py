@@ -27,9 +27,8 @@ def per_label(alignment: Alignment, schema: Schema, resamples: int, seed: int) -
                 {"system": system, "label": label, "gold": int(right[0].sum())}
                 | {name: known(values.mean()) for name, values in found.items()}
             )
-    resampler = f1_resampler(every, "micro", resamples, seed) if every else None
+    resampler = f1_resampler(every, "micro", resamples, seed)
     for index, row in enumerate(rows):
-        assert resampler
         _, row["f1_low"], row["f1_high"] = map(known, resampler.interval(index))
     return rows
 

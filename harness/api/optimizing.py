@@ -144,7 +144,9 @@ def _write(
     carried = experiment.model_fields_set & {*_CARRIED, *experiment.scoring().model_dump()}
     settings |= {name: recorded[name] for name in sorted(carried) if name in recorded}
     write_text(out / "experiment.yaml", _MARK + _yaml(settings))
-    write_text(out / "schema.yaml", _yaml(study.schema.model_dump(mode="json")))
+    write_text(
+        out / "schema.yaml", _yaml(study.schema.model_dump(mode="json", exclude_defaults=True))
+    )
 
 
 def _yaml(values: dict[str, Any]) -> str:

@@ -61,7 +61,7 @@ def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> R
             )
     pairs = list(pairs) or _pairs(before.scored_systems, after.scored_systems)
     predictions = _side_by_side(before, after, pairs)
-    both = Run(after.manifest.model_copy(), after.posts, predictions, cache=after.cache)
+    both = after.alike(after.posts, predictions)
     scoring = after.scoring
     each = list(samples(both.primary, scoring.average).values())
     resampler = f1_resampler(each, scoring.average, scoring.resamples, scoring.seed)

@@ -47,7 +47,7 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
 
 
 def caveats(
-    usage: Sequence[Usage], with_examples: Sequence[str], scored: Sequence[Post]
+    usage: Sequence[Usage], described: dict[str, dict[str, Any]], scored: Sequence[Post]
 ) -> Iterator[str]:
     """What a reader must know before quoting the scores."""
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
@@ -72,14 +72,17 @@ def caveats(
     for model, seen in served.items():
         if len(seen) > 1:
             yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
-    if any(each.draws == 1 and each.system in with_examples for each in usage):
+    if any(each.draws == 1 and _draws_examples(described[each.system]) for each in usage):
         yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
+    for name, about in described.items():
+        if "fitting_calls" in about:
+            yield f"Fitting {name} took {counted(about['fitting_calls'], 'more call')}."
 
 
-def draws_examples(described: dict[str, Any]) -> bool:
+def _draws_examples(described: dict[str, Any]) -> bool:
     """Whether a system, or any part of it, shows random examples."""
     own = described.get("examples") and not described.get("similarity")
-    return bool(own) or any(map(draws_examples, described.get("members", ())))
+    return bool(own) or any(map(_draws_examples, described.get("members", ())))
 
 
 def ran_with(usage: Usage) -> str:

@@ -1,36 +1,39 @@
 """Running an experiment: from settings to predictions."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import pairwise
 from pathlib import Path
 
 from harness import __version__
 from harness.analysis.table import Table
 from harness.data.dataset import Dataset
-from harness.data.prediction import Prediction, Predictions
+from harness.data.prediction import Prediction
 from harness.experiment.lineup import lineup
 from harness.experiment.manifest import Manifest, library_versions
+from harness.experiment.race import race
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
-from harness.experiment.study import Entrant, Study, Task, dataset
+from harness.experiment.study import Entrant, Study, dataset, perform
 from harness.llm.cache import cache_folder
-from harness.llm.client import Client
 from harness.llm.estimate import Estimate, estimate
 from harness.llm.rehearsal import Rehearsal
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.runtime.progress import counted, note
-from harness.scoring.board import samples
-from harness.scoring.racing import Race
 from harness.systems.base import Context, System
 from harness.systems.imported import Imported
 from harness.text.embeddings import Encoder
 
+_NEED_NO_GOLD = (
+    "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
+    "mutual_similarity",
+)  # fmt: skip
+
 
 def run(experiment: Experiment) -> Run:
+    if experiment.race and experiment.repeats > 1:
+        raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
     study = Study(experiment)
     systems = lineup(experiment)
     if experiment.encoder:  # a missing extra or model must show before any call is paid for
@@ -46,7 +49,9 @@ def run(experiment: Experiment) -> Run:
         entrants = [study.enter(system, context) for system in systems]
         made = manifest(study, entrants)
         if experiment.race:
-            predictions = _race(study, entrants, made, context.client)
+            predictions = race(
+                study, entrants, Run(made, [], {}, cache=experiment.cache), context.client
+            )
         else:
             predictions = perform([each.task(study.asked) for each in entrants], context.client)
     return Run(made, study.posts, predictions, cache=experiment.cache)
@@ -69,43 +74,6 @@ def rehearse(study: Study, system: System, context: Context) -> list[Request]:
     return client.asked
 
 
-def _race(study: Study, entrants: Sequence[Entrant], made: Manifest, client: Client) -> Predictions:
-    """Predict a growing random sample, and stop asking the systems that are clearly behind."""
-    if study.experiment.repeats > 1:
-        raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
-    order = list(range(len(study.posts)))
-    random.Random(study.experiment.seed).shuffle(order)
-    race = Race([each.name for each in entrants], len(order), study.experiment.average)
-    dropped = Prediction(status="dropped")
-    found: Predictions = {}
-    failing: set[str] = set()
-    for start, end in pairwise([0, *race.looks]):
-        batch, running = (
-            order[start:end],
-            [each for each in entrants if each.name in (*race.running, *failing)],
-        )
-        posts = [study.asked[n] for n in batch]
-        answers = perform([each.task(posts) for each in running], client)
-        for name, draws in answers.items():
-            whole = found.setdefault(name, [[dropped] * len(order) for _ in draws])
-            for kept, draw in zip(whole, draws, strict=True):
-                for place, each in zip(batch, draw, strict=True):
-                    kept[place] = each
-        so_far = Run(
-            made.model_copy(),
-            [study.posts[n] for n in batch],
-            answers,
-            cache=study.experiment.cache,
-        )
-        # A system that answers nothing has not lost; the race goes on without it.
-        failing |= answers.keys() - so_far.scored_systems
-        race.running = [name for name in race.running if name not in failing]
-        if race.running and so_far.scored_posts and end < len(order):
-            terms = samples(so_far.primary, study.experiment.average)
-            race.observe({name: each.mean(axis=0) for name, each in terms.items()})
-    return found
-
-
 def reference_free(experiment: Experiment) -> Table:
     """Measure phrases against their posts alone, by running as if no post had any gold."""
     data = dataset(experiment.data, experiment.columns)
@@ -116,27 +84,10 @@ def reference_free(experiment: Experiment) -> Table:
     blank = Dataset(post.model_copy(update={"keyphrases": (), "split": None}) for post in posts)
     systems = [] if experiment.predictions else [Imported(Path(data.source).stem, [own], {})]
     result = run(experiment.model_copy(update={"data": blank, "systems": systems}))
-    kept = (
-        "system",
-        "coverage",
-        "faithful_words",
-        "faithful_meaning",
-        "repeated_words",
-        "mutual_similarity",
-    )
     return [
-        {name: row[name] for name in kept} | {"posts": len(result.scored_posts)}
+        {name: row[name] for name in _NEED_NO_GOLD} | {"posts": len(result.scored_posts)}
         for row in result.rows("metrics")
     ]
-
-
-def perform(tasks: Sequence[Task], client: Client) -> Predictions:
-    """Whatever can fail for free goes first: rendering every prompt, then the call-free systems."""
-    requests = [task.requests() for task in tasks]
-    done = {t.name: t.predict() for t, asked in zip(tasks, requests, strict=True) if not asked}
-    client.start([request for asked in requests for request in asked])
-    del requests
-    return {task.name: done.get(task.name) or task.predict() for task in tasks}
 
 
 def manifest(study: Study, entrants: Sequence[Entrant]) -> Manifest:

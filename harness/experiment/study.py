@@ -13,7 +13,7 @@ from harness.data.columns import Layout
 from harness.data.dataset import Dataset, sample, without_copies
 from harness.data.labels import classified
 from harness.data.post import Post
-from harness.data.prediction import FAILED, Prediction
+from harness.data.prediction import FAILED, Prediction, Predictions
 from harness.data.schema import Schema
 from harness.experiment.settings import Experiment
 from harness.llm.cache import Cache, cache_folder
@@ -181,3 +181,12 @@ class Task(NamedTuple):
             for place, each in zip(places, predictions(system, posts), strict=True):
                 draws[draw][place] = each
         return draws
+
+
+def perform(tasks: Sequence[Task], client: Client) -> Predictions:
+    """Whatever can fail for free goes first: rendering every prompt, then the call-free systems."""
+    requests = [task.requests() for task in tasks]
+    done = {t.name: t.predict() for t, asked in zip(tasks, requests, strict=True) if not asked}
+    client.start([request for asked in requests for request in asked])
+    del requests
+    return {task.name: done.get(task.name) or task.predict() for task in tasks}

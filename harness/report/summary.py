@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from harness.experiment.findings import against_best, ran_with, ranked
-from harness.experiment.result import Summary
+from harness.experiment.summary import Summary
 from harness.experiment.usage import Usage
 from harness.llm.estimate import Estimate
 from harness.report.export import cell

@@ -91,21 +91,17 @@ class Vote(System):
             form = self._normaliser.normal(phrase)
             row = [float(f" {self._normaliser.stemmed(form)} " in text)]
             for answer, place in zip(answers, places, strict=True):
-                rank = place.get(identity)
-                chance = (
-                    answer.chances[rank]
-                    if answer.chances and rank is not None
-                    else _UNLISTED_CHANCE
-                )
-                chance = min(max(chance, _UNLISTED_CHANCE), 1 - _UNLISTED_CHANCE)
-                voted = rank is not None and rank < len(answer.answer)
-                row += [
-                    log(chance / (1 - chance)),
-                    voted,
-                    1 / (1 + rank) if voted and rank is not None else 0,
-                ]
+                row += _opinion(answer, place.get(identity))
             evidence[form] = row
         return evidence
+
+
+def _opinion(answer: Prediction, rank: int | None) -> list[float]:
+    """What one member says of the phrase that it has at `rank`, if it has it at all."""
+    chance = answer.chances[rank] if answer.chances and rank is not None else 0
+    chance = min(max(chance, _UNLISTED_CHANCE), 1 - _UNLISTED_CHANCE)
+    vote = [1, 1 / (1 + rank)] if rank is not None and rank < len(answer.answer) else [0, 0]
+    return [log(chance / (1 - chance)), *vote]
 
 
 def self_consistent(

@@ -9,8 +9,9 @@ from harness.experiment import runner
 from harness.experiment.lineup import built, resolved
 from harness.experiment.optimize.rewriting import extension, rewrite
 from harness.experiment.recipes import Recipe
-from harness.experiment.result import Run, Summary
-from harness.experiment.study import Study
+from harness.experiment.result import Run
+from harness.experiment.study import Study, perform
+from harness.experiment.summary import Summary
 from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.runtime.errors import IncompleteError
@@ -143,7 +144,7 @@ class Search:
             return trial
         try:
             entrant = self._study.enter(system, self._context)
-            found = runner.perform([entrant.task(self._study.asked)], client)
+            found = perform([entrant.task(self._study.asked)], client)
             run = Run(
                 runner.manifest(self._study, [entrant]),
                 self._study.posts,

@@ -1,7 +1,6 @@
 """RAKE (Rose et al., 2010): runs of words between stop words, scored by degree over frequency."""
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import groupby
 
 from harness.systems.baselines.ranker import Ranker, Scores
@@ -11,9 +10,7 @@ from harness.text.tagging import stop_words
 
 class Rake(Ranker):
     name = "rake"
-
-    def score_all(self, analyses: Iterable[Analysis]) -> Iterable[Scores]:
-        return map(self.score, analyses)  # it needs no noun phrase
+    needs_candidates = False
 
     def score(self, analysis: Analysis) -> Scores:
         stop = stop_words(self.context.language)

@@ -18,13 +18,17 @@ Scores = Mapping[str, float]
 
 class Ranker(System):
     reads_labels = False  # all it takes from the labels is their mean number
+    needs_candidates = True
 
     @abstractmethod
     def score(self, analysis: Analysis) -> Scores:
         """A score for each phrase; ties go to the one listed first."""
 
     def score_all(self, analyses: Iterable[Analysis]) -> Iterable[Scores]:
-        return (self.score(analysis) if analysis.candidates else {} for analysis in analyses)
+        return (
+            self.score(analysis) if analysis.candidates or not self.needs_candidates else {}
+            for analysis in analyses
+        )
 
     def fit(self, context: Context) -> None:
         context.need_phrases(self.name)

@@ -1,7 +1,6 @@
 """YAKE (Campos et al., 2020): word statistics from the one post, over its own n-grams."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from itertools import pairwise
 from math import log
 from statistics import median
@@ -20,9 +19,7 @@ SIMILAR = 0.8  # a phrase this close to a better one is dropped
 
 class Yake(Ranker):
     name = "yake"
-
-    def score_all(self, analyses: Iterable[Analysis]) -> Iterable[Scores]:
-        return map(self.score, analyses)  # it needs no noun phrase
+    needs_candidates = False
 
     def score(self, analysis: Analysis) -> Scores:
         stop = stop_words(self.context.language)

@@ -1,0 +1,40 @@
+"""Predicting a growing random sample, and no longer asking the systems that are clearly behind."""
+
+import random
+from collections.abc import Sequence
+from itertools import pairwise
+
+from harness.data.prediction import Prediction, Predictions
+from harness.experiment.result import Run
+from harness.experiment.study import Entrant, Study, perform
+from harness.llm.client import Client
+from harness.scoring.board import samples
+from harness.scoring.racing import Race
+
+_DROPPED = Prediction(status="dropped")
+
+
+def race(study: Study, entrants: Sequence[Entrant], empty: Run, client: Client) -> Predictions:
+    """`empty` is a run with no predictions, which says how each batch is to be scored."""
+    order = list(range(len(study.posts)))
+    random.Random(study.experiment.seed).shuffle(order)
+    contest = Race([each.name for each in entrants], len(order), study.experiment.average)
+    found: Predictions = {}
+    failing: set[str] = set()
+    for start, end in pairwise([0, *contest.looks]):
+        batch, asked = order[start:end], {*contest.running, *failing}
+        posts = [study.asked[n] for n in batch]
+        answers = perform([each.task(posts) for each in entrants if each.name in asked], client)
+        for name, draws in answers.items():
+            whole = found.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
+            for kept, draw in zip(whole, draws, strict=True):
+                for place, each in zip(batch, draw, strict=True):
+                    kept[place] = each
+        scored = empty.alike([study.posts[n] for n in batch], answers)
+        # A system that answers nothing has not lost; the race goes on without it.
+        failing |= answers.keys() - scored.scored_systems
+        contest.running = [name for name in contest.running if name not in failing]
+        if contest.running and scored.scored_posts and end < len(order):
+            terms = samples(scored.primary, study.experiment.average)
+            contest.observe({name: each.mean(axis=0) for name, each in terms.items()})
+    return found

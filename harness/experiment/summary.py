@@ -1,0 +1,114 @@
+"""A run's summary: what `--json` prints, and what the terminal and the report open on."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field
+
+from harness.analysis.classes import confusion, per_label
+from harness.analysis.deferral import deferral
+from harness.analysis.table import Table
+from harness.data.prediction import Predictions
+from harness.experiment import findings
+from harness.experiment.usage import Usage
+from harness.scoring.agreement import pairwise_counts, pairwise_f1
+from harness.scoring.alignment import Alignment
+from harness.scoring.board import Comparison, Score, scoreboard
+from harness.scoring.phrases import Phrases
+
+if TYPE_CHECKING:
+    from harness.experiment.result import Run
+
+
+class PartialScore(BaseModel, defer_build=True):
+    """Of a system that a race dropped, on the posts that it had answered by then."""
+
+    system: str
+    posts: int
+    f1: float | None
+    best_f1: float | None
+    """The winner's, on the same posts."""
+
+
+class Summary(BaseModel, defer_build=True):
+    run: str | None
+    complete: bool
+    signature: str
+    scored_posts: int
+    systems: list[Usage]
+    scores: list[Score] = Field(default_factory=list)
+    comparisons: list[Comparison] = Field(default_factory=list)
+    dropped: list[PartialScore] = Field(default_factory=list)
+    annotator_f1: float | None = None
+    """One annotator against another, on the scored posts that have several."""
+    causes: Table = Field(default_factory=list)
+    themes: Table = Field(default_factory=list)
+    labels: Table = Field(default_factory=list)
+    confusion: Table = Field(default_factory=list)
+    deferral: Table = Field(default_factory=list)
+    verdict: list[str] = Field(default_factory=list)
+    notes: list[str]
+
+
+def summarise(run: "Run") -> Summary:
+    scoring, schema, described = run.scoring, run.manifest.schema_, run.manifest.systems
+    usage = [
+        Usage.of(name, draws, free="file" not in described[name])
+        for name, draws in run.predictions.items()
+    ]
+    found = Summary(
+        run=run.folder and str(run.folder),
+        complete=run.complete,
+        signature=run.signature,
+        scored_posts=len(run.scored_posts),
+        systems=usage,
+        notes=list(findings.caveats(usage, described, run.scored_posts)),
+    )
+    if not run.scored_posts:
+        return found
+    found.scores, found.comparisons = scoreboard(
+        run.alignments, scoring.average, resamples=scoring.resamples, seed=scoring.seed
+    )
+    best = findings.ranked(found.scores)[0].system
+    found.verdict = findings.verdict(found.scores, found.comparisons)
+    found.dropped = [_partial(run, name, best) for name in run.dropped_systems]
+    found.annotator_f1 = _annotator_f1(run)
+    found.causes, found.themes = run.audit.causes.table(scoring.average), run.audit.themes.table
+    cascades = [name for name in run.scored_systems if "second" in described[name]]
+    found.deferral = [row for name in cascades for row in _deferral(run, name)]
+    if schema.answer:
+        found.labels = per_label(run.primary, schema, scoring.resamples, scoring.seed)
+        found.confusion = confusion(run.primary, schema)
+    return found
+
+
+def _partial(run: "Run", name: str, best: str) -> PartialScore:
+    asked = [n for n, each in enumerate(run.predictions[name][0]) if each.status != "dropped"]
+    both = {
+        system: [[draw[n] for n in asked] for draw in run.predictions[system]]
+        for system in (name, best)
+    }
+    part = run.alike([run.posts[n] for n in asked], both)
+    f1 = {score.system: score.f1 for score in findings.ranked(part.summary.scores)}
+    return PartialScore(
+        system=name, posts=len(part.scored_posts), f1=f1.get(name), best_f1=f1.get(best)
+    )
+
+
+def _annotator_f1(run: "Run") -> float | None:
+    posts = [post for post in run.scored_posts if len(post.annotations) > 1]
+    if not posts:
+        return None
+    counts = pairwise_counts(posts, run.normaliser, run.matcher_for, run.scoring.match[0])
+    return pairwise_f1(counts, run.scoring.average)
+
+
+def _deferral(run: "Run", cascade: str) -> Table:
+    """For the first draw."""
+    scoring, second = run.scoring, run.manifest.systems[cascade]["second"]
+
+    def align(parts: Predictions) -> Alignment:
+        matcher = run.matcher_for(Phrases(run.scored_posts, parts, run.normaliser))
+        return Alignment(matcher, scoring.match[0], scoring.k[0])
+
+    alone = run.scored(second)[0] if second in run.scored_systems else None
+    return deferral(cascade, run.scored(cascade)[0], alone, align, scoring.average)
