@@ -101,11 +101,11 @@ class Transformer:
             kind, dtype=torch.float32, num_labels=labels, ignore_mismatched_sizes=True
         )
 
-    def padded_windows(self, texts: Sequence[str]) -> tuple[Any, Any]:
-        """A batch of the texts' windows, and the matrix that averages windows back into texts."""
-        inputs = self._split(list(texts), padding=True, return_tensors="pt")
-        owns = torch.nn.functional.one_hot(inputs.pop("overflow_to_sample_mapping")).T.float()
-        return inputs, owns / owns.sum(dim=1, keepdim=True)
+    def padded_windows(self, text: str) -> Any:
+        """The text's windows, as one batch."""
+        inputs = self._split([text], padding=True, return_tensors="pt")
+        del inputs["overflow_to_sample_mapping"]
+        return inputs
 
     def _split(self, text: list[str], **options: Any) -> Any:
         return self.tokenizer(

@@ -17,6 +17,7 @@ const line = (x1, y1, x2, y2, more) => s("line", { x1, y1, x2, y2, stroke: GRID,
 const leadingTo = (filters, title, ...children) =>
   s("a", { href: postsAt(filters), "aria-label": title }, s("title", {}, title), children);
 const END = { "text-anchor": "end" }, MIDDLE = { "text-anchor": "middle" };
+const HALO = { stroke: "#fff", "stroke-width": 4, "paint-order": "stroke" };
 const SMALL = { fill: SOFT, "font-size": 11.5 };
 
 /** Shortened in the middle, where system names differ least. */
@@ -95,7 +96,7 @@ function curveChart(points, xTitle, yTitle) {
       const text = `${point.name}: ${+point.y.toPrecision(3)}`, right = x(point.x) > HALF * 0.7;
       return leadingTo(point.filters, text,
         s("circle", { cx: x(point.x), cy: y(point.y), r: 5, fill: ACCENT }),
-        words(x(point.x) + (right ? -8 : 8), y(point.y) + (point.name === "as run" ? 14 : -12), text, right ? END : {}));
+        words(x(point.x) + (right ? -8 : 8), y(point.y) + (point.name === "as run" ? 14 : -12), text, { ...HALO, ...(right && END) }));
     }));
 }
 

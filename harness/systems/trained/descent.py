@@ -1,7 +1,7 @@
 """Gradient descent in PyTorch that keeps the epoch that did best on development data."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -16,7 +16,7 @@ _BATCHES_SORTED = 20  # examples are sorted by length within this many batches, 
 def descend(
     network: Any,
     lengths: Sequence[int],
-    loss: Callable[[list[int]], Any],
+    losses: Callable[[list[int]], Iterator[Any]],
     merit: Callable[[], float],
     *,
     name: str,
@@ -24,7 +24,11 @@ def descend(
     rate: float,
     seed: int,
 ) -> None:
-    """`loss` takes the numbers of a batch of examples. The network is left at its best epoch."""
+    """Train the network, and leave it at its best epoch.
+
+    `losses` takes the numbers of a batch of examples and yields its loss, whole or in parts.
+    Only one part's activations are held at a time.
+    """
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.01)
     chance, order = random.Random(seed), list(range(len(lengths)))
     best, kept = float("-inf"), weights_of(network)
@@ -39,7 +43,8 @@ def descend(
         network.train()
         for batch in tracked(batches, f"{name}, epoch {epoch} of {epochs}", len(batches)):
             optimiser.zero_grad()
-            loss(batch).backward()
+            for loss in losses(batch):
+                loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
         network.eval()

@@ -1,6 +1,6 @@
 """A hub encoder fine-tuned as a classifier, as in Khademi et al. (2024)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,9 +46,9 @@ class FineTuned(Classifier):
         torch.manual_seed(seed)
         self._build()
 
-        def loss(batch: list[int]) -> Any:
-            logits = self._logits([posts[n] for n in batch])
-            return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batch])
+        def losses(batch: list[int]) -> Iterator[Any]:
+            cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits
+            return (cross_entropy(self._logits(posts[n]), targets[n]) / len(batch) for n in batch)
 
         def merit() -> float:
             return float(-np.logaddexp(0, np.where(wanted, -1, 1) * self.scores(dev)).mean())
@@ -57,7 +57,7 @@ class FineTuned(Classifier):
         descend(
             self._network,
             lengths,
-            loss,
+            losses,
             merit,
             name=self.name,
             epochs=self.epochs,
@@ -76,8 +76,8 @@ class FineTuned(Classifier):
     def scores(self, posts: Sequence[Post]) -> Array:
         import torch
 
-        with torch.inference_mode():  # one at a time, so that padding cannot change a score
-            return np.concatenate([self._logits([post]).numpy() for post in posts])
+        with torch.inference_mode():
+            return np.stack([self._logits(post).numpy() for post in posts])
 
     def _build(self) -> None:
         from harness.text.transformer import Transformer
@@ -85,6 +85,6 @@ class FineTuned(Classifier):
         self._model = Transformer(self.encoder)
         self._network = self._model.classifier(len(self.context.schema.labels))
 
-    def _logits(self, posts: Sequence[Post]) -> Any:
-        inputs, pooling = self._model.padded_windows([post.content for post in posts])
-        return pooling @ self._network(**inputs).logits
+    def _logits(self, post: Post) -> Any:
+        """One post at a time: memory stays small, and no other post's padding changes a score."""
+        return self._network(**self._model.padded_windows(post.content)).logits.mean(dim=0)

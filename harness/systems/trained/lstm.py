@@ -1,6 +1,6 @@
 """Word-by-word taggers on stacked LSTMs, as in Hudobivnik's study of Reddit keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,8 +86,8 @@ class Lstm(Trained):
 
         texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
 
-        def loss(batch: list[int]) -> Any:
-            return self._network.loss(
+        def losses(batch: list[int]) -> Iterator[Any]:
+            yield self._network.loss(
                 [self._vectors(texts[n][0]) for n in batch], [texts[n][1] for n in batch]
             )
 
@@ -101,7 +101,7 @@ class Lstm(Trained):
         descend(
             self._network,
             lengths,
-            loss,
+            losses,
             merit,
             name=self.name,
             epochs=epochs,
