@@ -97,7 +97,8 @@ def test_totals_agree_in_the_report_the_audit_and_the_json(visit, cli, seed):
     def some():
         return chance.sample(pool, chance.randrange(5))
 
-    jsonl("posts.jsonl", [{"text": " ".join(some()), "keyphrases": some()} for _ in range(15)])
+    posts = [{"id": n, "text": " ".join(some()), "keyphrases": some()} for n in range(1, 16)]
+    jsonl("posts.jsonl", posts)
     rows = [
         {"system": name, "id": n, "repeat": repeat, "keyphrases": some()}
         | {"status": chance.choice(["ok", "ok", "truncated"])}
