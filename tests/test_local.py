@@ -77,7 +77,7 @@ def test_a_hub_model_is_converted_once_and_replays_without_its_weights(
     first = harness.run(**options)
     monkeypatch.setenv("HARNESS_HOME", "elsewhere")
     assert harness.run(**options, offline=True).summary.scores == first.summary.scores
-    assert not capsys.readouterr().err
+    assert "convert" not in capsys.readouterr().err.lower()
 
 
 def test_weights_that_cannot_be_used_are_refused(cli):

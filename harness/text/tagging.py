@@ -28,11 +28,11 @@ _FIXED = {
     word: tag
     for tag, listed in {
         "P": "i we you they he she it im ive i'm i've i'd i'll we've we're you're they're",
-        "B": "am is are was were be been being has have had having it's that's",
+        "B": "am is are was were be been being has have had having it's that's wasn't",
         "M": "do does did don't doesn't didn't can't won't cannot dont cant didnt doesnt wont",
         "W": "that",
         "x": "lol lmao haha idk imo tbh btw etc ok okay yeah thanks anyone someone everyone "
-        "anything something everything nothing anybody somebody",
+        "anything something everything nothing anybody somebody everybody nobody none thanx thru",
     }.items()
     for word in listed.split()
 }
@@ -80,9 +80,14 @@ def tag(text: str, language: str = "en") -> Tagged:
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
+    """The English list has nouns such as "system" and "effect", which keyphrases need."""
     import stopwordsiso
 
-    return frozenset(stopwordsiso.stopwords(language))
+    listed = frozenset(stopwordsiso.stopwords(language))
+    if language != "en":
+        return listed
+    nouns = {word for word in listed if len(word) > 2 and _lexicon().get(word) in ("NN", "NNS")}
+    return listed - (nouns - _FIXED.keys())
 
 
 @cache
