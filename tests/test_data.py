@@ -182,3 +182,9 @@ def test_the_demo_set_is_as_described():
     assert all(20 <= len(post.content.split()) <= 250 for post in posts)
     assert all(post.metadata["source"] == "synthetic, model-labelled" for post in posts)
     assert {normal(phrase) for post in posts for phrase in post.gold} <= themed
+
+
+def test_utf_8_that_starts_with_megabytes_of_ascii_is_not_garbled():
+    rows = [f"{n},{'plain words ' * 1000}" for n in range(1500)]
+    Path("posts.csv").write_text("\n".join(["id,text", *rows, "last,café"]), "utf-8")
+    assert Dataset.read("posts.csv").posts[-1].text == "café"

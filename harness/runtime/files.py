@@ -21,7 +21,7 @@ else:
     from backports import zstd
 
 MAX_DOCUMENT_CHARACTERS = 200_000_000
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SAMPLE_BYTES = 16 << 20
 
 
@@ -47,8 +47,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
         ) as raw:
             found = chardet.detect(
                 raw.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-            )
-            yield io.TextIOWrapper(raw, found["encoding"] or "utf-8", newline="")
+            )["encoding"]
+            yield io.TextIOWrapper(raw, "utf-8" if found in (None, "ascii") else found, newline="")
     except UnicodeError as error:
         raise InputError(f"{path} is not readable as text. Save it as UTF-8.") from error
     except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
