@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from pydantic_core import to_json
-
 from harness.data import checking, variants
 from harness.data.columns import Layout
 from harness.data.curating import Curation, Curator
@@ -18,8 +16,8 @@ from harness.data.reading import stream
 from harness.data.schema import Schema
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
+from harness.runtime.lines import write_lines
 from harness.runtime.memory import bulk
-from harness.runtime.paths import replacing
 from harness.runtime.progress import counted, note
 from harness.text.normal import Normaliser
 from harness.text.stems import language_code
@@ -43,13 +41,8 @@ def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
     if isinstance(out, str | Path):
         if Path(out).exists():
             raise InputError(f"{out} already exists. Choose another name.")
-        with replacing(Path(out)) as draft, draft.open("wb") as file:
-            return write_posts(posts, file)
-    count = 0
-    for post in posts:
-        out.write(to_json(post.record(), inf_nan_mode="null", fallback=str) + b"\n")
-        count += 1
-    return count
+        out = Path(out)
+    return write_lines(out, (post.record() for post in posts))
 
 
 def check(

@@ -8,7 +8,6 @@ from typing import Any
 import yaml
 
 from harness.api import runs
-from harness.api.datasets import write_posts
 from harness.experiment import folder
 from harness.experiment.optimize.division import divide
 from harness.experiment.optimize.rewriting import extension
@@ -20,7 +19,8 @@ from harness.llm.model import Model
 from harness.prompting.templates import Template
 from harness.report.export import to_csv
 from harness.runtime.errors import InputError
-from harness.runtime.paths import replacing, write_text
+from harness.runtime.lines import write_lines
+from harness.runtime.paths import write_text
 from harness.scoring.board import Comparison
 
 START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
@@ -60,8 +60,7 @@ def optimize(
     systems = {OPTIMIZED: best.recipe, START: start if chosen.models else Recipe(baseline="tfidf")}
     systems |= {NO_MODEL: free.recipe} if best.uses_model else {}
     _write(chosen, study, search, systems, out)
-    with replacing(out / "posts.jsonl") as draft, draft.open("wb") as file:
-        write_posts(division.final, file)
+    write_lines(out / "posts.jsonl", (post.record() for post in division.final))
     summary = None
     if test:
         left = None if chosen.budget is None else max(0, chosen.budget - (spent or 0))
@@ -84,10 +83,7 @@ def optimize(
 
 def _claim(experiment: Experiment) -> Path:
     out = experiment.out or folder.new_folder(f"{experiment.name or 'run'}-optimized")
-    written = out / "experiment.yaml"
-    ours = written.is_file() and written.read_bytes().startswith(_MARK.encode())
-    if out.is_file() or (out.exists() and any(out.iterdir()) and not ours):
-        raise InputError(f"{out} already holds other files. Choose another --out.")
+    written = folder.check_marked(out, _MARK)
     inputs = [
         experiment.data,
         experiment.train,

@@ -1,7 +1,7 @@
 """The run folder: all that it takes to audit a run after its inputs have changed."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -14,8 +14,9 @@ from harness.data.prediction import Message, Prediction, Predictions
 from harness.experiment.manifest import FORMAT, Manifest
 from harness.experiment.result import Run
 from harness.runtime.errors import InputError
+from harness.runtime.lines import write_lines
 from harness.runtime.memory import bulk
-from harness.runtime.paths import replacing, write_text
+from harness.runtime.paths import write_text
 from harness.scoring.phrases import Numbering
 
 MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
@@ -43,6 +44,16 @@ def check_free(folder: Path, *, overwrite: bool) -> None:
     for name in (GOLD, PREDICTIONS, MESSAGES, SCORES, REPORT):
         if (folder / name).exists():
             raise InputError(f"{folder / name} is not from a run. Choose another --out.")
+
+
+def check_marked(folder: Path, mark: str) -> Path:
+    """A folder may be written if it is empty, or if its experiment file, which is returned,
+    starts with the `mark` that the same command left."""
+    experiment = folder / "experiment.yaml"
+    ours = experiment.is_file() and experiment.read_bytes().startswith(mark.encode())
+    if folder.is_file() or (folder.exists() and any(folder.iterdir()) and not ours):
+        raise InputError(f"{folder} already holds other files. Choose another --out.")
+    return experiment
 
 
 def new_folder(name: str) -> Path:
@@ -141,13 +152,6 @@ def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
         system: [[draws[repeat][post.id] for post in posts] for repeat in sorted(draws)]
         for system, draws in found.items()
     }
-
-
-def write_lines(path: Path, records: Iterable[Any]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.writelines(
-            to_json(each, inf_nan_mode="null", fallback=str) + b"\n" for each in records
-        )
 
 
 def _read_lines(path: Path) -> Iterator[Any]:

@@ -1,15 +1,13 @@
 """What each system did and cost."""
 
 from collections import Counter
-from collections.abc import Iterable
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
 from harness.data.prediction import Prediction
-
-N = TypeVar("N", int, float)
+from harness.llm.model import total
 
 
 class Usage(BaseModel, defer_build=True):
@@ -42,7 +40,7 @@ class Usage(BaseModel, defer_build=True):
         replies = [call.reply for call in calls if call.reply]
         paid = [call.reply for call in calls if call.reply and call.sent]
         known = bool(replies) or (free and not calls)
-        cost = _total(reply.cost_usd for reply in replies) if known else None
+        cost = total(reply.cost_usd for reply in replies) if known else None
         answered = statuses.total() - statuses["failed"] - statuses["dropped"]
         seconds = [reply.seconds for reply in replies if reply.seconds is not None]
         served: dict[str, list[str]] = {}
@@ -55,18 +53,13 @@ class Usage(BaseModel, defer_build=True):
             statuses=dict(statuses.most_common()),
             calls=len(paid),
             cached=len(replies) - len(paid),
-            input_tokens=_total(reply.input_tokens for reply in replies) if known else None,
-            output_tokens=_total(reply.output_tokens for reply in replies) if known else None,
+            input_tokens=total(reply.input_tokens for reply in replies) if known else None,
+            output_tokens=total(reply.output_tokens for reply in replies) if known else None,
             cost_usd=cost,
             cost_per_1000_posts=None if cost is None or not answered else 1000 * cost / answered,
-            spent_usd=_total(reply.cost_usd for reply in paid),
+            spent_usd=total(reply.cost_usd for reply in paid),
             latency_seconds=median(seconds) if seconds else None,
             served=served,
             changed={k: v for reply in replies for k, v in reply.changed.items()},
             errors=Counter(call.error for call in calls if call.error),
         )
-
-
-def _total(values: Iterable[N | None]) -> N | None:
-    each = list(values)
-    return None if None in each else sum(filter(None, each))

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from harness.data.prediction import Reply
 from harness.data.readers import jsonl
+from harness.llm.model import total
 from harness.runtime.errors import InputError
 from harness.runtime.paths import home, replacing
 from harness.runtime.store import Store
@@ -81,10 +82,7 @@ class Cache:
         costs: dict[str | None, list[float | None]] = {}
         for _, reply in self.replies():
             costs.setdefault(reply.model, []).append(reply.cost_usd)
-        return [
-            Holding(model, len(each), None if None in each else sum(filter(None, each)))
-            for model, each in costs.items()
-        ]
+        return [Holding(model, len(each), total(each)) for model, each in costs.items()]
 
     def export(self, path: str | Path, model: str | None = None) -> int:
         """Write the replies as JSON Lines, and return how many."""

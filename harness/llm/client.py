@@ -8,7 +8,7 @@ from harness.data.prediction import Call, Reply
 from harness.llm.cache import Cache
 from harness.llm.failures import Kind
 from harness.llm.limits import Budget, Gate
-from harness.llm.model import Model
+from harness.llm.model import Model, total
 from harness.llm.request import Keys, Request
 from harness.llm.transports import weights
 from harness.runtime import loop
@@ -103,11 +103,7 @@ class Client:
                 found[key] = reply or found[key]  # a twin later in the list was not sent
             if sent and reply:
                 self.sent += 1
-                self.spent = (
-                    None
-                    if self.spent is None or reply.cost_usd is None
-                    else self.spent + reply.cost_usd
-                )
+                self.spent = total([self.spent, reply.cost_usd])
             calls.append(
                 Call(
                     key=key,

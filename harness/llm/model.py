@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -18,6 +19,8 @@ from pydantic import (
 from harness.data.prediction import Reply
 from harness.llm.secrets import public_params, public_url
 from harness.runtime.documents import Strict
+
+N = TypeVar("N", int, float)
 
 DEFAULT_PARAMS = {"temperature": 0, "max_tokens": 4096}
 OLLAMA_CONTEXT = 8192
@@ -42,6 +45,12 @@ class Price(Strict):
 
     def of(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+def total(amounts: Iterable[N | None]) -> N | None:
+    """Of tokens or costs: unknown if any one is, because unknown is not zero."""
+    each = list(amounts)
+    return None if None in each else sum(filter(None, each))
 
 
 class Model(Strict):

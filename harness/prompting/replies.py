@@ -36,10 +36,14 @@ class Parsed(BaseModel):
 
 @lru_cache(4)  # shared between requests, so never changed
 def reply_schema(reasoning: bool, choices: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The JSON schema that models are asked to follow. Reasoning comes first, so it can help."""
-    fields: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
+    """The JSON schema that models are asked to follow."""
     phrase = {"type": "string"} | ({"enum": list(choices)} if choices else {})
-    fields["keyphrases"] = {"type": "array", "items": phrase}
+    return object_schema("keyphrases", {"type": "array", "items": phrase}, reasoning=reasoning)
+
+
+def object_schema(name: str, value: dict[str, Any], *, reasoning: bool = False) -> dict[str, Any]:
+    """A reply with one field. Any reasoning comes before it, so that it can help."""
+    fields = ({"reasoning": {"type": "string"}} if reasoning else {}) | {name: value}
     return {
         "type": "object",
         "properties": fields,

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from harness.data.labels import YES_NO
 from harness.data.schema import Schema
-from harness.prompting.replies import Parsed, parse_reply, without_thoughts
+from harness.prompting.replies import Parsed, object_schema, parse_reply, without_thoughts
 from harness.text.normal import fold
 
 _FIELD = re.compile(r"(?:final[ _])?(?:answer|labels?|class|category)", re.IGNORECASE)
@@ -24,14 +24,8 @@ def label_schema(schema: Schema, reasoning: bool) -> dict[str, Any]:
 @lru_cache(4)
 def _label_schema(names: tuple[str, ...], several: bool, reasoning: bool) -> dict[str, Any]:
     choice = {"type": "string", "enum": list(names)}
-    fields: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
-    fields["answer"] = {"type": "array", "items": choice} if several else choice
-    return {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    answer = {"type": "array", "items": choice} if several else choice
+    return object_schema("answer", answer, reasoning=reasoning)
 
 
 def parse_labels(text: str, finish: str, schema: Schema) -> Parsed:

@@ -10,17 +10,14 @@ from harness.experiment.result import Run
 from harness.report.export import to_csv
 from harness.report.payload import Payload
 from harness.report.withholding import Withheld
-from harness.runtime.errors import InputError
+from harness.runtime.lines import write_lines
 from harness.runtime.paths import write_text
 
 _MARK = "# Score these predictions again with: harness run experiment.yaml\n"
 
 
 def publish(run: Run, out: Path) -> Path:
-    experiment = out / "experiment.yaml"
-    ours = experiment.is_file() and experiment.read_bytes().startswith(_MARK.encode())
-    if out.is_file() or (out.exists() and any(out.iterdir()) and not ours):
-        raise InputError(f"{out} already holds other files. Choose another --out.")
+    experiment = folder.check_marked(out, _MARK)
     withheld, schema = Withheld(run), run.manifest.schema_
     settings = {"data": folder.GOLD, "predictions": folder.PREDICTIONS, "schema": "schema.yaml"}
     settings |= run.scoring.model_dump(mode="json", exclude_none=True)
@@ -35,7 +32,7 @@ def publish(run: Run, out: Path) -> Path:
         | ({"split": "test"} if is_test(post, source) else {})
         for post in run.posts
     )
-    folder.write_lines(out / folder.GOLD, gold)
+    write_lines(out / folder.GOLD, gold)
     predictions = (
         {"system": system, "id": post.id, "repeat": repeat, "status": each.status, "cut": each.cut}
         | {"keyphrases": list(map(withheld, each.keyphrases))}
@@ -43,7 +40,7 @@ def publish(run: Run, out: Path) -> Path:
         for repeat, draw in enumerate(draws)
         for post, each in zip(run.posts, draw, strict=True)
     )
-    folder.write_lines(out / folder.PREDICTIONS, predictions)
+    write_lines(out / folder.PREDICTIONS, predictions)
     write_text(out / folder.SCORES, to_csv(run.rows("scores"), run.signature))
     write_text(out / folder.REPORT, Payload(run, withheld).page())
     return out / folder.REPORT

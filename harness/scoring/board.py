@@ -1,6 +1,6 @@
 """The scoreboard: every system's scores, and every pair's difference."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import combinations
 
 from pydantic import BaseModel
@@ -71,18 +71,16 @@ def f1_resampler(each: list[Floats], average: Average, resamples: int, seed: int
 
 
 def scoreboard(
-    alignments: Iterable[Alignment], average: Average, *, resamples: int, seed: int
+    alignments: Sequence[Alignment], average: Average, *, resamples: int, seed: int
 ) -> tuple[list[Score], list[Comparison]]:
     """Systems are compared at the first alignment."""
     rows: list[Score] = []
     every: list[Floats] = []
-    first = None
+    first = alignments[0]
     for alignment in alignments:
-        first = first or alignment
         for system, sample in samples(alignment, average).items():
             rows.append(_score(alignment, system, sample, average))
             every.append(sample)
-    assert first
     resampler = f1_resampler(every, average, resamples, seed)
     for index, row in enumerate(rows):
         _, row.f1_low, row.f1_high = map(known, resampler.interval(index))

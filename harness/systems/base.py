@@ -13,6 +13,7 @@ from harness.llm.client import Client
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.text.candidates import Analyser
+from harness.text.normal import Normaliser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,9 @@ class Context:
     repeat: int = 0
     depth: int = 50
     """How many ranks are worth keeping."""
+
+    def normaliser(self) -> Normaliser:
+        return Normaliser(self.schema.aliases, self.language)
 
     def need_phrases(self, system: str) -> None:
         if self.schema.answer:

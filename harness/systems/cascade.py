@@ -47,9 +47,7 @@ class Cascade(System):
             posts, answers, _ = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts
             )
-            self.threshold = self._best(
-                posts, answers, Normaliser(context.schema.aliases, context.language)
-            )
+            self.threshold = self._best(posts, answers, context.normaliser())
         super().fit(context)
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:

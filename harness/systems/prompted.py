@@ -19,7 +19,7 @@ from harness.runtime.errors import InputError
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder
-from harness.text.normal import Normaliser, tidy
+from harness.text.normal import tidy
 
 Similarity = Literal["lexical", "embedding"]
 _SAMPLES_PER_REPEAT = 1000
@@ -120,9 +120,7 @@ class Prompted(System):
         if not (self.similarity and pool):
             return RandomExamples(pool, self.examples, f"{context.seed}/{context.repeat}")
         embed = Encoder(DEFAULT_ENCODER, context.cache) if self.similarity == "embedding" else None
-        return SimilarExamples(
-            pool, self.examples, Normaliser(context.schema.aliases, context.language), embed
-        )
+        return SimilarExamples(pool, self.examples, context.normaliser(), embed)
 
     def _ask(self, posts: Sequence[Post]) -> list[_Question]:
         if posts is not self._posts:  # a run asks before it predicts; render once for both

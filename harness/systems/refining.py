@@ -14,7 +14,7 @@ from harness.data.prediction import Prediction, combined
 from harness.runtime.documents import Strict
 from harness.systems import calibration
 from harness.systems.base import Context, System, Wrapper, predictions
-from harness.text.normal import Normaliser
+from harness.systems.selection import micro_f1
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -61,7 +61,7 @@ class Refined(Wrapper):
         self._open = [rule for rule in _TRIED if rule not in rules]
 
     def fit(self, context: Context) -> None:
-        self._normaliser = Normaliser(context.schema.aliases, context.language)
+        self._normaliser = context.normaliser()
         if self._open:
             posts, answers, rest = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts
@@ -77,7 +77,8 @@ class Refined(Wrapper):
                 for values in grid
             )
             self.rules = max(
-                options, key=lambda rules: _f1([_apply(rules, each).answer for each in read], gold)
+                options,
+                key=lambda rules: micro_f1([_apply(rules, each).answer for each in read], gold),
             )
         self._learn_labels(context)
         super().fit(context)
@@ -124,8 +125,3 @@ def _apply(rules: Rules, phrases: list[_Phrase]) -> Prediction:
         if grounded >= (rules.grounded or 0) and (known or not rules.known_only):
             kept.setdefault(nearest if known else form, answered)
     return Prediction(tuple(kept), cut=rules.cap or sum(kept.values()))
-
-
-def _f1(answers: list[tuple[str, ...]], gold: list[set[str]]) -> float:
-    hits = sum(len(own.intersection(answer)) for answer, own in zip(answers, gold, strict=True))
-    return 2 * hits / (sum(map(len, answers)) + sum(map(len, gold)) or 1)

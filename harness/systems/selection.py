@@ -54,6 +54,12 @@ def thresholded(phrases: Sequence[str], chances: Array, threshold: float, depth:
     )
 
 
+def micro_f1(answers: Sequence[Collection[str]], gold: Sequence[set[str]]) -> float:
+    """For fitting. The phrases are normalised and distinct already."""
+    hits = sum(len(own.intersection(answer)) for answer, own in zip(answers, gold, strict=True))
+    return 2 * hits / (sum(map(len, answers)) + sum(map(len, gold)) or 1)
+
+
 def best_threshold(scores: Array, right: Array, gold: int) -> float:
     """Half the best F1: for true chances that is the optimum (Lipton et al., 2014), and it moves
     less from sample to sample than the cut that happened to score best."""

@@ -11,7 +11,7 @@ from harness.llm.request import Request
 from harness.prompting.examples import SimilarExamples
 from harness.systems.base import Context, System, Wrapper, predictions
 from harness.systems.voting import tally
-from harness.text.normal import Normaliser, tidy
+from harness.text.normal import tidy
 
 _WORD = re.compile(r"\S+\s*")
 
@@ -27,7 +27,7 @@ class Retrieve(Wrapper):
 
     def fit(self, context: Context) -> None:
         super().fit(context)
-        normaliser = Normaliser(context.schema.aliases, context.language)
+        normaliser = context.normaliser()
         self._similar = SimilarExamples(context.train, self.posts, normaliser)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:

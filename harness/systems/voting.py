@@ -13,7 +13,6 @@ from harness.systems import calibration
 from harness.systems.base import Context, System, predictions
 from harness.systems.prompted import Prompted
 from harness.systems.selection import Selector, thresholded
-from harness.text.normal import Normaliser
 
 _RANKS_HEARD = 15  # of a member that ranks more than it answers
 _UNLISTED_CHANCE = 0.01
@@ -45,7 +44,7 @@ class Vote(System):
         return self.share == "fit" or any(member.reads_labels for member in self.members)
 
     def fit(self, context: Context) -> None:
-        self._normaliser = Normaliser(context.schema.aliases, context.language)
+        self._normaliser = context.normaliser()
         self._depth = context.depth
         if self.share == "fit":
             posts, answers, _ = calibration.calibrate(

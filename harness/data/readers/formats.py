@@ -64,13 +64,13 @@ def _split_files(folder: Path) -> list[Path]:
 
 def _splits(folder: Path, wanted: Wanted) -> Iterator[Row]:
     """A folder of files named for their splits."""
-    if not _split_files(folder):
+    if not (files := _split_files(folder)):
         found = [path.name for path in sorted(folder.iterdir()) if _ending(path) in _READERS]
         raise InputError(
             f"{folder} has neither .txt files nor files named train, dev or test."
             + (f" Name one of its files: {', '.join(found[:8])}." if found else "")
         )
-    for path in _split_files(folder):
+    for path in files:
         for place, fields in read_rows(path, wanted):
             named = {} if "split" in map(column_key, fields) else {"split": split_in_name(path)}
             yield Row(f"{path.name}, {place}", fields | named)

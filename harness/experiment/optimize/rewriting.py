@@ -11,16 +11,12 @@ from harness.experiment.result import Run
 from harness.llm.client import Client
 from harness.llm.model import Model
 from harness.llm.request import Request
+from harness.prompting.replies import object_schema
 from harness.runtime.paths import bundled
 
 CASES = 6
 _CASE_CHARACTERS, _INSTRUCTION_CHARACTERS = 400, 1200
-_SCHEMA = {
-    "type": "object",
-    "properties": {"instructions": {"type": "string"}},
-    "required": ["instructions"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema("instructions", {"type": "string"})
 
 
 def rewrite(run: Run, model: Model, client: Client, attempt: int) -> str:

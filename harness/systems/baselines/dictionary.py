@@ -13,7 +13,6 @@ from harness.runtime.errors import InputError
 from harness.runtime.progress import tracked
 from harness.systems.base import Context, System
 from harness.systems.selection import Selector
-from harness.text.normal import Normaliser
 from harness.text.search import Neighbours
 
 NEIGHBOURS = 20
@@ -37,7 +36,7 @@ class Dictionary(System):
     def fit(self, context: Context) -> None:
         context.need_phrases(self.name)
         self._depth = context.depth
-        self._normaliser = normaliser = Normaliser(context.schema.aliases, context.language)
+        self._normaliser = normaliser = context.normaliser()
         self._gold = [
             dict.fromkeys(filter(None, map(normaliser.normal, p.gold))) for p in context.train
         ]

@@ -15,6 +15,7 @@ from harness.runtime.hub import revision
 from harness.runtime.paths import file_hash
 from harness.runtime.progress import tracked
 from harness.systems.base import Context
+from harness.systems.selection import micro_f1
 from harness.systems.trained.saved import Array, Arrays, Trained, train_and_dev
 from harness.text.normal import tidy
 from harness.text.tagging import tokens
@@ -92,10 +93,8 @@ class Lstm(Trained):
             )
 
         def merit() -> float:
-            pairs = [(set(map(tidy, self._tag(p).keyphrases)), set(map(tidy, p.gold))) for p in dev]
-            return sum(len(a & b) for a, b in pairs) / max(
-                1, sum(len(a) + len(b) for a, b in pairs)
-            )
+            answers = [set(map(tidy, self._tag(post).keyphrases)) for post in dev]
+            return micro_f1(answers, [set(map(tidy, post.gold)) for post in dev])
 
         lengths = [len(words) for words, _ in texts]
         descend(
