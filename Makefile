@@ -21,7 +21,7 @@ lint: .venv/ready
 lock: .venv/ready
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra local --extra embed --group dev pyproject.toml -o requirements-dev.txt
+		--extra local --extra embed --extra cluster --group dev pyproject.toml -o requirements-dev.txt
 
 .venv/ready: pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

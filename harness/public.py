@@ -1,6 +1,8 @@
 """Every name that `import harness` offers."""
 
+from harness.api.corpus import insights, write_insights
 from harness.api.datasets import agree, check, curate, propose_aliases, read_posts, write_posts
+from harness.api.extracting import dry_extract, extract
 from harness.api.optimizing import optimize
 from harness.api.runs import (
     compare,
@@ -60,9 +62,12 @@ __all__ = [
     "coverage",
     "curate",
     "demo",
+    "dry_extract",
     "dry_run",
+    "extract",
     "fit",
     "init",
+    "insights",
     "load_run",
     "messages",
     "optimize",
@@ -72,6 +77,7 @@ __all__ = [
     "read_posts",
     "run",
     "self_consistent",
+    "write_insights",
     "write_posts",
     "write_report",
 ]

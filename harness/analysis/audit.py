@@ -10,12 +10,11 @@ from harness.analysis.slices import groups
 from harness.analysis.table import Table
 from harness.analysis.themes import Themes
 from harness.data.schema import Schema
+from harness.data.themes import theme_number
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import LEVELS
 from harness.scoring.phrases import Flags, Ints
-
-NO_THEME = "none"
 
 
 class Audit:
@@ -70,10 +69,7 @@ class Audit:
     def _matching(self, forms: Ints, themes: Ints, theme: str | None, phrase: str | None) -> Flags:
         phrases, keep = self.alignment.phrases, np.ones(len(forms), bool)
         if theme is not None:
-            names = [(name or NO_THEME).casefold() for name in self.themes.names]
-            if theme.casefold() not in names:
-                raise InputError(f"There is no theme {theme!r}. {suggest(theme, names)}")
-            keep &= themes == names.index(theme.casefold())
+            keep &= themes == theme_number(theme, self.themes.names)
         if phrase is not None:
             normal = phrases.normaliser.normal(phrase)
             keep &= np.array([form == normal for form in phrases.forms])[forms]

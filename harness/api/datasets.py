@@ -33,7 +33,7 @@ _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
 def read_posts(path: Where, columns: Columns = None) -> Iterator[Post]:
     """Stream the posts of any supported file."""
-    return (post for _, post in stream(path, _layout(columns)))
+    return (post for _, post in stream(path, layout_of(columns)))
 
 
 def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
@@ -54,7 +54,7 @@ def check(
 ) -> checking.Check:
     """Count what is in a dataset, and find what is wrong with it or its schema."""
     with bulk():
-        placed = held(stream(path, _layout(columns)), str(path))
+        placed = held(stream(path, layout_of(columns)), str(path))
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
 
@@ -80,7 +80,7 @@ def propose_aliases(
     columns: Columns = None,
 ) -> dict[str, list[str]]:
     """Spelling variants under their standard names. Test posts are left out."""
-    posts = [post for post in Dataset.read(path, _layout(columns)) if not is_test(post, path)]
+    posts = [post for post in Dataset.read(path, layout_of(columns)) if not is_test(post, path)]
     if not posts:
         raise InputError(f"{path} holds only test posts, and aliases must not come from those.")
     return variants.variants(posts, Schema.of(schema), language_code(language))
@@ -112,7 +112,7 @@ def annotated_posts(
             if _ANNOTATORS_FILE.search(path.name)
         ]
         sources = own or sources
-    sets = [s if isinstance(s, Dataset) else Dataset.read(s, _layout(columns)) for s in sources]
+    sets = [s if isinstance(s, Dataset) else Dataset.read(s, layout_of(columns)) for s in sources]
     posts = sets[0].posts if len(sets) == 1 else _joined(sets)
     everyone = list(dict.fromkeys(name for post in posts for name in post.annotations))
     if missing_is_empty:
@@ -154,5 +154,5 @@ def _joined(sets: Sequence[Dataset]) -> list[Post]:
     )
 
 
-def _layout(columns: Columns) -> Layout:
+def layout_of(columns: Columns) -> Layout:
     return columns if isinstance(columns, Layout) else validate(Layout, columns or {})

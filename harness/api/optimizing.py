@@ -27,6 +27,7 @@ START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
 _MARK = (
     "# Written by `harness optimize`. To score these systems again: harness run experiment.yaml\n"
 )
+_LIVE = ("models", "api_base", "cache", "offline", "workers", "cluster")
 _CARRIED = ("api_base", "concurrency", "timeout", "tagger", *Prompting.model_fields)
 
 
@@ -64,7 +65,7 @@ def optimize(
     summary = None
     if test:
         left = None if chosen.budget is None else max(0, chosen.budget - (spent or 0))
-        live = {name: getattr(chosen, name) for name in ("models", "api_base", "cache", "offline")}
+        live = {name: getattr(chosen, name) for name in _LIVE}
         live |= {"budget": left, "overwrite": True}
         summary = runs.run(out / "experiment.yaml", out=out / "test", **live).summary
     if not summary or summary.complete:  # until then, the same command may resume

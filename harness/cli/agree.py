@@ -38,10 +38,12 @@ def agree(
     columns = settings.pop("columns", None)
     posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)
     found = datasets.agree(Dataset(posts), **settings)
+    page = None
+    if out or not as_json:  # before printing, which `| head` may cut short
+        page = write_page(Path(out or "results"), "agreement.html", agreement_page(found, posts))
     if as_json:
         click.echo(found.model_dump_json())
     else:
         show_agreement(found, limit)
-    if out or not as_json:
-        path = write_page(Path(out or "results"), "agreement.html", agreement_page(found, posts))
-        note(f"The plots and every post are in {path}")
+    if page:
+        note(f"The plots and every post are in {page}")

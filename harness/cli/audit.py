@@ -41,20 +41,15 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **given:
     if form == "text" and table == "cases":
         only["system"] = only["system"] or cases.best_system(opened)
     rows = opened.rows(table, by=by, **only)
-    if form != "text":
-        terminal.print_table(table, rows, form, opened.signature)
-    elif table == "cases":
+    if form == "text" and table == "cases":
         cases.show_causes(opened, only["system"])
         cases.show_cases(opened, rows, 5 if limit is None else limit)
         terminal.say(opened.signature, "dim")
-    elif table == "aliases":
+    elif form == "text" and table == "aliases":
         found = {
             row["name"]: [r["alias"] for r in rows if r["name"] == row["name"]] for row in rows
         }
         click.echo(printable(opened.manifest.schema_.aliases_yaml(found)), nl=False)
         note("Check each before pasting it into the schema. None come from test posts.")
     else:
-        terminal.show_table(table, rows[: 60 if limit is None else limit])
-        terminal.say(opened.signature, "dim")
-        if limit is None and len(rows) > 60:
-            note(f"Showing 60 of {len(rows):,} rows; --csv gives them all.")
+        terminal.print_table(table, rows, form, opened.signature, limit)

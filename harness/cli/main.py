@@ -16,7 +16,9 @@ from harness.cli.compare import compare
 from harness.cli.coverage import coverage
 from harness.cli.data import data
 from harness.cli.demo import demo
+from harness.cli.extract import extract
 from harness.cli.init import init
+from harness.cli.insights import insights
 from harness.cli.optimize import optimize
 from harness.cli.prompts import prompts
 from harness.cli.report import report
@@ -59,6 +61,8 @@ class _Commands(click.Group):
         report,
         coverage,
         optimize,
+        extract,
+        insights,
         data,
         agree,
         cache,

@@ -32,6 +32,7 @@ from harness.runtime.progress import note
 @options.prompting
 @options.scoring
 @options.calls
+@options.executor
 @options.out
 @options.as_json
 @options.columns

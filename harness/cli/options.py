@@ -35,6 +35,12 @@ average = click.option(
 missing_is_empty = click.option(
     "--missing-is-empty", is_flag=True, help="An annotator who lacks a post marked nothing in it."
 )
+label = click.option(
+    "--label", multiple=True, metavar="COLUMN", help="Classify by this. Repeatable."
+)
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Count the calls and their cost; send nothing."
+)
 dates = _together(
     click.option("--date-column", metavar="NAME", help="The column with the date."),
     click.option(
@@ -53,7 +59,7 @@ columns = _together(
 data = _together(
     click.option("--data", metavar="FILE", help="The labelled posts."),
     click.option("--train", metavar="FILE", help="Labelled posts to draw examples and learn from."),
-    click.option("--label", multiple=True, metavar="COLUMN", help="Classify by this. Repeatable."),
+    label,
     click.option("--split", help="The split to score.  [default: dev, else all but train]"),
     click.option("--limit", type=int, help="Score a seeded sample of this many posts."),
     schema,
@@ -95,6 +101,10 @@ calls = _together(
     click.option("--budget", type=float, metavar="USD", help="Never spend more than this."),
     flag("--offline", help="Use the cache alone."),
     cache,
+)
+executor = _together(
+    click.option("--workers", type=int, help="Processes for baselines.  [default: one per core]"),
+    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, to run baselines on."),
 )
 scoring = _together(
     click.option(

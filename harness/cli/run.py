@@ -9,6 +9,7 @@ from harness.runtime.progress import note
 
 if TYPE_CHECKING:
     from harness.experiment.result import Run
+    from harness.llm.estimate import Estimate
 
 INCOMPLETE = 3
 
@@ -23,8 +24,9 @@ INCOMPLETE = 3
 @options.flag("--race", help="Stop calling the systems that are clearly behind.")
 @options.scoring
 @options.calls
+@options.executor
 @options.out
-@click.option("--dry-run", is_flag=True, help="Count the calls and their cost; send nothing.")
+@options.dry_run
 @options.as_json
 @options.columns
 def run(experiment: str | None, dry_run: bool, as_json: bool, **given: Any) -> None:
@@ -35,15 +37,20 @@ def run(experiment: str | None, dry_run: bool, as_json: bool, **given: Any) -> N
     from harness.api import runs
 
     experiment, settings = options.experiment_file(experiment, given), options.settings(given)
-    if not dry_run:
+    if dry_run:
+        estimated(runs.dry_run(experiment, **settings), as_json)
+    else:
         finish(runs.run(experiment, **settings), as_json)
-    elif as_json:
-        estimates = [each.model_dump() for each in runs.dry_run(experiment, **settings)]
-        click.echo(json.dumps({"dry_run": True, "systems": estimates}))
+
+
+def estimated(estimates: list["Estimate"], as_json: bool) -> None:
+    if as_json:
+        systems = [each.model_dump() for each in estimates]
+        click.echo(json.dumps({"dry_run": True, "systems": systems}))
     else:
         from harness.report.summary import show_estimates
 
-        show_estimates(runs.dry_run(experiment, **settings))
+        show_estimates(estimates)
 
 
 def finish(result: "Run", as_json: bool) -> None:

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from harness.data.dataset import copies
-from harness.data.dates import DateOrder, Dates
+from harness.data.dates import NO_DATES, DateOrder, Dates
 from harness.data.gathering import Merge, merged
 from harness.data.post import Keyphrase, Post, split_name
 from harness.data.schema import Schema
@@ -82,7 +82,7 @@ class Curator:
         kept = map(self._cleaned, kept)
         yield from _split(list(kept), curation.splits, curation.seed) if curation.splits else kept
         if self.counts["read"] and self.counts["undated"] == self.counts["read"]:
-            raise InputError("No post has a date. Name the column with --date-column.")
+            raise InputError(NO_DATES)
 
     def _luck(self, post: Post) -> bytes:
         return hashlib.sha256(f"{self._curation.seed}/{post.id}".encode()).digest()

@@ -1,5 +1,6 @@
 """A set of posts, and which of them a run scores."""
 
+import hashlib
 import random
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ from harness.data.readers import frame
 from harness.data.readers.rows import split_in_name
 from harness.data.reading import PostReader, stream
 from harness.runtime.errors import InputError, suggest
+from harness.runtime.lines import encoded
 from harness.runtime.memory import bulk
 
 if TYPE_CHECKING:
@@ -62,16 +64,22 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.posts)
 
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(encoded(post.record()) for post in self)).hexdigest()
+
     def labelled(self, split: str | None = None) -> list[Post]:
         return [p for p in self.posts if p.keyphrases is not None and split in (None, p.split)]
 
-    def to_score(self, split: str | None = None) -> list[Post]:
-        """The named split; else `dev` if there is one; else every labelled post outside `train`."""
+    def check_labelled(self) -> None:
         if not self.labelled():
             raise InputError(
                 f"No post in {self.source} has keyphrases. Add a `keyphrases` column, or name "
                 "yours with --keyphrases-column."
             )
+
+    def to_score(self, split: str | None = None) -> list[Post]:
+        """The named split; else `dev` if there is one; else every labelled post outside `train`."""
+        self.check_labelled()
         if split is None:
             posts = self.labelled("dev") or [p for p in self.labelled() if p.split != "train"]
         else:

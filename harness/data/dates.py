@@ -11,6 +11,8 @@ from harness.data.readers.rows import blank, column_key
 from harness.runtime.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
+NO_DATES = "No post has a date. Name the column with --date-column."
+
 _USUAL = ("date", "createdutc", "createdat", "created", "timestamp", "datetime", "published")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _EXCEL_EPOCH = date(1899, 12, 30)

@@ -80,6 +80,8 @@ class Post(BaseModel):
         return [phrase.text for phrase in self.keyphrases or ()]
 
     def unlabelled(self) -> "Post":
+        if self.keyphrases is None and not self.annotations:
+            return self
         return self.model_copy(update={"keyphrases": None, "annotations": {}})
 
     def fingerprints(self) -> set[str]:

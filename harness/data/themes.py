@@ -1,7 +1,12 @@
 """Looking up the theme of a phrase."""
 
+from collections.abc import Sequence
+
 from harness.data.schema import Schema
+from harness.runtime.errors import InputError, suggest
 from harness.text.normal import Normaliser, fold
+
+NO_THEME = "none"
 
 
 class ThemeIndex:
@@ -32,3 +37,11 @@ class ThemeIndex:
         if not self._by_form:
             return None
         return self._by_form.get(form) or self._by_stem.get(self._normaliser.stem(form))
+
+
+def theme_number(name: str, themes: Sequence[str | None]) -> int:
+    """Of the theme that a user names."""
+    names = [(theme or NO_THEME).casefold() for theme in themes]
+    if name.casefold() not in names:
+        raise InputError(f"There is no theme {name!r}. {suggest(name, names)}")
+    return names.index(name.casefold())

@@ -47,7 +47,11 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
 
 
 def caveats(
-    usage: Sequence[Usage], described: dict[str, dict[str, Any]], scored: Sequence[Post]
+    usage: Sequence[Usage],
+    described: dict[str, dict[str, Any]],
+    scored: Sequence[Post],
+    *,
+    reasons: bool = True,
 ) -> Iterator[str]:
     """What a reader must know before quoting the scores."""
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
@@ -57,7 +61,8 @@ def caveats(
     failing = [each for each in usage if "failed" in each.statuses]
     for each in failing:
         reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")
-        yield f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}: {reason}."
+        lacks = f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}"
+        yield f"{lacks}: {reason}." if reasons else f"{lacks}."
     if failing:
         yield (
             f"The run is incomplete: scores cover the {len(scored):,} of {usage[0].posts:,} posts "

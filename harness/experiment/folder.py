@@ -17,6 +17,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
 from harness.runtime.memory import bulk
 from harness.runtime.paths import write_text
+from harness.scoring.board import Score
 from harness.scoring.phrases import Numbering
 
 MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
@@ -36,7 +37,7 @@ def check_free(folder: Path, *, overwrite: bool) -> None:
             f"{folder} cannot be a folder: a file is in the way. Choose another --out."
         )
     if (folder / MANIFEST).exists():
-        if _manifest(folder).complete and not overwrite:
+        if read_manifest(folder).complete and not overwrite:
             raise InputError(
                 f"{folder} holds a finished run. Choose another --out, or pass --overwrite."
             )
@@ -86,7 +87,7 @@ def seal(run: Run, folder: Path) -> None:
 
 def load(folder: str | Path, cache: str | Path | None = None) -> Run:
     folder = Path(folder)
-    manifest = _manifest(folder)
+    manifest = read_manifest(folder)
     try:
         with bulk():
             posts = [Post.from_record(record) for record in _read_lines(folder / GOLD)]
@@ -97,7 +98,7 @@ def load(folder: str | Path, cache: str | Path | None = None) -> Run:
     return Run(manifest, posts, predictions, folder, Path(cache) if cache else None)
 
 
-def _manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
     try:
         record = json.loads((folder / MANIFEST).read_bytes())
         if record["format"] <= FORMAT:
@@ -105,6 +106,12 @@ def _manifest(folder: Path) -> Manifest:
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{folder} is not a run folder: it has no readable {MANIFEST}.") from error
     raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
+
+
+def sealed_scores(folder: Path) -> list[Score]:
+    """The scores as the run first gave them."""
+    summary = json.loads((folder / MANIFEST).read_bytes())["summary"]
+    return list(map(Score.model_validate, summary["scores"]))
 
 
 def _write_manifest(manifest: Manifest, folder: Path, **more: Any) -> None:

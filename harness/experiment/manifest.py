@@ -26,6 +26,8 @@ class Manifest(BaseModel, defer_build=True):
     settings: dict[str, Any]
     schema_: Schema = Field(alias="schema")
     known_terms: list[str]
+    directory: str = "."
+    """What the paths in the settings are relative to."""
     inputs: dict[str, str]
     """The SHA-256 of each input file."""
     versions: dict[str, str]

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.data.prediction import Prediction, Predictions
+from harness.experiment.entrants import Entrant, perform
 from harness.experiment.result import Run
-from harness.experiment.study import Entrant, Study, perform
-from harness.llm.client import Client
+from harness.experiment.study import Study
 from harness.scoring.board import samples
 from harness.scoring.racing import Race
+from harness.systems.base import Context
 
 _DROPPED = Prediction(status="dropped")
 
 
-def race(study: Study, entrants: Sequence[Entrant], empty: Run, client: Client) -> Predictions:
+def race(study: Study, entrants: Sequence[Entrant], empty: Run, context: Context) -> Predictions:
     """`empty` is a run with no predictions, which says how each batch is to be scored."""
     order = list(range(len(study.posts)))
     random.Random(study.experiment.seed).shuffle(order)
@@ -24,7 +25,7 @@ def race(study: Study, entrants: Sequence[Entrant], empty: Run, client: Client) 
     for start, end in pairwise([0, *contest.looks]):
         batch, asked = order[start:end], {*contest.running, *failing}
         posts = [study.asked[n] for n in batch]
-        answers = perform([each.task(posts) for each in entrants if each.name in asked], client)
+        answers = perform([each for each in entrants if each.name in asked], posts, context)
         for name, draws in answers.items():
             whole = found.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
             for kept, draw in zip(whole, draws, strict=True):

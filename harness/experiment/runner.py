@@ -9,12 +9,13 @@ from harness import __version__
 from harness.analysis.table import Table
 from harness.data.dataset import Dataset
 from harness.data.prediction import Prediction
+from harness.experiment.entrants import Entrant, perform
 from harness.experiment.lineup import lineup
 from harness.experiment.manifest import Manifest, library_versions
 from harness.experiment.race import race
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
-from harness.experiment.study import Entrant, Study, dataset, perform
+from harness.experiment.study import Study, dataset
 from harness.llm.cache import cache_folder
 from harness.llm.estimate import Estimate, estimate
 from harness.llm.rehearsal import Rehearsal
@@ -49,11 +50,9 @@ def run(experiment: Experiment) -> Run:
         entrants = [study.enter(system, context) for system in systems]
         made = manifest(study, entrants)
         if experiment.race:
-            predictions = race(
-                study, entrants, Run(made, [], {}, cache=experiment.cache), context.client
-            )
+            predictions = race(study, entrants, Run(made, [], {}, cache=experiment.cache), context)
         else:
-            predictions = perform([each.task(study.asked) for each in entrants], context.client)
+            predictions = perform(entrants, study.asked, context)
     return Run(made, study.posts, predictions, cache=experiment.cache)
 
 
@@ -99,6 +98,7 @@ def manifest(study: Study, entrants: Sequence[Entrant]) -> Manifest:
         settings=experiment.record(),
         schema=study.schema,
         known_terms=study.known_terms(),
+        directory=str(Path.cwd()),
         inputs=study.input_hashes(),
         versions=library_versions(),
         systems={entrant.name: entrant.describe() for entrant in entrants},

@@ -133,6 +133,8 @@ class Experiment(Scoring, Prompting):
     budget: NonNegativeFloat | None = None
     offline: bool = False
     cache: Place | None = None
+    workers: int | None = Field(None, ge=1, le=1024)
+    cluster: str | None = Field(None, exclude=True)
     out: Place | None = None
     overwrite: bool = False
 
@@ -176,4 +178,7 @@ class Experiment(Scoring, Prompting):
         """The settings without credentials, as the run folder keeps them."""
         public = self.model_copy(update={"models": tuple(m.public() for m in self.models)})
         record = public.model_dump(mode="json", by_alias=True, exclude_none=True)
-        return record | {"prompts": [each.written() for each in self.prompts]}
+        return record | {
+            name: [each.written() for each in getattr(self, name) if isinstance(each, Recipe)]
+            for name in ("prompts", "systems")
+        }

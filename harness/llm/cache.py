@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +14,7 @@ from harness.data.prediction import Reply
 from harness.data.readers import jsonl
 from harness.llm.model import total
 from harness.runtime.errors import InputError
+from harness.runtime.locks import lock
 from harness.runtime.paths import home, replacing
 from harness.runtime.store import Store
 
@@ -57,19 +57,8 @@ class Cache:
         return reply if stored is written else self._decode(key, stored)
 
     def claim(self, key: str, *, release: bool = False) -> bool:
-        """Tell other processes that this one is asking for `key`; False if one of them is.
-
-        A claim is a lock on one byte of an empty file, so it dies with its process.
-        """
-        if sys.platform != "win32":
-            import fcntl
-
-            action = fcntl.LOCK_UN if release else fcntl.LOCK_EX | fcntl.LOCK_NB
-            try:
-                fcntl.lockf(self._claims, action, 1, int(key[:15], 16))
-            except (BlockingIOError, PermissionError):
-                return False
-        return True
+        """Tell other processes that this one is asking for `key`; False if one of them is."""
+        return lock(self._claims, int(key[:15], 16), release=release)
 
     def replies(self) -> Iterator[tuple[str, Reply]]:
         return ((key, self._decode(key, stored)) for key, stored in self._store.items())

@@ -1,4 +1,4 @@
-"""Getting one reply from one model: the only place that retries."""
+"""Getting one reply from one model, with retries."""
 
 import time
 from dataclasses import replace
@@ -13,15 +13,28 @@ from harness.llm.limits import Budget, Gate, Pace
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.llm.secrets import Redactor
-from harness.llm.settling import changes_for, token_cap, was_cut, with_changes
+from harness.llm.settling import answer_in, changes_for, token_cap, was_cut, with_changes
 from harness.llm.transports.base import Transport, api_key
 from harness.runtime.errors import InputError
+from harness.runtime.progress import note
 
 ATTEMPTS = 12
 FIRST_CALL_ATTEMPTS = 3
 # A model that has answered before is given up after this many failures in a row, over this long.
 _DEAD_FAILURES, _DEAD_SECONDS = 2 * ATTEMPTS, 10
-_OUTCOMES = {Kind.TOO_LONG: "too_long", Kind.FILTERED: "content_filter"}
+_REASONS = {
+    Kind.KEY: "the key was refused ({said}); check {variable}",
+    Kind.MODEL: "the model was not found ({said}); check its name and endpoint",
+    Kind.QUOTA: "the quota is spent ({said}); renew it and run again",
+    Kind.BUDGET: "the budget is reached ({said}); raise --budget or lower `max_tokens`",
+    Kind.BATCH: "a batch was not carried out ({said}); mend that and run again",
+    Kind.UNREACHABLE: "the endpoint cannot be reached ({said}); check that it is up",
+    Kind.REJECTED: "it rejects the request ({said}); check its parameters",
+    Kind.TIMEOUT: "it does not answer in time ({said}); raise --timeout",
+    Kind.BROKEN_OFF: "its replies break off ({said}); run again later",
+    Kind.RATE: "it keeps limiting the rate ({said}); run again later",
+    Kind.PASSING: "it keeps failing ({said}); run again later",
+}
 _short_wait = tenacity.wait_random_exponential(multiplier=0.25, max=4)
 _long_wait = tenacity.wait_random_exponential(multiplier=0.5, max=30)
 _jitter = tenacity.wait_random(0, 0.25)
@@ -35,15 +48,15 @@ class Caller:
         self.proven = False
         """Whether the model has answered yet."""
         self.stopped: Failure | None = None
-        self.redact = Redactor(
+        self._redact = Redactor(
             api_key(model), transport.key_variable.split(" or "), model.url, model.params
         )
-        self._budget, self._price = budget, model.price or transport.price
+        self._budget, self.price = budget, model.price or transport.price
         self._requests = Pace(model.requests_per_minute)
         self._tokens = Pace(model.tokens_per_minute)
         self._changes: dict[str, Any] = {}
         self._failures, self._failing_since = 0, 0.0
-        if budget and self._price is None:
+        if budget and self.price is None:
             raise InputError(
                 f"--budget needs a price for {model.name}. In the experiment file, give the "
                 "model `price: {input: ..., output: ...}` in US dollars per million tokens."
@@ -68,19 +81,42 @@ class Caller:
                     if failure.kind is Kind.REJECTED:  # of the model, not of this one post
                         self._changes |= more
                     continue
-                if failure.kind not in _OUTCOMES:
+                if not (answer := answer_in(failure)):
                     raise
-                finish = _OUTCOMES[failure.kind]
-                reply = Reply(text="", finish=finish, input_tokens=0, output_tokens=0, cost_usd=0)
-            return self._recorded(reply, body, changes)
+                reply = answer
+            if was_cut(body, reply.input_tokens):
+                reply = replace(reply, finish="too_long")
+            return self.recorded(reply, changes)
+
+    def stop(self, failure: Failure) -> None:
+        if not self.stopped:
+            self.stopped = failure
+            note(f"{self.model.name} stopped: {self.reason(failure)}.")
+
+    def said(self, failure: Failure) -> str:
+        return " ".join(self._redact.message(str(failure)).split())[:240].rstrip(".")
+
+    def reason(self, failure: Failure) -> str:
+        variable = self.transport.key_variable
+        return _REASONS[failure.kind].format(said=self.said(failure), variable=variable)
+
+    def most_cost(self, request: Request, body: dict[str, Any]) -> float:
+        return self.price.of(request.most_tokens(), token_cap(body) or 0) if self.price else 0
+
+    def recorded(self, reply: Reply, changes: dict[str, Any]) -> Reply:
+        """As the cache keeps it."""
+        return replace(
+            reply,
+            text=self._redact(reply.text),
+            reasoning=reply.reasoning and self._redact(reply.reasoning),
+            served=reply.served and self._redact(reply.served),
+            model=self.model.model,
+            date=datetime.now(UTC).isoformat(timespec="seconds"),
+            changed=changes,
+        )
 
     async def _retrying(self, request: Request, body: dict[str, Any]) -> Reply:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(lambda e: getattr(e, "kind", None) in RETRIED),
-            wait=_wait,
-            stop=self._give_up,
-            reraise=True,
-        )
+        retrying = tenacity.AsyncRetrying(**RETRY, stop=self._give_up)
         return await retrying(self._attempt, request, body)
 
     def _give_up(self, state: tenacity.RetryCallState) -> bool:
@@ -102,9 +138,9 @@ class Caller:
         return reply
 
     async def _paid(self, request: Request, body: dict[str, Any]) -> Reply:
-        if not (self._budget and self._price):
+        if not self._budget:
             return await self._send(body)
-        most = self._price.of(request.most_tokens(), token_cap(body) or 0)
+        most = self.most_cost(request, body)
         await self._budget.hold(most)
         cost = 0.0
         try:
@@ -140,18 +176,6 @@ class Caller:
         if self.stopped:
             raise Failure(self.stopped.kind, str(self.stopped))
 
-    def _recorded(self, reply: Reply, body: dict[str, Any], changes: dict[str, Any]) -> Reply:
-        return replace(
-            reply,
-            text=self.redact(reply.text),
-            reasoning=reply.reasoning and self.redact(reply.reasoning),
-            served=reply.served and self.redact(reply.served),
-            finish="too_long" if was_cut(body, reply.input_tokens) else reply.finish,
-            model=self.model.model,
-            date=datetime.now(UTC).isoformat(timespec="seconds"),
-            changed=changes,
-        )
-
 
 def _failure(state: tenacity.RetryCallState) -> Failure:
     failure = state.outcome.exception() if state.outcome else None
@@ -164,3 +188,10 @@ def _wait(state: tenacity.RetryCallState) -> float:
     if failure.retry_after is not None:
         return min(failure.retry_after, LONGEST_WAIT) + _jitter(state)
     return _long_wait(state) if failure.kind is Kind.RATE else _short_wait(state)
+
+
+RETRY: dict[str, Any] = {
+    "retry": tenacity.retry_if_exception(lambda error: getattr(error, "kind", None) in RETRIED),
+    "wait": _wait,
+    "reraise": True,
+}

@@ -1,7 +1,8 @@
 """The client that systems call: answers from the cache where it can, and sends the rest."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 from harness.data.prediction import Call, Reply
@@ -16,6 +17,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.progress import Progress
 
 if TYPE_CHECKING:
+    from harness.llm.batching import Batcher
     from harness.llm.lane import Lane
 
 _NOT_CACHED = "the reply is not in the cache, and --offline allows no call"
@@ -41,6 +43,8 @@ class Client:
         self._lanes: dict[str, Lane] = {}
         self._gates: dict[str, Gate] = {}
         self._started: dict[str, Reply | asyncio.Future[Call]] = {}
+        self._batchers: dict[str, Batcher] = {}
+        self._batch_owner: str | None = None
         self.sent = 0
         self.spent: float | None = 0.0
         """US dollars; None once a call of unknown cost was sent."""
@@ -56,9 +60,29 @@ class Client:
             self._progress.close()
 
     @property
+    def stops(self) -> set[Kind]:
+        """Why models have been given up."""
+        senders: list[Lane | Batcher] = [*self._lanes.values(), *self._batchers.values()]
+        return {each.caller.stopped.kind for each in senders if each.caller.stopped}
+
+    @property
     def out_of_money(self) -> bool:
-        stops = (lane.caller.stopped for lane in self._lanes.values())
-        return any(stop and stop.kind is Kind.BUDGET for stop in stops)
+        return Kind.BUDGET in self.stops
+
+    def in_batches(self, ask: Callable[[], object], owner: str) -> None:
+        """Get the replies that `ask` needs through batch APIs, and make no single call from now on.
+
+        It is called again after each round, since one reply can lead to another request.
+        """
+        self._batch_owner, moved = owner, True
+        while moved:
+            ask()
+            for batcher in self._batchers.values():
+                batcher.submit()
+            rounds = [batcher.collect() for batcher in self._batchers.values()]
+            for reply in chain.from_iterable(filter(None, rounds)):
+                self._count(reply)
+            moved = any(each is not None for each in rounds)
 
     def check(self, requests: Sequence[Request]) -> None:
         """Raise if a model that these would have to call lacks a key, a price or an extra."""
@@ -80,6 +104,8 @@ class Client:
             if key not in self._started and key not in missing:
                 if reply := self._cache.get(key):
                     self._started[key] = reply
+                elif self._batch_owner:
+                    self._batcher(request.model).add(key, request)
                 elif not self._offline:
                     missing[key] = request
         if missing:
@@ -101,9 +127,10 @@ class Client:
                 call = reply.result()
                 reply, sent, error = call.reply, call.sent, call.error or ""
                 found[key] = reply or found[key]  # a twin later in the list was not sent
+            elif not reply and self._batch_owner:
+                error = self._batcher(request.model).reason(key)
             if sent and reply:
-                self.sent += 1
-                self.spent = total([self.spent, reply.cost_usd])
+                self._count(reply)
             calls.append(
                 Call(
                     key=key,
@@ -114,6 +141,22 @@ class Client:
                 )
             )
         return calls
+
+    def _count(self, reply: Reply) -> None:
+        self.sent += 1
+        self.spent = total([self.spent, reply.cost_usd])
+
+    def _batcher(self, model: Model) -> "Batcher":
+        from harness.llm.batching import Batcher
+        from harness.llm.transports.choice import check_batches
+
+        check_batches(model)
+        keys = self._keys_for(model)
+        if keys.identity not in self._batchers:
+            self._batchers[keys.identity] = Batcher(
+                model, keys, self._cache, self._budget, self._timeout, str(self._batch_owner)
+            )
+        return self._batchers[keys.identity]
 
     def _keys_for(self, model: Model) -> Keys:
         if id(model) not in self._keys:  # holding the model keeps its id from being reused

@@ -1,11 +1,12 @@
 """What a run would send and cost, without sending it."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
 from harness.llm.client import Client
+from harness.llm.model import Model, total
 from harness.llm.request import Request
 from harness.llm.transports.choice import list_price
 
@@ -24,37 +25,40 @@ class Estimate(BaseModel, defer_build=True):
     cost_usd: float | None
 
 
-def estimate(requests: Mapping[str, Sequence[Request]], client: Client) -> list[Estimate]:
-    counted: set[str] = set()
-    return [_one(system, asked, client, counted) for system, asked in requests.items()]
+def estimate(
+    requests: Mapping[str, Iterable[Request]], client: Client, *, batch: bool = False
+) -> list[Estimate]:
+    counted: set[int] = set()
+    return [_one(system, asked, client, counted, batch) for system, asked in requests.items()]
 
 
-def _one(system: str, requests: Sequence[Request], client: Client, counted: set[str]) -> Estimate:
-    missing, lengths = [], []
+def _one(
+    system: str, requests: Iterable[Request], client: Client, counted: set[int], batch: bool
+) -> Estimate:
+    asked, replies, replied = 0, 0, 0
+    models: dict[int, Model] = {}
+    calls, inputs, guesses = Counter[int](), Counter[int](), Counter[int]()
     for request in requests:
-        key = client.key(request)
+        asked += 1
+        key, number = client.key(request), id(request.model)
         if reply := client.cached(key):
-            lengths += [reply.output_tokens] if reply.output_tokens else []
-        elif key not in counted:
-            counted.add(key)
-            missing.append(request)
-    inputs = [request.likely_tokens() for request in missing]
-    usual = fmean(lengths) if lengths else None
-    outputs = [usual or _guess(request) for request in missing]
-    models = {id(request.model): request.model for request in missing}
-    prices = {number: model.price or list_price(model) for number, model in models.items()}
-    costs = [
-        price.of(tokens_in, tokens_out)
-        for request, tokens_in, tokens_out in zip(missing, inputs, outputs, strict=True)
-        if (price := prices[id(request.model)])
-    ]
+            replies += bool(reply.output_tokens)
+            replied += reply.output_tokens or 0
+        elif (short := int(key[:15], 16)) not in counted:
+            counted.add(short)
+            models[number] = request.model
+            calls[number] += 1
+            inputs[number] += request.likely_tokens()
+            guesses[number] += _guess(request)
+    outputs = {n: calls[n] * replied / replies if replies else guesses[n] for n in models}
+    prices = {n: model.price or list_price(model, batch=batch) for n, model in models.items()}
     return Estimate(
         system=system,
-        calls=len(missing),
-        cached=len(requests) - len(missing),
-        input_tokens=sum(inputs),
-        output_tokens=round(sum(outputs)),
-        cost_usd=sum(costs) if len(costs) == len(missing) else None,
+        calls=calls.total(),
+        cached=asked - calls.total(),
+        input_tokens=inputs.total(),
+        output_tokens=round(sum(outputs.values())),
+        cost_usd=total(price and price.of(inputs[n], outputs[n]) for n, price in prices.items()),
     )
 
 

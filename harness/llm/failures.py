@@ -25,6 +25,7 @@ class Kind(Enum):
     MODEL = auto()
     QUOTA = auto()
     BUDGET = auto()
+    BATCH = auto()
 
 
 RETRIED = {Kind.PASSING, Kind.TIMEOUT, Kind.BROKEN_OFF, Kind.UNREACHABLE, Kind.RATE}

@@ -11,22 +11,10 @@ from harness.llm.cache import Cache
 from harness.llm.caller import Caller
 from harness.llm.failures import FATAL, Failure, Kind
 from harness.llm.request import Request
-from harness.runtime.progress import Progress, note
+from harness.runtime.progress import Progress
 
 _FIRST_CALLS = 3  # different posts tried, in case the trouble is the post and not the model
 _CLAIM_POLL_SECONDS = 0.1
-_REASONS = {
-    Kind.KEY: "the key was refused ({said}); check {variable}",
-    Kind.MODEL: "the model was not found ({said}); check its name and endpoint",
-    Kind.QUOTA: "the quota is spent ({said}); renew it and run again",
-    Kind.BUDGET: "the budget is reached ({said}); raise --budget or lower `max_tokens`",
-    Kind.UNREACHABLE: "the endpoint cannot be reached ({said}); check that it is up",
-    Kind.REJECTED: "it rejects the request ({said}); check its parameters",
-    Kind.TIMEOUT: "it does not answer in time ({said}); raise --timeout",
-    Kind.BROKEN_OFF: "its replies break off ({said}); run again later",
-    Kind.RATE: "it keeps limiting the rate ({said}); run again later",
-    Kind.PASSING: "it keeps failing ({said}); run again later",
-}
 
 
 class Job(NamedTuple):
@@ -83,7 +71,7 @@ class Lane:
 
     async def _answer(self, job: Job) -> Call:
         if self.caller.stopped:
-            return Call(key=job.key, error=self._reason(self.caller.stopped))
+            return Call(key=job.key, error=self.caller.reason(self.caller.stopped))
         while not self._cache.claim(job.key):
             await asyncio.sleep(_CLAIM_POLL_SECONDS)
         try:
@@ -104,15 +92,10 @@ class Lane:
                 self._queue.append(job)
                 self._queue.rotate(-(len(self._queue) // _FIRST_CALLS))
                 return
-        if (hopeless or failure.kind is Kind.RATE) and not self.caller.stopped:
-            self.caller.stopped = failure
-            note(f"{self.caller.model.name} stopped: {self._reason(failure)}.")
-        self._finish(job, Call(key=job.key, error=self._reason(failure)))
+        if hopeless or failure.kind is Kind.RATE:
+            self.caller.stop(failure)
+        self._finish(job, Call(key=job.key, error=self.caller.reason(failure)))
 
     def _finish(self, job: Job, call: Call) -> None:
         job.outcome.set_result(call)
         self._progress.advance(self.caller.model.name)
-
-    def _reason(self, failure: Failure) -> str:
-        said = " ".join(self.caller.redact.message(str(failure)).split())[:240].rstrip(".")
-        return _REASONS[failure.kind].format(said=said, variable=self.caller.transport.key_variable)

@@ -6,6 +6,8 @@ from collections import deque
 
 from harness.llm.failures import Failure, Kind
 
+_ROUNDING = 1e-9  # what sums of dollars may leave behind
+
 
 class Gate:
     """Calls in flight at one endpoint: halved when it pushes back, regained one by one."""
@@ -68,23 +70,34 @@ class Budget:
 
     def __init__(self, cap: float) -> None:
         self.cap = cap
-        self._spent = 0.0
-        self._holds: list[float] = []
+        self._spent = self._held = 0.0
         self._settled = asyncio.Event()
 
+    def allows(self, most: float) -> bool:
+        return not most or self._spent + self._held + most <= self.cap
+
+    def refusal(self, most: float) -> Failure:
+        return Failure(
+            Kind.BUDGET,
+            f"${self._spent:.4f} of ${self.cap:g} is spent, and one more call could "
+            f"cost up to ${most:.4f}",
+        )
+
+    def reserve(self, most: float) -> None:
+        self._held += most
+
     async def hold(self, most: float) -> None:
-        while most and self._spent + sum(self._holds) + most > self.cap:
-            if not any(self._holds):
-                raise Failure(
-                    Kind.BUDGET,
-                    f"${self._spent:.4f} of ${self.cap:g} is spent, and one more call could "
-                    f"cost up to ${most:.4f}",
-                )
+        """Reserve, once other calls have left room."""
+        while not self.allows(most):
+            if not self._held:
+                raise self.refusal(most)
             self._settled.clear()
             await self._settled.wait()
-        self._holds.append(most)
+        self.reserve(most)
 
     def settle(self, held: float, cost: float) -> None:
-        self._holds.remove(held)
+        self._held -= held
+        if self._held < _ROUNDING:
+            self._held = 0.0
         self._spent += cost
         self._settled.set()

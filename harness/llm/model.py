@@ -46,6 +46,13 @@ class Price(Strict):
     def of(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
+    def applied(self, reply: Reply) -> Reply:
+        """With its cost at this price, if its tokens are known."""
+        if reply.input_tokens is None or reply.output_tokens is None:
+            return reply
+        cost = self.of(reply.input_tokens, reply.output_tokens)
+        return reply if cost == reply.cost_usd else replace(reply, cost_usd=cost)
+
 
 def total(amounts: Iterable[N | None]) -> N | None:
     """Of tokens or costs: unknown if any one is, because unknown is not zero."""
@@ -123,11 +130,8 @@ class Model(Strict):
         return {k: v for k, v in (defaults | self.params).items() if v is not None}
 
     def priced(self, reply: Reply) -> Reply:
-        """With the user's price applied, if they gave one and the tokens are known."""
-        if not self.price or reply.input_tokens is None or reply.output_tokens is None:
-            return reply
-        cost = self.price.of(reply.input_tokens, reply.output_tokens)
-        return reply if cost == reply.cost_usd else replace(reply, cost_usd=cost)
+        """At the user's price, if they gave one."""
+        return self.price.applied(reply) if self.price else reply
 
     def public(self) -> "Model":
         """Without credentials: fit to hash and to save."""

@@ -53,6 +53,7 @@ class Keys:
             k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in settings.items()
         }
         self._start = _canonical([name, endpoint, settings])
+        self.identity = hashlib.sha256(self._start.encode()).hexdigest()
         self._left_out = "response_format" in model.params
 
     def __call__(self, request: Request) -> str:

@@ -4,10 +4,12 @@ import re
 from math import log2
 from typing import Any
 
+from harness.data.prediction import Reply
 from harness.llm.failures import Failure, Kind
 
 CAPS = ("max_tokens", "max_completion_tokens")
 _SMALLEST_CAP = 256
+_FINISHES = {Kind.TOO_LONG: "too_long", Kind.FILTERED: "content_filter"}
 _FORMAT = re.compile(
     r"response[_ ]?(format|schema|json_schema|mime)|json[_ ](schema|mode)|structured output"
     r"|output_(format|config)|tool_choice|guided|grammar",
@@ -32,6 +34,14 @@ def changes_for(failure: Failure, body: dict[str, Any]) -> dict[str, Any]:
     if failure.kind in (Kind.REJECTED, Kind.TOO_LONG) and _CAP.search(said):
         return {cap: body[cap] // 2 for cap in CAPS if body.get(cap, 0) >= 2 * _SMALLEST_CAP}
     return {}
+
+
+def answer_in(failure: Failure) -> Reply | None:
+    """Some failures are the model's answer to a post, and are kept like any other."""
+    if failure.kind not in _FINISHES:
+        return None
+    finish = _FINISHES[failure.kind]
+    return Reply(text="", finish=finish, input_tokens=0, output_tokens=0, cost_usd=0)
 
 
 def with_changes(body: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

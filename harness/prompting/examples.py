@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from harness.data.post import Post
+from harness.runtime.memory import Memo
 from harness.text.embeddings import Encoder
 from harness.text.normal import Normaliser
 from harness.text.search import Neighbours
@@ -21,7 +21,7 @@ class Examples(Protocol):
 class _Pool:
     def __init__(self, pool: Sequence[Post], count: int) -> None:
         self._pool, self._count = list(pool), count
-        self._marks = cache(lambda index: self._pool[index].fingerprints())
+        self._marks = Memo[int, set[str]](lambda index: self._pool[index].fingerprints())
 
     def _first(self, order: Iterable[int], post: Post, most_empty: int) -> list[Post]:
         chosen: list[Post] = []
@@ -32,9 +32,9 @@ class _Pool:
             example = self._pool[index]
             if not example.keyphrases and sum(not each.keyphrases for each in chosen) == most_empty:
                 continue
-            if taken.isdisjoint(self._marks(index)):
+            if taken.isdisjoint(self._marks[index]):
                 chosen.append(example)
-                taken |= self._marks(index)
+                taken |= self._marks[index]
         return chosen
 
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
@@ -27,6 +27,10 @@ _VARIABLES = (
     "standard_names",
     "reasoning",
 )
+
+
+# So that a million requests share one copy of the instructions and examples.
+_shared = lru_cache(10_000)(Message)
 
 
 class Rendered(NamedTuple):
@@ -95,8 +99,7 @@ class Template:
         """`{% call message(role) %}`. Roles are never marked in the text, where a post could."""
         if role not in _ROLES:
             raise ValueError(f"unknown role {role!r}. {suggest(role, _ROLES)}")
-        # Interned, so that a million requests share one copy of the instructions and examples.
-        self._messages.append(Message(role, sys.intern(caller().strip())))
+        self._messages.append(_shared(role, caller().strip()))
         return ""
 
     def _explain(self, error: Exception, post: Post) -> str:

@@ -10,11 +10,11 @@ from harness.analysis import review, slices
 from harness.analysis.causes import MEANINGS, Cause
 from harness.analysis.table import Table
 from harness.data.dataset import sample
-from harness.experiment.findings import against_best, ran_with, ranked
+from harness.experiment.findings import against_best, caveats, ran_with, ranked
 from harness.experiment.result import Run
 from harness.report.html import page
+from harness.report.marks import reading_aids
 from harness.scoring.phrases import Ints, Numbering
-from harness.text.normal import fold, words
 
 # The explorer holds every post up to these limits, and past them a much smaller sample.
 EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
@@ -54,8 +54,9 @@ class Payload:
             "against_best": {name: each.p for name, each in rivals.items()},
             "ran_with": {each.system: ran_with(each) for each in summary.systems},
         }
-        if self._private and not run.complete:  # a provider's error message may quote a post
-            data["notes"] = [line for line in summary.notes if " lacks " not in line]
+        if self._private:  # a provider's error message may quote a post
+            about = summary.systems, run.manifest.systems, run.scored_posts
+            data["notes"] = list(caveats(*about, reasons=False))
         return data | (self._findings() | self._explorer() if run.scored_posts else {})
 
     def _details(self) -> dict[str, Any]:
@@ -119,6 +120,7 @@ class Payload:
         shown = [self._shown(phrases.forms[form]) for form in forms.tolist()]
         related = audit.causes.related[ours]
         posts = [phrases.posts[post] for post in self._posts.tolist()]
+        texts = [*(post.content for post in posts), *shown]
         return {
             "series": phrases.series,
             "theme_names": audit.themes.names,
@@ -140,23 +142,7 @@ class Payload:
                 "cause": audit.causes.gold[:, gold].tolist(),
                 "theme": audit.themes.gold[gold].tolist(),
             },
-        } | ({} if self._private else self._reading_aids([post.content for post in posts], shown))
-
-    def _reading_aids(self, texts: list[str], forms: list[str]) -> dict[str, Any]:
-        """The stems and aliases that let the page find a phrase in its post."""
-        phrases, schema = self._run.primary.phrases, self._run.manifest.schema_
-        aliases = {
-            fold(alias): fold(name) for name, each in schema.aliases.items() for alias in each
-        }
-        aliases |= {name: name for name in aliases.values()}
-        sources = (*texts, *aliases.values(), *forms)
-        chunks = set(" ".join(sources).split())
-        stems = phrases.normaliser.stems
-        vocabulary = sorted(set(words(fold(" ".join(chunks)))))
-        return {
-            "aliases": list(aliases.items()),
-            "stems": [[word, stems[word]] for word in vocabulary if stems[word] != word],
-        }
+        } | ({} if self._private else reading_aids(texts, audit.schema, phrases.normaliser))
 
 
 def _starts(owners: Ints, chosen: Ints) -> list[int]:

@@ -12,9 +12,10 @@ from rich.text import Text
 
 from harness.analysis.table import Table
 from harness.report.export import cell, numeric_columns, to_csv, to_latex, to_markdown
-from harness.runtime.progress import printable
+from harness.runtime.progress import note, printable
 
 WIDTH = 100
+MOST_ROWS = 60
 _MOST_COLUMNS = 8
 
 
@@ -79,10 +80,16 @@ def number(count: int | None) -> str:
     return "–" if count is None else f"{count:,}"
 
 
-def print_table(title: str, table: Table, form: str, signature: str = "") -> None:
+def print_table(
+    title: str, table: Table, form: str, signature: str = "", limit: int | None = None
+) -> None:
     """In the terminal's own form, or as `csv`, `markdown`, `latex` or `json`."""
     if form == "text":
-        show_table(title, table)
+        show_table(title, table[: MOST_ROWS if limit is None else limit])
+        if signature:
+            say(signature, "dim")
+        if limit is None and len(table) > MOST_ROWS:
+            note(f"These are the first {MOST_ROWS} rows; --csv gives them all.")
     elif form == "json":
         print(json.dumps({"table": title, "signature": signature, "rows": table}))
     else:

@@ -10,6 +10,7 @@ _MODULES = {
     "local": ("xllamacpp", "gguf", "safetensors", "huggingface_hub"),
     "neural": ("torch", "transformers"),
     "spacy": ("spacy",),
+    "cluster": ("distributed",),
     "embed": ("onnxruntime", "tokenizers", "huggingface_hub"),
 }
 

@@ -9,6 +9,10 @@ from pydantic_core import to_json
 from harness.runtime.paths import replacing
 
 
+def encoded(record: Any) -> bytes:
+    return to_json(record, inf_nan_mode="null", fallback=str) + b"\n"
+
+
 def write_lines(out: Path | BinaryIO, records: Iterable[Any]) -> int:
     """To a stream, or to a file that appears only once it is whole. Returns how many."""
     if isinstance(out, Path):
@@ -16,6 +20,6 @@ def write_lines(out: Path | BinaryIO, records: Iterable[Any]) -> int:
             return write_lines(file, records)
     count = 0
     for record in records:
-        out.write(to_json(record, inf_nan_mode="null", fallback=str) + b"\n")
+        out.write(encoded(record))
         count += 1
     return count

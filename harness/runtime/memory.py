@@ -3,6 +3,10 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 _REMEMBERED = 500_000
 
@@ -21,14 +25,17 @@ def bulk() -> Iterator[None]:
             gc.enable()
 
 
-class Memo(dict[str, str]):
-    """`memo[word]` is `function(word)`, at the speed of a dictionary and in bounded memory."""
+class Memo(dict[K, V]):
+    """`memo[key]` is `function(key)`, at the speed of a dictionary and in bounded memory."""
 
-    def __init__(self, function: Callable[[str], str]) -> None:
+    def __init__(self, function: Callable[[K], V]) -> None:
         self._function = function
 
-    def __missing__(self, word: str) -> str:
+    def __missing__(self, key: K) -> V:
         if len(self) >= _REMEMBERED:
             self.clear()
-        self[word] = found = self._function(word)
+        self[key] = found = self._function(key)
         return found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, (self._function,)

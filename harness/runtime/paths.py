@@ -42,20 +42,26 @@ def file_hash(path: Path) -> str:
 
 
 @contextmanager
+def storing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Mend that and run the same command again."
+        ) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only once it is whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    try:
+    with storing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror}. Mend that and run the same command again."
-        ) from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LOG_SECONDS = 30
 
+_silent = False
+
 
 def printable(text: str) -> str:
     """`text` without the control characters that a terminal would obey."""
@@ -21,6 +23,12 @@ def printable(text: str) -> str:
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def silence() -> None:
+    """Show no progress from now on. A worker leaves that to the process that it works for."""
+    global _silent
+    _silent = True
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -37,13 +45,14 @@ class Progress:
         self._logged = time.monotonic()
 
     def expect(self, name: str, count: int) -> None:
+        """A count of 0 is a total that is not known."""
         counts = self._counts.setdefault(name, [0, 0])
         counts[1] += count
         if sys.stderr.isatty():
             self._bars = self._bars or _start_bars()
             if name not in self._tasks:
-                self._tasks[name] = self._bars.add_task(printable(name))
-            self._bars.update(self._tasks[name], total=counts[1])
+                self._tasks[name] = self._bars.add_task(printable(name), total=None)
+            self._bars.update(self._tasks[name], total=counts[1] or None)
 
     def advance(self, name: str, count: int = 1) -> None:
         counts = self._counts[name]
@@ -52,24 +61,27 @@ class Progress:
             self._bars.advance(self._tasks[name], count)
         elif time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()
-            note(f"{name}: {counts[0]:,} of {counts[1]:,}")
+            note(f"{name}: {counts[0]:,}" + (f" of {counts[1]:,}" if counts[1] else ""))
 
     def close(self) -> None:
         if self._bars:
             self._bars.stop()
 
 
-def tracked(items: Iterable[T], name: str, total: int) -> Iterator[T]:
+def tracked(
+    items: Iterable[T], name: str, total: int = 0, size: Callable[[T], int] = lambda _: 1
+) -> Iterator[T]:
     """Yield `items`, with a bar once the work has proved slow enough to want one."""
-    progress, started, shown = Progress(), time.monotonic(), False
+    progress, due, shown, done = Progress(), time.monotonic() + 1, False, 0
     try:
-        for done, item in enumerate(items):
+        for item in items:
             yield item
-            if shown:
-                progress.advance(name)
-            elif shown := time.monotonic() - started > 1:
-                progress.expect(name, total)
-                progress.advance(name, done + 1)
+            done += size(item)
+            if time.monotonic() > due and not _silent:
+                if not shown:
+                    progress.expect(name, total)
+                progress.advance(name, done)
+                due, shown, done = time.monotonic() + 0.2, True, 0
     finally:
         progress.close()
 

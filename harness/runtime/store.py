@@ -48,6 +48,9 @@ class Store:
         if version > FORMAT:
             raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.folder,)
+
     def get(self, key: str) -> Any:
         with self._guarded():
             return self._cache.get(key, retry=True)

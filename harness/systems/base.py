@@ -1,10 +1,10 @@
 """The one interface behind prompts, baselines, imported files and users' own classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from harness.data.post import Post
 from harness.data.prediction import Prediction
@@ -12,8 +12,15 @@ from harness.data.schema import Schema
 from harness.llm.client import Client
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
+from harness.runtime.executor import Executor
 from harness.text.candidates import Analyser
 from harness.text.normal import Normaliser
+
+T = TypeVar("T")
+
+POSTS_AT_ONCE = 500
+"""What a worker is given at a time."""
+_SETTINGS = ("analyse", "cache", "schema", "language", "seed", "repeat", "depth")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +31,8 @@ class Context:
     """Labelled posts."""
     dev: Sequence[Post] = ()
     """More of them, to choose among models with: the `dev` split, unless it is being scored."""
-    corpus: Sequence[Post]
-    """Every post in the experiment, without labels."""
+    corpus: Collection[Post]
+    """Every post, without labels. An extraction reads them from its file at each pass."""
     client: Client
     analyse: Analyser
     """Tags texts and finds their candidates, once for all systems."""
@@ -36,6 +43,19 @@ class Context:
     repeat: int = 0
     depth: int = 50
     """How many ranks are worth keeping."""
+
+    executor: Executor = field(default_factory=Executor)
+    _results: dict[Any, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers only predict, so they are sent no posts and no client."""
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def once(self, survey: Callable[["Context"], T]) -> T:
+        """Something about the corpus, worked out once for all systems, draws and folds."""
+        if survey not in self._results:
+            self._results[survey] = survey(self)
+        return cast(T, self._results[survey])
 
     def normaliser(self) -> Normaliser:
         return Normaliser(self.schema.aliases, self.language)
@@ -64,6 +84,12 @@ class System(ABC):
         """The systems that this one is made of. The defaults below ask them."""
         return ()
 
+    def parts(self) -> Iterator["System"]:
+        """This system, its members, theirs, and so on."""
+        yield self
+        for member in self.members:
+            yield from member.parts()
+
     @property
     def reads_labels(self) -> bool:
         """If so, and there is no training split, `fit` sees only folds that are not being scored.
@@ -76,6 +102,20 @@ class System(ABC):
     def calls_models(self) -> bool:
         """A dry run passes over the systems that do not."""
         return any(member.calls_models for member in self.members)
+
+    @property
+    def cpu_bound(self) -> bool:
+        """If so, a pickled copy may `predict` in other processes or on a cluster."""
+        parts = self.members
+        return bool(parts) and all(each.cpu_bound for each in parts) and not self.calls_models
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it keeps every core busy by itself, so that only a cluster would help it."""
+        return any(member.threaded for member in self.members)
+
+    def runs_on(self, executor: Executor) -> bool:
+        return self.cpu_bound and (executor.remote or not self.threaded)
 
     def draws(self, repeats: int) -> int:
         """How many of the experiment's repeats would differ from one another."""

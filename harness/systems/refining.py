@@ -1,7 +1,6 @@
 """Against overprediction: cap a list, ground it in the post, or snap it to the known labels."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import product
 from typing import Annotated, Any, NamedTuple
 
@@ -12,6 +11,7 @@ from rapidfuzz.process import extractOne
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.runtime.documents import Strict
+from harness.runtime.memory import Memo
 from harness.systems import calibration
 from harness.systems.base import Context, System, Wrapper, predictions
 from harness.systems.selection import micro_f1
@@ -98,14 +98,13 @@ class Refined(Wrapper):
         by_stem = {self._normaliser.stem(label): label for label in reversed(labels)}
         choices = list(labels)
 
-        @cache
         def nearest(form: str) -> tuple[str, float]:
             if same := form if form in labels else by_stem.get(self._normaliser.stem(form)):
                 return same, 1
             found = extractOne(form, choices, scorer=ratio)
             return (found[0], found[1] / 100) if found else (form, 0)
 
-        self._nearest = nearest
+        self._nearest = Memo(nearest)
 
     def _read(self, post: Post, answer: Prediction) -> list[_Phrase]:
         there = set(self._normaliser.searchable(post.content).split())
@@ -113,7 +112,7 @@ class Refined(Wrapper):
         for rank, form in enumerate(map(self._normaliser.normal, answer.keyphrases)):
             words = self._normaliser.stemmed(form).split() or [form]
             grounded = sum(word in there for word in words) / len(words)
-            found.append(_Phrase(form, grounded, *self._nearest(form), rank < len(answer.answer)))
+            found.append(_Phrase(form, grounded, *self._nearest[form], rank < len(answer.answer)))
         return found
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from harness.runtime.executor import batched
 from harness.text.markup import prose
 from harness.text.spacy_tagger import SpacyTagger
 from harness.text.stems import stems_of
@@ -12,7 +12,7 @@ from harness.text.tagging import Tagged, tag
 
 DEFAULT_TAGGER = "lexicon"
 MAX_CANDIDATE_WORDS = 5
-_WORDS_KEPT = 4_000_000  # about 500 MB
+_WORDS_KEPT = 400_000  # about 60 MB
 _TEXTS_AT_ONCE = 256
 _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the search linear
 
@@ -40,33 +40,33 @@ class Analysis(NamedTuple):
 
 
 class Analyser:
-    """Analyses each text once, for all the systems of a run."""
+    """Remembers the latest texts, so that systems which read the same ones share the work."""
 
     def __init__(self, language: str = "en", tagger: str = DEFAULT_TAGGER) -> None:
-        self._language = language
+        self._language, self._chosen = language, tagger
         self._spacy = None
         if tagger != DEFAULT_TAGGER:
             self._spacy = SpacyTagger(tagger.partition(":")[2], language)
         self.tagger = self._spacy.name if self._spacy else tagger
         self._kept: dict[str, Analysis] = {}
-        self.room = _WORDS_KEPT
-        """How many more words to remember. Past that, a text is analysed each time."""
+        self._words = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Analyser, (self._language, self._chosen)
 
     def __call__(self, texts: Iterable[str]) -> Iterator[Analysis]:
-        rest = iter(texts)
-        while batch := list(islice(rest, _TEXTS_AT_ONCE)):
-            new = {text: prose(text) for text in batch if text not in self._kept}
+        for batch in batched(texts, _TEXTS_AT_ONCE):
+            if self._words > _WORDS_KEPT and not all(map(self._kept.__contains__, batch)):
+                self._kept, self._words = {}, 0
+            kept = self._kept
+            new = {text: prose(text) for text in batch if text not in kept}
             tagged = [tag(each, self._language) for each in new.values()]
-            found = {
-                text: _analysis(new[text], each, self._language)
-                for text, each in zip(
-                    new, self._spacy.retag(tagged) if self._spacy else tagged, strict=True
-                )
-            }
-            if self.room > 0:
-                self._kept |= found
-                self.room -= sum(len(each.words) for each in found.values())
-            yield from (found.get(text) or self._kept[text] for text in batch)
+            for text, each in zip(
+                new, self._spacy.retag(tagged) if self._spacy else tagged, strict=True
+            ):
+                kept[text] = _analysis(new[text], each, self._language)
+                self._words += len(each.words) + 1
+            yield from map(kept.__getitem__, batch)
 
 
 def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:

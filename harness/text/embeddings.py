@@ -36,6 +36,9 @@ class Encoder:
         self._identity = f"{self._weights}|{stat.st_size}|{stat.st_mtime_ns}|{WINDOW}|"
         self._store = Store(cache / "derived")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder, (self.name, self._store.folder.parent)
+
     def __call__(self, texts: Sequence[str]) -> Vectors:
         keys = {t: hashlib.sha256((self._identity + t).encode()).hexdigest() for t in texts}
         with self._store.together():

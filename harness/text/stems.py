@@ -1,6 +1,7 @@
 """Snowball stems: `porter` for English, as the literature has it, else the language's own."""
 
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import Stemmer
 
@@ -25,8 +26,16 @@ def language_code(language: str) -> str:
 
 
 @cache
-def stems_of(language: str) -> Memo:
+def stems_of(language: str) -> Memo[str, str]:
     """`stems_of("en")[word]` is the word's stem."""
     code = language_code(language)
-    stemmer = Stemmer.Stemmer("porter" if code == "en" else LANGUAGES[code], 0)
-    return Memo(lambda word: str(stemmer.stemWord(word)) or word)  # Porter empties "s"
+    return Memo(partial(_stem, "porter" if code == "en" else LANGUAGES[code]))
+
+
+def _stem(algorithm: str, word: str) -> str:
+    return str(_stemmer(algorithm).stemWord(word)) or word  # Porter empties "s"
+
+
+@cache
+def _stemmer(algorithm: str) -> Any:
+    return Stemmer.Stemmer(algorithm, 0)

@@ -98,7 +98,7 @@ def _lexicon() -> dict[str, str]:
 
 
 @cache
-def _word_tags(language: str) -> Memo:
+def _word_tags(language: str) -> Memo[str, str]:
     """Each word's tag out of context."""
 
     def tag_of(word: str) -> str:

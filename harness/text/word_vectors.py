@@ -24,6 +24,9 @@ class WordVectors:
             self._from_file() if Path(source).is_file() else self._from_model()
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WordVectors, (self._source,)
+
     def __call__(self, words: Sequence[str]) -> Vector:
         return np.stack(list(map(self._of, words)))
 

@@ -132,6 +132,90 @@ _DIALECTS = {
 }
 
 
+class Batches:
+    """OpenAI's files and batches. Each request in a batch is answered by the server's script."""
+
+    def __init__(self, server):
+        self._server = server
+        self.files, self.made, self.seen, self.deleted = {}, [], [], []
+        self.held = False
+        """While true, no batch ends."""
+        self.trouble = lambda action: None
+        """May give a `Raw` in place of an action, or `DROP` to lose the action's response."""
+        self.ending = lambda lines: ("completed", lines, None)
+        """A batch's status, the lines that were run, and the code of its error."""
+
+    async def handle(self, request):
+        parts = request.path.strip("/").removeprefix("v1/").split("/")
+        action = {
+            ("POST", "files", 1): self._upload,
+            ("GET", "files", 3): self._content,
+            ("DELETE", "files", 2): self._delete,
+            ("POST", "batches", 1): self._create,
+            ("GET", "batches", 1): self._list,
+            ("GET", "batches", 2): self._retrieve,
+        }[request.method, parts[0], len(parts)]
+        trouble = self.trouble(action.__name__[1:])
+        if isinstance(trouble, Raw):
+            await request.read()
+            return web.json_response(trouble.body, status=trouble.status, headers=trouble.headers)
+        found = await action(request, *parts[1:2])
+        if trouble is DROP:
+            request.transport.abort()
+        return web.Response(body=found) if isinstance(found, bytes) else web.json_response(found)
+
+    def _store(self, content):
+        self.files[name := f"file-{len(self.files)}"] = content
+        return name
+
+    async def _upload(self, request):
+        form = await request.post()
+        assert form["purpose"] == "batch"
+        about = {"object": "file", "bytes": 1, "created_at": 1, "filename": "f", "purpose": "batch"}
+        with form["file"].file as file:
+            return {"id": self._store(file.read()), "status": "uploaded", **about}
+
+    async def _content(self, request, name):
+        return self.files[name]
+
+    async def _delete(self, request, name):
+        self.deleted.append(name)
+        return {"id": name, "object": "file", "deleted": True}
+
+    async def _create(self, request):
+        about = {"object": "batch", "status": "in_progress", "created_at": int(time.time())}
+        self.made.append(await request.json() | about | {"id": f"batch_{len(self.made)}"})
+        return self.made[-1]
+
+    async def _list(self, request):
+        """One to a page, newest first."""
+        after = request.query.get("after", f"batch_{len(self.made)}")
+        older = self.made[: int(after.removeprefix("batch_"))]
+        return {"object": "list", "data": older[-1:], "has_more": len(older) > 1}
+
+    async def _retrieve(self, request, name):
+        batch = self.made[int(name.removeprefix("batch_"))]
+        if batch["status"] == "in_progress" and not self.held:
+            lines = list(map(json.loads, self.files[batch["input_file_id"]].splitlines()))
+            assert len({line["custom_id"] for line in lines}) == len(lines)
+            batch["status"], run, code = self.ending(lines)
+            batch["errors"] = code and {"data": [{"code": code, "message": "No."}]}
+            results = [self._run(line) for line in reversed(run)]
+            for field, good in (("output_file_id", True), ("error_file_id", False)):
+                own = [r for r in results if (r["response"]["status_code"] == 200) == good]
+                if own:
+                    batch[field] = self._store("\n".join(map(json.dumps, own)).encode())
+        return batch
+
+    def _run(self, line):
+        assert (line["method"], line["url"]) == ("POST", "/v1/chat/completions")
+        self.seen.append(seen := Seen(len(self.seen), "openai", line["body"], {}, time.monotonic()))
+        outcome = self._server.script(seen)
+        raw = outcome if isinstance(outcome, Raw) else Raw(200, _openai(outcome, seen))
+        response = {"status_code": raw.status, "body": raw.body}
+        return {"id": "r", "custom_id": line["custom_id"], "response": response, "error": None}
+
+
 class Server:
     """Set `script` to a function from a `Seen` to an `Answer`, a `Raw` or `DROP`."""
 
@@ -139,6 +223,7 @@ class Server:
         self.script = script
         self.seen = []
         self.strays = []
+        self.batches = Batches(self)
         self.active = self.peak = 0
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -160,6 +245,8 @@ class Server:
         return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
 
     async def _handle(self, request):
+        if "/files" in request.path or "/batches" in request.path:
+            return await self.batches.handle(request)
         routes = [route for end, route in _DIALECTS.items() if request.path.endswith(end)]
         if not routes:
             self.strays.append(request.path)

@@ -6,11 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.experiment import runner
+from harness.experiment.entrants import perform
 from harness.experiment.lineup import built, resolved
 from harness.experiment.optimize.rewriting import extension, rewrite
 from harness.experiment.recipes import Recipe
 from harness.experiment.result import Run
-from harness.experiment.study import Study, perform
+from harness.experiment.study import Study
 from harness.experiment.summary import Summary
 from harness.llm.model import Model
 from harness.prompting.sources import built_in
@@ -144,7 +145,7 @@ class Search:
             return trial
         try:
             entrant = self._study.enter(system, self._context)
-            found = perform([entrant.task(self._study.asked)], client)
+            found = perform([entrant], self._study.asked, self._context)
             run = Run(
                 runner.manifest(self._study, [entrant]),
                 self._study.posts,

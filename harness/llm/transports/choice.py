@@ -2,6 +2,7 @@
 
 from harness.llm.model import Model, Price
 from harness.llm.transports.base import Transport
+from harness.runtime.errors import InputError
 
 
 def open_transport(model: Model, timeout: float) -> Transport:
@@ -18,11 +19,20 @@ def open_transport(model: Model, timeout: float) -> Transport:
     return Hosted(model, timeout)
 
 
-def list_price(model: Model) -> Price | None:
+def list_price(model: Model, *, batch: bool = False) -> Price | None:
     if model.provider == "local":
         return Price(input=0, output=0)
     if model.provider == "direct":
         return None
     from harness.llm.transports.hosted import known_price
 
-    return known_price(model)
+    return known_price(model, batch=batch)
+
+
+def check_batches(model: Model) -> None:
+    """LiteLLM cannot submit Anthropic's batches, nor list Gemini's to see if one was submitted."""
+    if model.provider != "openai":
+        raise InputError(
+            f"--batch works with `openai/` models, and {model.model} is not one. Drop --batch to "
+            "call it at the usual price."
+        )

@@ -22,7 +22,7 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
 with bulk():
     import httpx
-    import litellm
+    import litellm as litellm
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 litellm.suppress_debug_info = True
@@ -63,7 +63,7 @@ class Hosted:
         self._provider = provider
 
     async def send(self, body: dict[str, Any]) -> Reply:
-        http = _http()
+        http = http_handler()
         own = {"client": http} if self._provider in _TAKE_A_HANDLER else {}
         if (
             self._provider == "ollama_chat"
@@ -92,7 +92,7 @@ class Hosted:
                 return from_response(sent.status_code, sent.text, sent.headers)
         if names & {"ConnectError", "ConnectTimeout", "ConnectionTimeoutError"}:
             return Failure(Kind.UNREACHABLE, f"no connection to {self._place}")
-        if isinstance(error, litellm.Timeout):
+        if isinstance(error, litellm.Timeout) or "APITimeoutError" in names:
             return Failure(Kind.TIMEOUT, f"nothing for {self._seconds:g} s")
         said = str(error).partition("\nTraceback")[0]
         if isinstance(error, litellm.AuthenticationError):
@@ -103,7 +103,7 @@ class Hosted:
 
 
 @cache
-def _http() -> Any:
+def http_handler() -> Any:
     """A client that follows no redirect, which would take posts and keys somewhere unnamed."""
     handler = AsyncHTTPHandler()
     handler.client.follow_redirects = False
@@ -111,13 +111,14 @@ def _http() -> Any:
     return handler
 
 
-def known_price(model: Model) -> Price | None:
+def known_price(model: Model, *, batch: bool = False) -> Price | None:
     """From the list that ships with LiteLLM. A zero there means that it does not know."""
     route, provider = _route(model)
+    kinds = [f"{side}_cost_per_token{'_batches' * batch}" for side in ("input", "output")]
     for name in (route, route.removeprefix(f"{provider}/")):
         entry = litellm.model_cost.get(name, {})
-        if entry.get("input_cost_per_token") and entry["litellm_provider"].startswith(provider):
-            per_token = entry["input_cost_per_token"], entry.get("output_cost_per_token", 0)
+        per_token = [entry.get(kind, 0) for kind in kinds]
+        if per_token[0] and entry["litellm_provider"].startswith(provider):
             return Price(input=per_token[0] * 1e6, output=per_token[1] * 1e6)
     return None
 

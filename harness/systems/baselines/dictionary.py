@@ -32,6 +32,7 @@ class _Reading(NamedTuple):
 
 class Dictionary(System):
     name = "dictionary"
+    cpu_bound = True
 
     def fit(self, context: Context) -> None:
         context.need_phrases(self.name)

@@ -18,6 +18,7 @@ Scores = Mapping[str, float]
 
 class Ranker(System):
     reads_labels = False  # all it takes from the labels is their mean number
+    cpu_bound = True
     needs_candidates = True
 
     @abstractmethod

@@ -1,23 +1,23 @@
 """EmbedRank (Bennani-Smires et al., 2018) on a sentence encoder, as KeyBERT does it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness.systems.base import Context
+from harness.runtime.executor import batched
+from harness.systems.base import POSTS_AT_ONCE, Context
 from harness.systems.baselines.ranker import Ranker, Scores
 from harness.text.candidates import Analysis
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder, Vectors
 
 Diversity = Annotated[float, Field(ge=0, le=1)]
-_POSTS_AT_ONCE = 500
 
 
 class Sbert(Ranker):
     name = "sbert"
+    threaded = True
 
     def __init__(self, encoder: str = DEFAULT_ENCODER, mmr: Diversity = 0) -> None:
         self.encoder, self.mmr = encoder, mmr
@@ -30,8 +30,7 @@ class Sbert(Ranker):
         return next(self.score_all([analysis]))
 
     def score_all(self, analyses: Iterable[Analysis]) -> Iterator[Scores]:
-        rest = iter(analyses)
-        while batch := list(islice(rest, _POSTS_AT_ONCE)):
+        for batch in batched(analyses, POSTS_AT_ONCE):
             yield from by_similarity(batch, self._embed, self.mmr, self.context.depth)
 
     def describe(self) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """TF-IDF (Spärck Jones, 1972) over whole candidate phrases."""
 
-from collections import Counter
+from functools import partial
 from math import log2
 
+from harness.runtime.executor import batched
 from harness.runtime.progress import tracked
-from harness.systems.base import Context
+from harness.systems.base import POSTS_AT_ONCE, Context
 from harness.systems.baselines.ranker import Ranker, Scores
 from harness.text.candidates import Analysis
+from harness.text.frequencies import Frequencies, tally
 
 
 class TfIdf(Ranker):
@@ -14,24 +16,19 @@ class TfIdf(Ranker):
 
     def fit(self, context: Context) -> None:
         super().fit(context)
-        self._documents = len(context.corpus)
-        analyses = context.analyse(post.content for post in context.corpus)
-        self._frequency: Counter[tuple[str, ...]] = Counter()
-        for analysis in tracked(analyses, "document frequencies", self._documents):
-            self._frequency.update(_phrases(analysis))
+        self._frequencies = context.once(_count)
 
     def score(self, analysis: Analysis) -> Scores:
+        candidates, posts = analysis.candidates, self._frequencies.posts + 1
         return {
-            text: len(positions) * log2((self._documents + 1) / (self._frequency[stems] or 1))
-            for text, stems, positions in analysis.candidates
+            text: len(positions) * log2(posts / frequency)
+            for (text, _, positions), frequency in zip(
+                candidates, self._frequencies.of(candidates), strict=True
+            )
         }
 
 
-def _phrases(analysis: Analysis) -> set[tuple[str, ...]]:
-    """A phrase also occurs in a post when it is part of a longer candidate."""
-    return {
-        stems[start:end]
-        for _, stems, _ in analysis.candidates
-        for start in range(len(stems))
-        for end in range(start + 1, len(stems) + 1)
-    }
+def _count(context: Context) -> Frequencies:
+    texts = tracked((post.content for post in context.corpus), "document frequencies")
+    count = partial(tally, context.analyse)
+    return Frequencies(context.executor.map(count, batched(texts, POSTS_AT_ONCE)))

@@ -18,6 +18,7 @@ class FineTuned(Classifier):
     """A post longer than the encoder's window scores the mean over its windows."""
 
     name = "finetuned"
+    threaded = True
 
     def __init__(
         self,

@@ -28,6 +28,7 @@ _RATE = 2e-3
 
 class Lstm(Trained):
     name = "lstm"
+    threaded = True
     both_ways = False
 
     def __init__(

@@ -25,6 +25,8 @@ _DEV_SHARE = 0.1
 class Trained(System):
     """A model is a set of named arrays, kept in the cache under the hash of all that made it."""
 
+    cpu_bound = True
+
     @abstractmethod
     def options(self) -> dict[str, Any]: ...
 

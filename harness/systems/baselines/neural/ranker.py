@@ -21,6 +21,8 @@ BERT = "google-bert/bert-base-uncased"
 
 
 class NeuralRanker(Ranker):
+    threaded = True
+
     def __init__(self, encoder: str = BERT) -> None:
         self.encoder = encoder
 

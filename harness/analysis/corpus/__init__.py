@@ -1,0 +1,1 @@
+"""What a whole corpus is about: frequencies, co-occurrence and trends of its phrases."""

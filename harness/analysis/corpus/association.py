@@ -1,0 +1,56 @@
+"""How much more often two things come together than chance would have it."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness.scoring.phrases import Floats, Ints
+
+_PRODUCTS_AT_ONCE = 5_000_000
+
+
+class Association(NamedTuple):
+    expected: Floats
+    """How many posts would have both if they were independent."""
+    npmi: Floats
+    """Normalised pointwise mutual information (Bouma, 2009). NaN if every post has both."""
+    g2: Floats
+    """The log-likelihood ratio (Dunning, 1993): the weight of evidence, either way."""
+
+    @classmethod
+    def of(cls, both: Ints, first: Ints | int, second: Ints | int, posts: int) -> "Association":
+        both, a, b = (np.asarray(each, float) for each in (both, first, second))
+        cells = (
+            (both, a * b),
+            (a - both, a * (posts - b)),
+            (b - both, (posts - a) * b),
+            (posts - a - b + both, (posts - a) * (posts - b)),
+        )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            terms = (np.where(seen, seen * np.log(seen * posts / due), 0) for seen, due in cells)
+            npmi = np.where(both, np.log(both * posts / (a * b)) / np.log(posts / both), -1)
+            return cls(a * b / posts, npmi, np.maximum(0, 2 * sum(terms)))
+
+
+class Pairs(NamedTuple):
+    first: Ints
+    second: Ints
+    posts: Ints
+
+    @classmethod
+    def of(cls, matrix: Any, least: int) -> "Pairs":
+        """Each two columns that share at least `least` rows. Most do not, so it goes in blocks."""
+        kept = np.flatnonzero(matrix.sum(axis=0) >= least)
+        matrix = matrix[:, kept]
+        columns = matrix.T.tocsr()
+        work = np.cumsum(columns @ np.diff(matrix.indptr).astype(np.int64)) // _PRODUCTS_AT_ONCE
+        found = [np.zeros((3, 0), int)]
+        for start, end in pairwise([*np.unique(work, return_index=True)[1], len(kept)]):
+            block = (columns[start:end] @ matrix).tocoo()
+            wanted = (block.data >= least) & (block.row + start < block.col)
+            rows = kept[block.row[wanted] + start], kept[block.col[wanted]], block.data[wanted]
+            found.append(np.array(rows))
+        first, second, posts = np.concatenate(found, axis=1)
+        order = np.lexsort((second, first, -posts))
+        return cls(first[order], second[order], posts[order])

@@ -1,0 +1,56 @@
+"""Posts' days, grouped into calendar periods."""
+
+from datetime import date
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from harness.runtime.errors import InputError
+from harness.scoring.phrases import Ints
+
+Period = Literal["day", "week", "month", "quarter", "year"]
+
+MOST_PERIODS = 5000
+_READABLE = 48
+_FINEST_FIRST: tuple[Period, ...] = ("day", "week", "month", "quarter", "year")
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+
+class Periods(NamedTuple):
+    kind: Period
+    names: list[str]
+    """Every period from the first post's to the last's. A week is named by its Monday."""
+    of_post: Ints
+    """-1 for a post with no date."""
+    posts: Ints
+
+    @classmethod
+    def of(cls, days: Ints, kind: Period | None) -> "Periods":
+        """By default, the finest kind that gives a readable number of periods."""
+        distinct, which = np.unique(days[days > 0], return_inverse=True)
+        first, last = int(distinct[0]), int(distinct[-1])
+        few = (k for k in _FINEST_FIRST if _number(last, k) - _number(first, k) < _READABLE)
+        kind = kind or next(few, "year")
+        span = range(_number(first, kind), _number(last, kind) + 1)
+        if len(span) > MOST_PERIODS:
+            raise InputError(
+                f"The dates run from {date.fromordinal(first)} to {date.fromordinal(last)}, which "
+                f"passes the limit of {MOST_PERIODS:,} periods. Choose a longer --period."
+            )
+        of_post = np.full(len(days), -1)
+        of_post[days > 0] = np.array([_number(d, kind) - span[0] for d in distinct.tolist()])[which]
+        return cls(kind, [_name(n, kind) for n in span], of_post, np.bincount(of_post[days > 0]))
+
+
+def _number(ordinal: int, kind: Period) -> int:
+    if kind in _MONTHS:
+        day = date.fromordinal(ordinal)
+        return (12 * day.year + day.month - 1) // _MONTHS[kind]
+    return ordinal if kind == "day" else (ordinal - 1) // 7  # the first day of all was a Monday
+
+
+def _name(number: int, kind: Period) -> str:
+    if kind in _MONTHS:
+        year, part = divmod(number, 12 // _MONTHS[kind])
+        return f"{year}" + {"month": f"-{part + 1:02}", "quarter": f"-Q{part + 1}"}.get(kind, "")
+    return date.fromordinal(number if kind == "day" else 7 * number + 1).isoformat()

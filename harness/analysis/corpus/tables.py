@@ -1,0 +1,208 @@
+"""The tables of a corpus, after Romano et al. (2024). Rows are made only as they are drawn."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from harness.analysis.corpus.association import Association
+from harness.analysis.corpus.mentions import Index, Mentions
+from harness.analysis.corpus.periods import Periods
+from harness.data.dates import NO_DATES
+from harness.runtime.errors import InputError
+from harness.scoring.metrics import known
+from harness.scoring.phrases import Flags, Ints
+
+if TYPE_CHECKING:
+    from harness.analysis.corpus.insights import Insights
+
+Rows = Iterator[dict[str, Any]]
+
+TRENDING = 20
+"""How many of the commonest phrases have their trend given."""
+_EXAMPLES = 5
+
+
+class Only(NamedTuple):
+    """A table's filters."""
+
+    theme: int | None
+    phrase: list[int] | None
+    """Its columns: one for each theme that it has."""
+    scope: str | None
+
+    def columns(self, mentions: Mentions) -> Flags:
+        wanted = np.full(len(mentions.theme), self.phrase is None)
+        wanted[self.phrase or []] = True
+        return np.asarray(wanted & self.of_theme(mentions.theme))
+
+    def of_theme(self, themes: Ints) -> Flags:
+        return np.asarray((themes == self.theme) | (self.theme is None))
+
+    def of_scope(self, mentions: Mentions, first: Ints, second: Ints) -> Flags:
+        """A pair is within a theme, or across two, only if both its sides have one."""
+        themed = np.maximum(first, second) < len(mentions.themes) - 1
+        return np.asarray(
+            themed & ((first == second) == (self.scope == "within")) | (not self.scope)
+        )
+
+
+def _named(mentions: Mentions, column: Index) -> dict[str, Any]:
+    return {"phrase": mentions.phrases[column], "theme": mentions.theme_of(column)}
+
+
+def _measures(found: Association, row: Index) -> dict[str, Any]:
+    return {name: known(values[row]) for name, values in found._asdict().items()}
+
+
+def _themes(corpus: "Insights", only: Only) -> Rows:
+    mentions = corpus.mentions
+    posts, wanted = mentions.by_theme.sign().sum(axis=0).tolist(), only.columns(mentions)
+    for theme in np.unique(mentions.theme[wanted]).tolist():
+        columns = np.flatnonzero(mentions.theme == theme)
+        yield {
+            "theme": mentions.themes[theme],
+            "posts": posts[theme],
+            "share": posts[theme] / mentions.size,
+            "phrases": len(columns),
+            "mentions": int(mentions.counts[columns].sum()),
+            "commonest": [mentions.phrases[column] for column in columns[:_EXAMPLES]],
+        }
+
+
+def _phrases(corpus: "Insights", only: Only) -> Rows:
+    mentions = corpus.mentions
+    for column in np.flatnonzero(only.columns(mentions)):
+        posts = int(mentions.counts[column])
+        yield _named(mentions, column) | {"posts": posts, "share": posts / mentions.size}
+
+
+def _rare(corpus: "Insights", only: Only) -> Rows:
+    """By theme; in each, the rarest first."""
+    mentions = corpus.mentions
+    columns = np.flatnonzero(only.columns(mentions) & (mentions.counts <= corpus.counting.rare))
+    for column in columns[np.lexsort((mentions.counts[columns], mentions.theme[columns]))]:
+        ids = [mentions.post(number)[0] for number in mentions.posts_with(column)]
+        yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
+
+
+def _pairs(corpus: "Insights", only: Only, *, strongest: bool) -> Rows:
+    mentions, (first, second, posts) = corpus.mentions, corpus.pairs
+    themes, named = mentions.theme, only._replace(theme=None).columns(mentions)
+    wanted = only.of_theme(themes[first]) | only.of_theme(themes[second])
+    wanted &= (named[first] | named[second]) & only.of_scope(
+        mentions, themes[first], themes[second]
+    )
+    first, second, posts = first[wanted], second[wanted], posts[wanted]
+    found = Association.of(posts, mentions.counts[first], mentions.counts[second], mentions.size)
+    order = np.arange(len(posts))
+    if strongest:
+        order = order[posts > found.expected]
+        order = order[np.argsort(-found.g2[order], kind="stable")]
+    for row in order:
+        yield {
+            "a": mentions.phrases[first[row]],
+            "b": mentions.phrases[second[row]],
+            "theme_a": mentions.theme_of(first[row]),
+            "theme_b": mentions.theme_of(second[row]),
+            "posts": int(posts[row]),
+        } | _measures(found, row)
+
+
+def _theme_pairs(corpus: "Insights", only: Only) -> Rows:
+    """A theme goes with itself in a post that has two of its phrases."""
+    mentions = corpus.mentions
+    has = mentions.by_theme.sign()
+    both, twice = (has.T @ has).tocoo(), (mentions.by_theme > 1).sum(axis=0)
+    first, second, sizes = both.row, both.col, has.sum(axis=0)
+    found = Association.of(both.data, sizes[first], sizes[second], mentions.size)
+    wanted = (first <= second) & (only.of_theme(first) | only.of_theme(second))
+    wanted &= second < len(mentions.themes) - 1
+    rows = np.flatnonzero(wanted & only.of_scope(mentions, first, second))
+    for row in rows[np.lexsort((second[rows], first[rows]))]:
+        a, b = first[row], second[row]
+        yield {
+            "theme_a": mentions.themes[a],
+            "theme_b": mentions.themes[b],
+            "posts": int(twice[a] if a == b else both.data[row]),
+        } | (dict.fromkeys(found._fields) if a == b else _measures(found, row))
+
+
+def _companions(corpus: "Insights", only: Only) -> Rows:
+    """`share` is of the posts that have the chosen phrase."""
+    if only.phrase is None:
+        raise InputError("Companions are those of one phrase: pass --phrase.")
+    mentions = corpus.mentions
+    own = mentions.posts_with(*only.phrase)
+    columns, posts = np.unique(mentions.matrix[own].indices, return_counts=True)
+    wanted = only.of_theme(mentions.theme[columns]) & ~np.isin(columns, only.phrase)
+    columns, posts = columns[wanted], posts[wanted]
+    found = Association.of(posts, len(own), mentions.counts[columns], mentions.size)
+    for row in np.lexsort((-found.npmi, -posts)):
+        counts = {"posts": int(posts[row]), "share": float(posts[row] / len(own))}
+        yield _named(mentions, columns[row]) | counts | _measures(found, row)
+
+
+def _trends(corpus: "Insights", only: Only) -> Rows:
+    """Each theme, as a row with no phrase, and then the commonest phrases."""
+    mentions, periods = corpus.mentions, _dated(corpus)
+    columns = np.flatnonzero(only.columns(mentions))
+    series = [(_named(mentions, n), mentions.posts_with(n)) for n in columns[:TRENDING]]
+    if only.phrase is None:
+        series[:0] = [
+            ({"phrase": None, "theme": mentions.themes[n]}, mentions.by_theme[:, [n]].nonzero()[0])
+            for n in np.unique(mentions.theme[columns]).tolist()
+            if mentions.themes[n]
+        ]
+    for about, posts in series:
+        counts = np.bincount(periods.of_post[posts] + 1, minlength=len(periods.names) + 1)[1:]
+        for name, count, of in zip(
+            periods.names, counts.tolist(), periods.posts.tolist(), strict=True
+        ):
+            yield about | {
+                "period": name,
+                "posts": count,
+                "of": of,
+                "share": count / of if of else None,
+            }
+
+
+def _changes(corpus: "Insights", only: Only) -> Rows:
+    """Shares before and since the period that divides the dated posts most evenly."""
+    mentions, periods = corpus.mentions, _dated(corpus)
+    if len(periods.names) < 2:
+        return
+    dated = int(periods.posts.sum())
+    turn = 1 + int(np.abs(periods.posts.cumsum()[:-1] - dated / 2).argmin())
+    later = int(periods.posts[turn:].sum())
+    every, since = (mentions.by_phrase @ (periods.of_post >= n).astype(int) for n in (0, turn))
+    columns = np.flatnonzero(only.columns(mentions) & (every >= corpus.counting.min_posts))
+    g2 = Association.of(since[columns], every[columns], later, dated).g2
+    for row in np.argsort(-g2, kind="stable"):
+        column = columns[row]
+        yield _named(mentions, column) | {
+            "turn": periods.names[turn],
+            "share_before": float((every[column] - since[column]) / (dated - later)),
+            "share_since": float(since[column] / later),
+            "g2": float(g2[row]),
+        }
+
+
+def _dated(corpus: "Insights") -> Periods:
+    if not corpus.periods:
+        raise InputError(NO_DATES)
+    return corpus.periods
+
+
+TABLES: dict[str, Callable[["Insights", Only], Rows]] = {
+    "themes": _themes,
+    "phrases": _phrases,
+    "pairs": partial(_pairs, strongest=False),
+    "associations": partial(_pairs, strongest=True),
+    "theme-pairs": _theme_pairs,
+    "companions": _companions,
+    "rare": _rare,
+    "trends": _trends,
+    "changes": _changes,
+}

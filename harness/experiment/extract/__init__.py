@@ -1,0 +1,1 @@
+"""Applying one system to a corpus of any size."""

@@ -1,0 +1,95 @@
+"""Which one system an extraction applies, and what that system learns from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.data.schema import Schema
+from harness.experiment.extract.recall import recall
+from harness.experiment.extract.source import Corpus, Source
+from harness.experiment.lineup import lineup
+from harness.experiment.services import services
+from harness.experiment.settings import Experiment
+from harness.experiment.study import Study
+from harness.llm.model import Model
+from harness.runtime.errors import InputError, suggest
+from harness.systems.base import Context, System
+from harness.systems.prompted import Prompted
+
+
+class Choice:
+    def __init__(self, experiment: Experiment, system: System) -> None:
+        self.experiment, self._system, self.name = experiment, system, system.name
+        self.study = _study(experiment)
+        self.schema = self.study.schema if self.study else Schema.of(experiment.schema_)
+        if not experiment.label:
+            self.schema = self.schema.model_copy(update={"answer": None})
+        elif not self.schema.answer:
+            raise InputError("--label names a column of labelled posts: pass them as --train.")
+
+    @classmethod
+    def of(
+        cls, system: System | str | None, run: Path | None, file: Path | None, given: dict[str, Any]
+    ) -> "Choice":
+        """`system` is one of a run's or a file's, by name; or else a system in its own right."""
+        named = [kind for kind in ("prompts", "baselines") if given.get(kind)]
+        if run:
+            if file or named or given.get("models") or isinstance(system, System):
+                raise InputError(
+                    "--run brings its own systems; choose among them with --system. Drop "
+                    "--experiment, --prompt, --model and --baseline."
+                )
+            return cls(*recall(run, system, given))
+        if isinstance(system, System) or (system and not (file or named)):
+            given, named, system = given | {"systems": [system]}, ["systems"], None
+        # A system named by options takes the place of all those in the file.
+        cleared = ["predictions", *(("prompts", "baselines", "systems") if named else ())]
+        cleared += ["models"] * (named == ["baselines"])
+        experiment = Experiment.load(file, **dict.fromkeys(cleared, ()) | given)
+        if not (named or file or experiment.models):
+            raise InputError("Name the system to apply: --run, --model or --baseline.")
+        systems = {each.name: each for each in lineup(experiment)}
+        if system and system not in systems:
+            raise InputError(f"There is no system {system!r}. {suggest(system, systems)}")
+        if not system and len(systems) > 1:
+            raise InputError(f"Extraction takes one system. Pass --system: {', '.join(systems)}.")
+        return cls(experiment, systems[system or next(iter(systems))])
+
+    @property
+    def calls_models(self) -> bool:
+        return self._system.calls_models
+
+    @property
+    def k(self) -> int | None:
+        """How many phrases to keep; None for the system's own answer."""
+        first = self.experiment.scoring().k[0]
+        return int(first) if first.isdigit() else None
+
+    def models(self) -> list[Model]:
+        return [part.model for part in self._system.parts() if isinstance(part, Prompted)]
+
+    @contextmanager
+    def context(self, source: Source) -> Iterator[Context]:
+        study = self.study
+        with study.context() if study else services(self.experiment, self.schema) as context:
+            yield replace(context, corpus=Corpus(study.corpus if study else (), source))
+
+    def fitted(self, context: Context) -> System:
+        system = deepcopy(self._system)
+        system.fit(context)
+        return system
+
+
+def _study(experiment: Experiment) -> Study | None:
+    """With data, a system learns from what it would in a run, and so sends the same prompts."""
+    if experiment.data:
+        return Study(experiment)
+    if not experiment.train:
+        return None
+    alone = experiment.model_copy(update={"data": experiment.train, "train": None})
+    study = Study(alone, scored=False)
+    study.data.check_labelled()
+    return study

@@ -1,0 +1,162 @@
+"""Running an extraction: fit once, then stream the posts through the system."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from harness import __version__
+from harness.data.post import Post
+from harness.experiment.extract import output
+from harness.experiment.extract.choice import Choice
+from harness.experiment.extract.records import Piece, Records
+from harness.experiment.extract.source import Source
+from harness.experiment.extract.state import resumable
+from harness.llm.estimate import Estimate, estimate
+from harness.llm.receipts import Receipts
+from harness.llm.rehearsal import Rehearsal
+from harness.llm.request import Request
+from harness.llm.transports.choice import check_batches
+from harness.runtime.errors import InputError
+from harness.runtime.executor import Executor, batched
+from harness.runtime.progress import counted, note, tracked
+from harness.systems.base import POSTS_AT_ONCE, Context, System
+
+POSTS_IN_BATCHES = 50_000
+"""How many posts are held, and their requests open at the provider, at a time."""
+_POSTS_PER_SLOT = 60  # of --concurrency: calls drain at the end of each piece, so keep that rare
+_FREE_TO_CHANGE = ("price", "api_key_env", "requests_per_minute", "tokens_per_minute")
+
+
+class Extraction(BaseModel, defer_build=True):
+    """`calls`, `cached` and `spent_usd` are those of this process, not of one that it resumed."""
+
+    out: str
+    system: str
+    complete: bool
+    posts: int
+    statuses: dict[str, int]
+    """Of the posts in the output, which lacks the later ones if a model was given up."""
+    calls: int
+    cached: int
+    spent_usd: float | None
+    errors: dict[str, int]
+
+
+class Extractor:
+    def __init__(self, source: Source, choice: Choice, limit: int | None, batch: bool) -> None:
+        self._source, self._choice, self._limit = source, choice, limit
+        self._experiment = choice.experiment
+        self._batch = batch and choice.calls_models
+        if self._batch and self._experiment.offline:
+            raise InputError("--offline allows no call. Drop it or --batch.")
+        for model in choice.models() if batch else ():
+            check_batches(model)
+
+    def dry_run(self) -> Estimate:
+        with self._choice.context(self._source) as context:
+            asked = {self._choice.name: self._rehearse(context, self._posts())}
+            return estimate(asked, context.client, batch=self._batch)[0]
+
+    def write(self, out: Path, *, overwrite: bool) -> Extraction:
+        made_of = self._made_of()
+        resumable(out, made_of, overwrite=overwrite)  # to refuse before any slow work
+        with self._choice.context(self._source) as context:
+            self._check_calls(context, out)
+            system = self._choice.fitted(context)
+            total = min(self._source.count(), self._limit or self._source.count())
+            made_of["prompt, model or fit"] = _essence(
+                to_jsonable_python(system.describe(), fallback=str)
+            )
+            fitting, replies, errors = context.client.sent, 0, Counter[str]()
+            with output.opened(out, made_of, overwrite=overwrite) as written:
+                if done := written.statuses.total():
+                    note(f"{out} already has {done:,} of the {counted(total, 'post')}.")
+                posts = islice(self._posts(), done, None) if done < total else iter(())
+                pieces = self._pieces(system, context, posts, out)
+                for piece in tracked(pieces, "posts", total - done, lambda p: p.statuses.total()):
+                    written.append(piece)
+                    replies, errors = replies + piece.replies, errors + piece.errors
+                    if piece.errors and context.client.stops:
+                        break
+                if complete := written.statuses.total() - written.statuses["failed"] == total:
+                    written.seal()
+            return Extraction(
+                out=str(out),
+                system=system.name,
+                complete=complete,
+                posts=total,
+                statuses=dict(written.statuses.most_common()),
+                calls=context.client.sent,
+                cached=max(0, replies + fitting - context.client.sent),
+                spent_usd=context.client.spent,
+                errors=errors,
+            )
+
+    def _posts(self) -> Iterator[Post]:
+        return self._source.sample(self._limit, self._experiment.seed)
+
+    def _pieces(
+        self, system: System, context: Context, posts: Iterator[Post], out: Path
+    ) -> Iterator[Piece]:
+        records = Records(system, context, self._choice.k)
+        if not system.calls_models:
+            executor = context.executor if system.runs_on(context.executor) else Executor()
+            yield from executor.map(records, batched(posts, POSTS_AT_ONCE))
+            return
+        size = _POSTS_PER_SLOT * self._experiment.concurrency
+        for held in batched(posts, POSTS_IN_BATCHES if self._batch else size):
+            if self._batch:
+                context.client.in_batches(partial(_ask, records, held), str(out.resolve()))
+            yield from map(records, batched(held, size))
+
+    def _rehearse(self, context: Context, posts: Iterator[Post]) -> Iterator[Request]:
+        if not self._choice.calls_models:
+            return
+        client = Rehearsal(context.client)
+        records = Records(self._choice.fitted(replace(context, client=client)), context, None)
+        for batch in batched(tracked(posts, "counting calls"), POSTS_AT_ONCE):
+            records.predict(batch)
+            yield from client.asked
+            client.asked = []
+
+    def _check_calls(self, context: Context, out: Path) -> None:
+        if self._choice.calls_models and not (self._batch or self._experiment.offline):
+            for receipt in Receipts(context.cache).of():
+                if receipt.owner == str(out.resolve()):
+                    raise InputError(
+                        f"A batch for {out} is still open. Pass --batch to collect it, or its "
+                        "posts would be paid for twice."
+                    )
+
+    def _made_of(self) -> dict[str, Any]:
+        experiment, study = self._experiment, self._choice.study
+        return {
+            "harness version": __version__,
+            "input file": self._source.digest(),
+            "reading of the columns": self._source.layout.model_dump(exclude_defaults=True),
+            "system": self._choice.name,
+            "set of labelled posts": [each.digest() for each in study.sets] if study else [],
+            "schema": self._choice.schema.model_dump(mode="json", exclude_defaults=True),
+            "k": self._choice.k,
+            "limit": self._limit,
+            **{name: getattr(experiment, name) for name in ("language", "seed", "split")},
+        }
+
+
+def _ask(records: Records, posts: list[Post]) -> None:
+    for batch in batched(posts, POSTS_AT_ONCE):
+        records.predict(batch)
+
+
+def _essence(described: Any) -> Any:
+    """A system's description, less the settings that change no answer."""
+    if isinstance(described, dict):
+        return {k: _essence(v) for k, v in described.items() if k not in _FREE_TO_CHANGE}
+    return list(map(_essence, described)) if isinstance(described, list) else described

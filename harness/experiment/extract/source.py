@@ -1,0 +1,68 @@
+"""The posts to extract from, read again for each pass over them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
+from pathlib import Path
+
+from harness.data.columns import Layout
+from harness.data.dataset import Dataset, sample
+from harness.data.post import Post
+from harness.data.reading import stream
+from harness.runtime.errors import InputError
+from harness.runtime.paths import file_hash
+from harness.runtime.progress import tracked
+
+
+class Source:
+    def __init__(self, given: Path | Dataset, layout: Layout) -> None:
+        self._given, self.layout = given, layout
+        self.name = given.source if isinstance(given, Dataset) else str(given)
+        self._count: int | None = None
+        if isinstance(given, Path) and not (given.is_file() or given.is_dir()):
+            problem = (
+                "is read more than once, so it must be a file"
+                if given.exists()
+                else "does not exist"
+            )
+            raise InputError(f"{given} {problem}.")
+        if next(iter(self), None) is None:
+            raise InputError(f"There are no posts in {self.name}.")
+
+    def __iter__(self) -> Iterator[Post]:
+        given, count = self._given, 0
+        posts = given if isinstance(given, Dataset) else (p for _, p in stream(given, self.layout))
+        for post in posts:
+            count += 1
+            yield post
+        self._count = count
+
+    def count(self) -> int:
+        """Unless a pass has been made, this makes one, and so finds any fault in the file."""
+        return self._count or sum(1 for _ in tracked(self, "reading"))
+
+    def sample(self, limit: int | None, seed: int) -> Iterator[Post]:
+        if limit is None:
+            return iter(self)
+        drawn = set(sample(range(self.count()), limit, seed))
+        return compress(self, map(drawn.__contains__, range(self.count())))
+
+    def digest(self) -> str:
+        return file_hash(self._given) if isinstance(self._given, Path) else self._given.digest()
+
+
+class Corpus(Collection[Post]):
+    """The experiment's posts and then the source's others: what corpus statistics come from."""
+
+    def __init__(self, known: Sequence[Post], source: Source) -> None:
+        self._known, self._source = known, source
+
+    def __iter__(self) -> Iterator[Post]:
+        texts = {post.content for post in self._known}
+        yield from self._known
+        yield from (post.unlabelled() for post in self._source if post.content not in texts)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, post: object) -> bool:
+        return any(post == each for each in self)

@@ -1,0 +1,55 @@
+"""The file beside an extraction's output: how it was made, and how far it has got."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from harness.runtime.errors import InputError
+
+FORMAT = 1
+
+_ENDINGS = (".jsonl", ".ndjson", ".json", "")
+AGAIN = "Choose another --out, or pass --overwrite; cached replies cost nothing."
+
+
+class State(BaseModel, defer_build=True):
+    format: int = FORMAT
+    complete: bool = False
+    made_of: dict[str, Any]
+    """All that decides the output."""
+    statuses: dict[str, int] = Field(default_factory=dict)
+    """Of the settled lines: those before the first batch in which a post failed."""
+    size: int = 0
+    crc32: int = 0
+
+
+def state_of(out: Path) -> State | None:
+    path = state_path(out)
+    if not path.exists():
+        return None
+    try:
+        state = State.model_validate_json(path.read_bytes())
+        if state.format <= FORMAT:
+            return state
+    except ValidationError:
+        pass
+    raise InputError(f"{path} is damaged, or from a newer harness.")
+
+
+def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State | None:
+    """What is already in `out`, if it is of an extraction that agrees in these respects."""
+    if out.suffix.lower() not in _ENDINGS or out.is_dir():
+        raise InputError(f"The output is a JSON Lines file: name one, such as {out.stem}.jsonl.")
+    if overwrite or not (out.exists() and out.stat().st_size):
+        return None
+    if not (state := state_of(out)):
+        raise InputError(f"{out} already exists, and {state_path(out).name} does not. {AGAIN}")
+    for name, value in made_of.items():
+        if state.made_of.get(name) != value:
+            raise InputError(f"{out} holds an extraction with a different {name}. {AGAIN}")
+    return state
+
+
+def state_path(out: Path) -> Path:
+    return out.with_name(f"{out.name}.state")

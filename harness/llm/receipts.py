@@ -1,0 +1,53 @@
+"""What is kept of each open batch, so that no restart submits it again."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from harness.runtime.errors import InputError
+from harness.runtime.paths import write_text
+
+FORMAT = 1
+
+
+class Receipt(BaseModel, defer_build=True):
+    format: int = FORMAT
+    name: str
+    """The model's identity, a hyphen, and a number of its own."""
+    owner: str
+    """What it was submitted for."""
+    created: float
+    file: str
+    batch: str | None = None
+    """None from just before the batch is asked for until the provider's answer arrives."""
+    most_usd: float
+    requests: dict[str, dict[str, Any]]
+    """Each cache key, with the settings that were changed for it."""
+
+
+class Receipts:
+    def __init__(self, cache: Path) -> None:
+        self._folder = cache / "batches"
+
+    def path(self, receipt: Receipt) -> Path:
+        return self._folder / f"{receipt.name}.json"
+
+    def of(self, identity: str = "") -> list[Receipt]:
+        return list(map(_read, sorted(self._folder.glob(f"{identity}*.json"))))
+
+    def keep(self, receipt: Receipt) -> None:
+        write_text(self.path(receipt), receipt.model_dump_json())
+
+    def drop(self, receipt: Receipt) -> None:
+        self.path(receipt).unlink()
+
+
+def _read(path: Path) -> Receipt:
+    try:
+        receipt = Receipt.model_validate_json(path.read_bytes())
+        if receipt.format <= FORMAT:
+            return receipt
+    except ValidationError:
+        pass
+    raise InputError(f"{path} records an open batch, but is damaged or from a newer harness.")

@@ -1,0 +1,189 @@
+// The page of `harness insights`.
+
+const themeKey = (theme) => theme ?? "none";
+const themeName = (theme) => theme ?? "no theme";
+const share = (value) => (value == null ? "–" : `${(100 * value).toFixed(1)}%`);
+const phraseLink = (phrase) => link(phrase, { phrase });
+const themeColumn = (heading, key) => (data.themed ? [[heading, (row) => themeName(row[key])]] : []);
+const postsColumn = (filters) => ["Posts", (row) => link(whole(row.posts), filters(row)), true];
+const MEASURES = [
+  ["Expected", (row) => fixed(row.expected, 1), true],
+  ["NPMI", (row) => fixed(row.npmi, 2), true],
+  ["G²", (row) => fixed(row.g2, 1), true],
+];
+const ABOUT_MEASURES = "Expected is the count if the two were independent. NPMI is 0 then, and 1 " +
+  "if they always come together. G² is the weight of the evidence.";
+
+const named = data.themes.filter((row) => row.theme);
+const THIN = 30; // posts in a period
+
+const bars = (rows, name, filters, width) => barChart(
+  rows.map((row) => ({ name: name(row), value: row.posts, text: whole(row.posts), filters: filters(row) })),
+  "posts", null, width);
+
+function frequencies() {
+  const ofTheme = (theme, rows, width) => figure(
+    data.themed ? themeName(theme.theme) : "Commonest phrases",
+    `${counted(theme.phrases, "phrase")}, in ${counted(theme.posts, "post")} (${percent(theme.share)}).`,
+    bars(rows, (row) => row.phrase, (row) => ({ phrase: row.phrase, theme: themeKey(row.theme) }), width));
+  return [
+    data.themed && figure("Posts by theme", "A post counts under each theme that it has a phrase of.",
+      bars(named, (row) => row.theme, (row) => ({ theme: row.theme }))),
+    h("div", { class: "pair" },
+      data.themes.map((theme, n) => ofTheme(theme, data.phrases[n], data.themes.length > 1 ? HALF : WIDE))),
+    folded(`The ${counted(data.commonest.length, "commonest phrase")}`, () => table([
+      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
+      ["Posts", (row) => whole(row.posts), true], ["Share", (row) => share(row.share), true],
+    ], data.commonest)),
+  ];
+}
+
+function themeGrid() {
+  const themes = named.map((row) => row.theme);
+  const pairOf = (a, b) => data.theme_pairs.find((row) =>
+    (row.theme_a === a && row.theme_b === b) || (row.theme_a === b && row.theme_b === a));
+  const most = largest(data.theme_pairs.map((row) => row.posts)) || 1;
+  return figure("Themes together",
+    "Posts with both themes, and their NPMI. On the diagonal, posts with two phrases of the theme.",
+    gridChart(themes, themes, (row, column) => {
+      const [a, b] = [themes[row], themes[column]], pair = pairOf(a, b);
+      return pair?.posts ? {
+        shade: pair.posts / most, text: whole(pair.posts), note: pair.npmi == null ? null : fixed(pair.npmi, 2),
+        title: `${a} with ${b}`, filters: { theme: a, also: b },
+      } : null;
+    }));
+}
+
+function together() {
+  const titles = data.themed ? ["Commonest pairs within a theme", "Commonest pairs across themes"] : ["Commonest pairs"];
+  return [
+    data.themed && themeGrid(),
+    [...titles, "Strongest associations, each phrase once"].map((title, n) => figure(title, ABOUT_MEASURES, table([
+      ["Phrase", (row) => phraseLink(row.a)], ...themeColumn("Theme", "theme_a"),
+      ["With", (row) => phraseLink(row.b)], ...themeColumn("Theme", "theme_b"),
+      postsColumn((row) => ({ phrase: row.a, with: row.b })), ...MEASURES,
+    ], data.pairs[n]))),
+  ];
+}
+
+function companions() {
+  const chooser = choice("companions", data.companions.map(([phrase], n) => [n, phrase]));
+  const holder = h("div", { id: "companion-list" });
+  const paint = () => {
+    const [phrase, rows] = data.companions[chooser.value];
+    holder.replaceChildren(h("p", { class: "soft" }, "In the posts with ", phraseLink(phrase), ":"), table([
+      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
+      postsColumn((row) => ({ phrase, with: row.phrase })),
+      ["Share", (row) => share(row.share), true], ...MEASURES,
+    ], rows));
+  };
+  chooser.addEventListener("change", paint);
+  paint();
+  return h("div", { class: "card" }, h("label", {}, "What goes with ", chooser), holder);
+}
+
+function rare() {
+  const chips = (rows) => h("ul", { class: "phrases" }, rows.map((row) =>
+    h("li", { class: "plain" }, link(row.phrase, { phrase: row.phrase, theme: themeKey(row.theme) }))));
+  const listed = data.rare.flat().length;
+  return [
+    h("p", { class: "soft" }, `${counted(data.rare_count, "phrase")} in at most ${counted(data.rare_posts, "post")}.`,
+      listed < data.rare_count && ` ${whole(listed)} are listed; --table rare gives them all.`),
+    data.rare.map((rows, n) => rows.length > 0 && h("div", { class: "card" },
+      data.themed && h("h3", {}, themeName(data.themes[n].theme)), chips(rows))),
+  ];
+}
+
+function trendChart(rows) {
+  const bottom = 120, left = 44, step = (HALF - left - 10) / rows.length;
+  const y = scale(100 * largest(rows.map((row) => row.share)), bottom, 10);
+  const labelled = Math.ceil(rows.length / 5);
+  return drawing(HALF, bottom + 24,
+    y.ticks.map((tick) => [line(left, y(tick), HALF - 10, y(tick)), words(left - 6, y(tick), `${tick}%`, { ...END, ...SMALL })]),
+    rows.map((row, n) => [
+      n % labelled === 0 && words(left + step * (n + 0.5), bottom + 14, row.period, { ...MIDDLE, ...SMALL }),
+      row.posts > 0 && leadingTo({ phrase: row.phrase, theme: themeKey(row.theme), period: row.period },
+        `${row.period}: ${whole(row.posts)} of ${counted(row.of, "post")}`,
+        s("rect", { x: left + step * (n + 0.1), y: y(100 * row.share), width: 0.8 * step,
+          height: bottom - y(100 * row.share), fill: row.of < THIN ? GRID : "#7ba3d0" }))]));
+}
+
+function trends() {
+  const size = data.periods.length, turn = data.changes[0]?.turn;
+  const series = Array.from({ length: data.trends.length / size }, (_, n) => data.trends.slice(n * size, (n + 1) * size));
+  return [
+    h("div", { class: "pair" }, series.map((rows) => figure(
+      rows[0].phrase ?? `Theme: ${rows[0].theme}`,
+      `The share of each period's posts; grey where there are under ${THIN}.`, trendChart(rows)))),
+    turn && figure("Clearest changes", `Shares of the posts before ${turn}, and since.`, table([
+      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
+      ["Before", (row) => share(row.share_before), true], ["Since", (row) => share(row.share_since), true],
+      MEASURES[2],
+    ], data.changes)),
+  ];
+}
+
+/** A post's phrases, each as [phrase, theme, posts in the whole corpus]. */
+const phrasesOf = (post) =>
+  data.mentions.slice(data.starts[post], data.starts[post + 1]).map((n) => data.vocabulary[n]);
+const plain = (phrase) => foldCase(phrase ?? "").replace(/[\s-]+/g, " ").trim();
+const isAsked = (phrase, state) => [state.phrase, state.with].some((asked) => asked === phrase || plain(asked) === phrase);
+
+function findPosts(state) {
+  const { search, theme, also, period } = state;
+  const wanted = [state.phrase, state.with].map((asked) => asked && new Set([asked, plain(asked)]));
+  const items = [...data.ids.keys()].filter(searchFor(search)).filter((post) => {
+    const own = phrasesOf(post), themed = (name) => own.filter(([, t]) => themeKey(t) === name);
+    return (!period || data.periods[data.period_of[post]] === period) &&
+      (!also || themed(also).length > (also === theme ? 1 : 0)) &&
+      (!wanted[1] || own.some(([phrase]) => wanted[1].has(phrase))) &&
+      (!(theme || wanted[0]) || (theme ? themed(theme) : own).some(([phrase]) => wanted[0]?.has(phrase) ?? true));
+  });
+  const part = data.ids.length < data.size ? ` of the ${whole(data.ids.length)} in this page` : "";
+  return { items, summary: counted(items.length, "post") + part + (also ? ` · with ${also}` : "") };
+}
+
+function drawPost(post, state) {
+  const own = phrasesOf(post), asked = own.filter(([phrase]) => isAsked(phrase, state));
+  const marks = [...asked, ...own].map(([form, theme]) =>
+    ({ form, title: theme, kind: isAsked(form, state) ? "hit" : "plain" }));
+  return h("article", {},
+    h("h3", {}, `Post ${data.ids[post]} `, h("span", { class: "soft" }, data.periods[data.period_of[post]])),
+    postText(data.texts[post], marks),
+    h("ul", { class: "phrases" }, own.map(([phrase, theme, posts]) =>
+      h("li", { class: isAsked(phrase, state) ? "hit" : "plain" }, phraseLink(phrase), " ",
+        h("small", {}, [theme, counted(posts, "post")].filter(Boolean).join(" · "))))));
+}
+
+const anyOf = (name, options) => choice(name, [["", "Any"], ...options]);
+const themesHeld = new Set([...data.themes.map((row) => row.theme), ...data.vocabulary.map(([, theme]) => theme)]);
+const sections = {
+  frequency: ["Frequency", frequencies()],
+  together: ["Co-occurrence", together()],
+  companions: ["Companions", companions()],
+  rare: ["Rare phrases", rare()],
+  ...(data.trends.length && { trends: ["Trends", trends()] }),
+  posts: ["Posts", postList({
+    fields: {
+      Phrase: h("input", { name: "phrase", type: "search" }),
+      "With the phrase": h("input", { name: "with", type: "search" }),
+      ...(data.themed && { Theme: anyOf("theme", [...themesHeld].map((theme) => [themeKey(theme), themeName(theme)])) }),
+      ...(data.periods.length && { Period: anyOf("period", data.periods.map((name) => [name, name])) }),
+      "Search posts": h("input", { name: "search", type: "search" }),
+    },
+    find: findPosts,
+    draw: drawPost,
+  })],
+};
+const sampled = data.ids.length < data.size &&
+  `The counts cover every post. The page holds ${whole(data.ids.length)}: a sample, and some for each phrase and pair.`;
+
+fill(document.body, {}, [
+  navigation(Object.fromEntries(Object.entries(sections).map(([id, [title]]) => [id, title]))),
+  h("main", {},
+    h("h1", {}, data.title),
+    h("div", { class: "answer" },
+      h("p", {}, `${counted(data.size, "post")} with ${counted(data.distinct, "distinct phrase")}.`),
+      h("ul", {}, ["Every count is of posts, and every phrase and bar leads to them.", sampled, ...data.notes]
+        .filter(Boolean).map((text) => h("li", {}, text)))),
+    Object.entries(sections).map(([id, [title, content]]) => section(id, title, content)))]);

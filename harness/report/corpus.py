@@ -1,0 +1,110 @@
+"""An extraction's summary and a corpus's insights, in the terminal."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from harness.analysis.table import Table
+from harness.report.export import cell
+from harness.report.terminal import money, number, say, show_grid
+from harness.runtime.executor import batched
+from harness.runtime.progress import counted
+
+if TYPE_CHECKING:
+    from harness.analysis.corpus.insights import Insights
+    from harness.experiment.extract.extraction import Extraction
+
+_BARS, _SPARK_WIDTH = "▁▂▃▄▅▆▇█", 48
+_NUMBERS: dict[str, Callable[[Any], str]] = {
+    **dict.fromkeys(("posts", "phrases", "mentions"), number),
+    **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
+    **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
+    "npmi": "{:.2f}".format,
+}
+
+
+def show_extraction(found: "Extraction") -> None:
+    answered = sum(count for status, count in found.statuses.items() if status != "failed")
+    share = "" if found.complete else f"{answered:,} of "
+    say(f"{found.system} answered {share}{counted(found.posts, 'post')}, in {found.out}", "bold")
+    if found.statuses.keys() - {"ok"}:
+        say(", ".join(f"{count:,} {status}" for status, count in found.statuses.items()) + ".")
+    if found.calls or found.cached:
+        calls = counted(found.calls, "call")
+        say(f"{calls} and {found.cached:,} cached. Cost of the calls: {money(found.spent_usd)}.")
+
+
+def caveats(found: "Insights") -> Iterator[str]:
+    if found.left_out:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in found.left_out.items())
+        yield f"Posts not counted: {reasons}."
+    if found.periods and (undated := found.posts - int(found.periods.posts.sum())):
+        yield f"Trends leave out {counted(undated, 'post')} with no date."
+    if not found.themed:
+        yield "No phrase has a theme. A schema that lists phrases under themes gives them one."
+
+
+def strongest(found: "Insights", limit: int, theme: str | None = None) -> Table:
+    """With each phrase once, or one post that was copied a few times would fill the list."""
+    seen: set[str] = set()
+    kept = []
+    for row in found.rows("associations", theme=theme, limit=50 * limit):
+        if seen.isdisjoint(pair := (row["a"], row["b"])):
+            seen.update(pair)
+            kept.append(row)
+    return kept[:limit]
+
+
+def show_insights(found: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
+    def show(title: str, name: str, **more: Any) -> None:
+        only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | more
+        rows = strongest(found, limit, theme) if name == "associations" else found.rows(name, **only)
+        hidden = () if found.themed else ("theme", "theme_a", "theme_b")
+        _show(title, [{k: v for k, v in row.items() if k not in hidden} for row in rows])
+
+    phrases = counted(len(found.mentions.phrases), "distinct phrase")
+    say(f"{counted(found.posts, 'post')} with {phrases}\n", "bold")
+    if phrase:
+        show(f"Posts with {phrase}", "phrases", theme=None)
+        show("What goes with it", "companions")
+    else:
+        if found.themed:
+            show("Themes", "themes", limit=None)
+        show("Commonest phrases", "phrases")
+        if found.themed:
+            show("Commonest pairs within a theme", "pairs", scope="within")
+            show("Commonest pairs across themes", "pairs", scope="across")
+        else:
+            show("Commonest pairs", "pairs")
+        show("Strongest associations, each phrase once", "associations")
+        show(f"Some of the phrases in at most {counted(found.counting.rare, 'post')}", "rare")
+    if found.periods and len(names := found.periods.names) > 1:
+        rows = found.rows(
+            "trends", theme=None if phrase else theme, phrase=phrase, limit=limit * len(names)
+        )
+        title = f"Share of posts by {found.periods.kind}, {names[0]} to {names[-1]}"
+        _show(title, list(map(_sparkline, batched(rows, len(names)))))
+        if not phrase:
+            show("Clearest changes", "changes")
+
+
+def _show(title: str, rows: Table) -> None:
+    cells = [
+        [
+            (cell if value is None else _NUMBERS.get(name, cell))(value)
+            for name, value in row.items()
+        ]
+        for row in rows
+    ]
+    if rows:
+        header = [name.replace("_", " ") for name in rows[0]]
+        show_grid(title, header, cells, [name in _NUMBERS for name in rows[0]])
+
+
+def _sparkline(rows: Table) -> dict[str, Any]:
+    """Neighbouring periods are pooled until the line fits."""
+    spans = batched(rows, -(-len(rows) // _SPARK_WIDTH))
+    pooled = [[sum(row[name] for row in span) for name in ("posts", "of")] for span in spans]
+    peak = max(posts / of for posts, of in pooled if of)
+    bars = (_BARS[round(7 * posts / of / (peak or 1))] if of else "·" for posts, of in pooled)
+    name = rows[0]["phrase"] or f"theme: {rows[0]['theme']}"
+    return {"": name, "trend": "".join(bars), "peak": peak}

@@ -1,0 +1,80 @@
+"""An existing Dask cluster as the executor. Its scheduler redoes the tasks of a lost worker."""
+
+import logging
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from functools import lru_cache
+from typing import Any
+
+import distributed
+
+from harness import __version__
+from harness.runtime.errors import IncompleteError, InputError
+from harness.runtime.executor import Executor, R, T, in_order, packed
+from harness.runtime.progress import note, silence
+
+_CONNECT_SECONDS = 5
+
+
+class Cluster(Executor):
+    remote = True
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        try:
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
+                "give the address that it prints."
+            ) from error
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        client = self._client
+        try:
+            if not client.nthreads():
+                note(f"Waiting for a worker to join {self._address}.")
+                client.wait_for_workers(1)
+            with warnings.catch_warnings(action="ignore"):  # of its size
+                # A task rather than scattered data, which would die with the workers that hold it.
+                shared = client.submit(bytes, packed(work), pure=False)
+            futures = (
+                client.submit(_perform, __version__, shared, pickle.dumps(item), pure=False)
+                for item in items
+            )
+            yield from map(pickle.loads, in_order(futures, 3 * sum(client.nthreads().values())))
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"The cluster lacks {error.name}. Install it on each machine."
+            ) from None
+        except (
+            distributed.KilledWorker,
+            distributed.CancelledError,
+            CancelledError,
+            OSError,
+        ) as error:
+            raise IncompleteError(
+                f"The cluster at {self._address} lost the work ({type(error).__name__}). "
+                "Run the same command again once it is up."
+            ) from error
+
+
+def _perform(version: str, work: bytes, item: bytes) -> bytes:
+    """Bytes go in and out, or Dask would search every post for futures."""
+    if version != __version__:
+        raise InputError(f"A worker has harness {__version__}, and this machine {version}.")
+    return pickle.dumps(_unpacked(work)(pickle.loads(item)))
+
+
+@lru_cache(1)
+def _unpacked(work: bytes) -> Any:
+    silence()
+    return pickle.loads(work)
