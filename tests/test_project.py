@@ -11,6 +11,7 @@ import yaml
 import harness
 from harness.experiment.lineup import lineup
 from harness.experiment.settings import Experiment
+from harness.llm.receipts import Receipts
 from tests.conftest import ROOT
 from tests.support.files import write
 
@@ -25,7 +26,8 @@ def test_examples_run_and_links_lead_somewhere(page, cli, server):
         if language == "console":
             for line in code.replace("$SERVER", server.url).splitlines():
                 arguments = shlex.split(line)[2:]
-                if "--dry-run" in arguments:  # or the starter's embedded model would be fetched
+                if "--dry-run" in arguments and "--model" not in arguments:
+                    # or the starter's embedded model would be fetched
                     arguments += ["--model", "direct/toy"]
                 cli(*arguments)
         elif language == "python":
@@ -49,15 +51,25 @@ def test_examples_run_and_links_lead_somewhere(page, cli, server):
 
 
 def test_imports_point_one_way():
-    layers = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/development.md").read_text(), re.MULTILINE)
+    layers = re.findall(
+        r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE
+    )
     assert set(layers) == {path.parent.name for path in ROOT.glob("harness/*/__init__.py")}
     for path in ROOT.glob("harness/*/**/*.py"):
         own = layers.index(path.relative_to(ROOT).parts[1])
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("harness."):
-                assert layers.index(node.module.split(".")[1]) >= own, (
-                    f"{path} imports {node.module}"
-                )
+        for name in imported(path):
+            assert name == "__version__" or layers.index(name) >= own, f"{path} imports {name}"
+
+
+def imported(path):
+    """The packages of the harness that a file imports, at its top or inside a function."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            for alias in node.names:
+                first, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
+                if first == "harness":
+                    yield rest[0]
 
 
 def test_a_run_folder_in_format_1_opens_whole():
@@ -76,6 +88,12 @@ def test_a_cache_export_in_format_1_still_answers_the_built_in_prompt(cli):
         data=STORED / "run-1/gold.jsonl", prompts="few-shot", models=[model], offline=True
     )
     assert run.summary.scores[0].f1 == pytest.approx(2 / 3)
+
+
+def test_a_batch_receipt_in_format_1_opens_whole():
+    [receipt] = Receipts(STORED / "cache-1").of()
+    assert (receipt.batch, receipt.file) == ("batch_0", "file-0")
+    assert list(receipt.requests.values()) == [{"temperature": None}]
 
 
 def test_a_later_format_is_refused(cli):

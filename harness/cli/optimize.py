@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import Any
 
@@ -53,4 +54,8 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **given: Any)
     for line in found.test.notes if found.test else ():
         note(line)
     note(f"The systems and their templates are in {found.folder}/experiment.yaml")
+    source = ["--run", f"{found.folder}/test"] if found.test else ["--experiment", found.folder]
+    note(
+        f"To apply it: harness extract FILE {shlex.join(source)} --system optimized --out OUT.jsonl"
+    )
     sys.exit(INCOMPLETE if found.test and not found.test.complete else 0)

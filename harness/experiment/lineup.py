@@ -14,9 +14,11 @@ from harness.systems.baselines.catalogue import baseline
 from harness.systems.imported import read_predictions
 from harness.systems.prompted import Prompted
 
+DEFAULT_PROMPT = "basic"
+
 
 def lineup(experiment: Experiment) -> list[System]:
-    prompts = experiment.prompts or ([] if experiment.systems else [Recipe(prompt="basic")])
+    prompts = experiment.prompts or ([] if experiment.systems else [Recipe(prompt=DEFAULT_PROMPT)])
     if experiment.prompts and not experiment.models:
         raise InputError("A prompt needs a model to run on: pass --model.")
     systems = [built(experiment, each, model) for model in experiment.models for each in prompts]

@@ -11,12 +11,13 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 
 from harness.prompting.sources import locate
-from harness.prompting.templates import Output
+from harness.prompting.templates import Output, Template
 from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
 from harness.systems import calibration
@@ -64,6 +65,8 @@ class Recipe(Prompting):
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, value: Any) -> Any:
+        if isinstance(value, Template):
+            return {"prompt": value}
         if isinstance(value, str | Path):
             name = str(value)
             return {
@@ -73,9 +76,12 @@ class Recipe(Prompting):
             return value | {"refine": {}}
         return value
 
-    @field_validator("prompt")
+    @field_validator("prompt", mode="wrap")
     @classmethod
-    def _found(cls, prompt: str, info: ValidationInfo) -> str:
+    def _found(cls, given: Any, as_text: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        if isinstance(given, Template | None):
+            return given
+        prompt = as_text(given)
         beside = Path(info.context or "") / prompt
         return str(beside) if locate(prompt, Path(info.context or "")) == beside else prompt
 

@@ -165,6 +165,7 @@ class Batcher:
         if answer := answer_in(failure):
             self._keep(key, answer, changes)
             self._answered = True
+            del self._setbacks[key]
         return changes if failure.kind in RETRIED and submissions < SUBMISSIONS else None
 
     def _line(self, key: str, request: Request, changes: Changes) -> tuple[bytes, Changes]:

@@ -1,6 +1,7 @@
 """Finding a template's files, compiling them in a sandbox, and catching silent mistakes."""
 
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
@@ -39,10 +40,10 @@ def _shipped(name: str) -> Path:
 class Source:
     """A template file, with everything that it extends or includes."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.texts: dict[str, str] = {}
-        self._files: set[str] = set()
+    def __init__(self, path: Path, texts: Mapping[str, str] | None = None) -> None:
+        """Any `texts` are used in place of the files."""
+        self.path, self.texts = path, dict(texts or {})
+        self._files: dict[str, str] = {}
         self.variables: set[str] = set()
         self._jinja = ImmutableSandboxedEnvironment(
             loader=jinja2.FunctionLoader(self._load),
@@ -63,17 +64,16 @@ class Source:
     def place_of_error(self) -> str:
         """The file and line behind the exception being handled."""
         frames = traceback.extract_tb(rewrite_traceback_stack().__traceback__)
-        own = [frame for frame in frames if frame.filename in self._files]
+        own = [frame for frame in frames if frame.filename in self._files.values()]
         return f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self.path)
 
     def _load(self, name: str) -> tuple[str, str, None]:
         """The empty name is the prompt itself; any other is a file beside it, or a built-in."""
-        path = self._find(name) if name else self.path
-        self._files.add(str(path))
-        label = name or f"./{path.name}"
+        label = name or f"./{self.path.name}"
         if label not in self.texts:
+            self._files[label] = str(path := self._find(name) if name else self.path)
             self.texts[label] = read_text(path)
-        return self.texts[label], str(path), None
+        return self.texts[label], self._files.setdefault(label, label), None
 
     def _find(self, name: str) -> Path:
         beside = self.path.parent.joinpath(*jinja2.loaders.split_template_path(name))

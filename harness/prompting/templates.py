@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -46,8 +46,11 @@ class Rendered(NamedTuple):
 class Template:
     """A built-in prompt by name, or a user's file by path."""
 
-    def __init__(self, prompt: str | Path) -> None:
-        self._source = Source(locate(str(prompt)))
+    def __init__(self, prompt: str | Path, sources: Mapping[str, str] | None = None) -> None:
+        """With the `sources` that a run recorded, no file is read."""
+        self._source = Source(
+            Path(next(iter(sources))) if sources else locate(str(prompt)), sources
+        )
         self.name = str(prompt) if str(prompt) in OTHER_NAMES else self._source.path.stem
         self.sources, self.variables = self._source.texts, self._source.variables
         self._messages: list[Message] = []

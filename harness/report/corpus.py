@@ -57,7 +57,9 @@ def strongest(found: "Insights", limit: int, theme: str | None = None) -> Table:
 def show_insights(found: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
     def show(title: str, name: str, **more: Any) -> None:
         only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | more
-        rows = strongest(found, limit, theme) if name == "associations" else found.rows(name, **only)
+        rows = (
+            strongest(found, limit, theme) if name == "associations" else found.rows(name, **only)
+        )
         hidden = () if found.themed else ("theme", "theme_a", "theme_b")
         _show(title, [{k: v for k, v in row.items() if k not in hidden} for row in rows])
 

@@ -23,12 +23,13 @@ class Cluster(Executor):
 
     def __init__(self, address: str) -> None:
         self._address = address
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):  # they log tracebacks for a lost link
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError, MemoryError) as error:  # the last, from HTTP
             raise InputError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
                 "give the address that it prints."

@@ -1,6 +1,8 @@
 """Small inputs that several tests share."""
 
 import json
+import random
+import time
 from itertools import islice, product
 from pathlib import Path
 
@@ -37,6 +39,25 @@ def shouting_posts(count, name="posts.jsonl"):
             for n in range(count)
         ),
     )
+
+
+def forum(count, name="forum.jsonl", seed=0):
+    """Unlabelled posts about invented things, some of them far commoner than others."""
+    chance, weights = random.Random(seed), [1 / rank for rank in range(1, len(WORDS) + 1)]
+
+    def sentence():
+        a, b, c = chance.choices(WORDS, weights, k=3)
+        return f"The {a} {b} is in my {c.upper()} now."
+
+    texts = (f"{n}: " + " ".join(sentence() for _ in range(4)) for n in range(count))
+    return jsonl(name, ({"id": f"f{n}", "text": text} for n, text in enumerate(texts)))
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Fixed(harness.System):

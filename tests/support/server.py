@@ -201,10 +201,10 @@ class Batches:
             batch["status"], run, code = self.ending(lines)
             batch["errors"] = code and {"data": [{"code": code, "message": "No."}]}
             results = [self._run(line) for line in reversed(run)]
-            for field, good in (("output_file_id", True), ("error_file_id", False)):
+            for kind, good in (("output_file_id", True), ("error_file_id", False)):
                 own = [r for r in results if (r["response"]["status_code"] == 200) == good]
                 if own:
-                    batch[field] = self._store("\n".join(map(json.dumps, own)).encode())
+                    batch[kind] = self._store("\n".join(map(json.dumps, own)).encode())
         return batch
 
     def _run(self, line):

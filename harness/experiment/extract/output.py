@@ -32,6 +32,7 @@ class Output:
     def append(self, piece: Piece) -> None:
         there = self._file.read(len(piece.lines)) if self._cut_short else b""
         self._check(piece.lines.startswith(there))
+        self._cut_short = there == piece.lines
         with storing(self._path):
             self._file.write(piece.lines[len(there) :])
             self._file.flush()
@@ -43,7 +44,7 @@ class Output:
             self._save()
 
     def seal(self) -> None:
-        self._state.complete = True
+        self._state.complete, self._cut_short = True, False
         self._save()
 
     def _check(self, unchanged: bool) -> None:
@@ -51,7 +52,8 @@ class Output:
             raise InputError(f"{self._path} has been edited since it was written. {AGAIN}")
 
     def _save(self) -> None:
-        write_text(state_path(self._path), self._state.model_dump_json(indent=2) + "\n")
+        if not self._cut_short:
+            write_text(state_path(self._path), self._state.model_dump_json(indent=2) + "\n")
 
 
 @contextmanager

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from harness.experiment import folder
 from harness.experiment.findings import ranked
-from harness.experiment.lineup import lineup
+from harness.experiment.lineup import DEFAULT_PROMPT, lineup
 from harness.experiment.manifest import Manifest
 from harness.experiment.settings import Experiment
 from harness.prompting.templates import Template
 from harness.runtime.errors import IncompleteError, InputError, suggest
-from harness.runtime.paths import file_hash, write_text
+from harness.runtime.paths import file_hash
 from harness.systems.base import System
 from harness.systems.prompted import Prompted
 
@@ -34,20 +33,27 @@ def recall(run: Path, name: str | None, given: dict[str, Any]) -> tuple[Experime
         settings["cache"] = Path(manifest.directory, settings["cache"])
     if "api_base" in given:
         settings["models"] = [model | {"api_base": None} for model in settings["models"]]
-    with TemporaryDirectory() as scratch:
-        copies = _copy_templates([*manifest.systems.values(), described], Path(scratch))
-        for kind in ("prompts", "systems"):
-            settings[kind] = _repointed(settings.get(kind, []), copies)
-        experiment = Experiment.load(**settings | given)
-        made = experiment.models or experiment.baselines or experiment.systems
-        found = [each for each in (lineup(experiment) if made else ()) if each.name == name]
+    templates = {
+        part["prompt"]: Template(part["prompt"], part["templates"])
+        for system in (*manifest.systems.values(), described)
+        for part in _parts(system)
+        if "templates" in part
+    }
+    if settings["models"] and not (settings["prompts"] or settings.get("systems")):
+        settings["prompts"] = [DEFAULT_PROMPT]
+    for kind in ("prompts", "systems"):
+        settings[kind] = _as_recorded(settings.get(kind, []), templates)
+    experiment = Experiment.load(**settings | given)
+    made = experiment.models or experiment.baselines or experiment.systems
+    found = [each for each in (lineup(experiment) if made else ()) if each.name == name]
     if not found:
         raise InputError(
             f"{run} does not record how {name} is made, as with a file of predictions or a Python "
             "object. Choose another with --system, or name its file with --experiment."
         )
-    if _templates(described) != [part.sources for part in _prompts(found[0])]:
-        raise InputError(f"A built-in prompt has changed since {run} was made. Run it again.")
+    sources = [part.template.sources for part in found[0].parts() if isinstance(part, Prompted)]
+    if sources != [part["templates"] for part in _parts(described) if "templates" in part]:
+        raise InputError(f"Two prompts of {name} have one name. Name its file with --experiment.")
     if "train" in given:
         return experiment, found[0]
     learns = found[0].reads_labels or any(
@@ -80,31 +86,11 @@ def _parts(described: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _parts(member)
 
 
-def _templates(described: dict[str, Any]) -> list[dict[str, str]]:
-    return [part["templates"] for part in _parts(described) if "templates" in part]
-
-
-def _prompts(system: System) -> list[Template]:
-    return [part.template for part in system.parts() if isinstance(part, Prompted)]
-
-
-def _copy_templates(systems: list[dict[str, Any]], scratch: Path) -> dict[str, Path]:
-    """Each prompt's files as the run recorded them, by the name of its main one."""
-    copies = {}
-    for number, sources in enumerate(each for system in systems for each in _templates(system)):
-        home = scratch.resolve() / str(number)
-        for name, text in sources.items():
-            if (home / name).resolve().is_relative_to(home):
-                write_text(home / name, text)
-        main = home / next(iter(sources))
-        copies[main.name] = main
-    return copies
-
-
-def _repointed(recipe: Any, copies: dict[str, Path]) -> Any:
+def _as_recorded(recipe: Any, templates: dict[str, Template]) -> Any:
+    """With each prompt's text as it was, since its file may have been edited."""
+    if isinstance(recipe, str):
+        return templates.get(Path(recipe).stem, recipe)
     if isinstance(recipe, list):
-        return [_repointed(each, copies) for each in recipe]
-    if isinstance(recipe, dict):
-        own = ("label", "model", "baseline")
-        return {k: v if k in own else _repointed(v, copies) for k, v in recipe.items()}
-    return str(copies.get(Path(recipe).name, recipe)) if isinstance(recipe, str) else recipe
+        return [_as_recorded(each, templates) for each in recipe]
+    own = recipe.keys() & {"prompt", "steps", "vote", "cascade"}
+    return recipe | {kind: _as_recorded(recipe[kind], templates) for kind in own}

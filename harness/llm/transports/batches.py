@@ -4,6 +4,7 @@ import json
 from collections.abc import Awaitable, Iterator
 from typing import Any, NamedTuple
 
+from openai import AsyncOpenAI
 from pydantic_core import to_json
 
 from harness.data.prediction import Reply
@@ -43,6 +44,16 @@ class Batches(Hosted):
             "custom_llm_provider": "openai",
             "extra_headers": model.params.get("extra_headers"),
         }
+        # For two steps, LiteLLM's own client will not do: its upload would follow a redirect, and
+        # its poll downloads all the replies a second time, to price them.
+        self._client = AsyncOpenAI(
+            api_key=self._access["api_key"],
+            base_url=self._access["api_base"],
+            default_headers=self._access["extra_headers"],
+            timeout=timeout,
+            max_retries=0,
+            http_client=http_handler().client,
+        )
 
     def line(self, key: str, body: dict[str, Any]) -> bytes:
         """A request, with its parameters as LiteLLM would send them in a single call."""
@@ -53,23 +64,13 @@ class Batches(Hosted):
             )
         except Exception as error:
             raise self._failure(error) from None
+        sent.pop("stream", None)
         sent |= sent.pop("extra_body", {}) | {"model": self._name, "messages": body["messages"]}
         return to_json({"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": sent}) + b"\n"
 
     def upload(self, lines: bytes) -> str:
-        """With a client of our own, because the one that LiteLLM makes would follow a redirect."""
-        from openai import AsyncOpenAI
-
-        client = AsyncOpenAI(
-            api_key=self._access["api_key"],
-            base_url=self._access["api_base"],
-            default_headers=self._access["extra_headers"],
-            timeout=self._seconds,
-            max_retries=0,
-            http_client=http_handler().client,
-        )
         file = ("requests.jsonl", lines, "application/jsonl")
-        return str(self._call(client.files.create(file=file, purpose="batch")).id)
+        return str(self._call(self._client.files.create(file=file, purpose="batch")).id)
 
     def create(self, file: str) -> str:
         return str(self._call(litellm.acreate_batch("24h", _ENDPOINT, file, **self._access)).id)
@@ -87,7 +88,7 @@ class Batches(Hosted):
             after = page.data[-1].id
 
     def standing(self, batch: str) -> Standing:
-        found = self._call(litellm.aretrieve_batch(batch, **self._access))
+        found = self._call(self._client.batches.retrieve(batch))
         errors = (found.errors and found.errors.data) or ()
         return Standing(
             found.status,
