@@ -1,12 +1,11 @@
 """The harness beside its peers: `python -m benchmarks.calls PEERS_PYTHON`."""
 
-import subprocess
 import sys
 import tempfile
 from itertools import count
 from pathlib import Path
 
-from benchmarks.measure import HARNESS, Inventor, median, show, timed, write_lines
+from benchmarks.measure import HARNESS, Inventor, loopback, median, show, timed, write_lines
 
 HERE = Path(__file__).parent
 POSTS = 2000
@@ -61,12 +60,5 @@ def main(python, work, url):
 
 
 if __name__ == "__main__":
-    command = [sys.executable, HERE / "server.py"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
-    ):
-        try:
-            main(sys.argv[1], Path(folder), server.stdout.readline().strip())
-        finally:
-            server.terminate()
+    with tempfile.TemporaryDirectory() as folder, loopback() as url:
+        main(sys.argv[1], Path(folder), url)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(command, **environment):
+def timed(command, fine=(0,), **environment):
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -31,9 +32,20 @@ def timed(command, **environment):
         seconds = time.perf_counter() - started
         out.seek(0)
         err.seek(0)
-        if status:
+        if os.waitstatus_to_exitcode(status) not in fine:
             sys.exit(f"{command} failed:\n{err.read()[-2000:]}")
         return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+@contextmanager
+def loopback():
+    """The address of a model server that answers at once."""
+    command = [sys.executable, Path(__file__).with_name("server.py")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
 
 
 def median(timings):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.llm import batching
+from harness.llm import batching, submissions
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until
 from tests.support.server import DROP, Raw, capitals, error
 
@@ -45,6 +45,9 @@ def test_batches_cost_half_and_fill_the_cache_that_single_calls_use(extract, ser
     assert server.batches.deleted == [each["input_file_id"] for each in server.batches.made]
     run = harness.run(data="posts.jsonl", models=MODEL, api_base=f"{server.url}/v1")
     assert (run.summary.systems[0].cached, server.seen) == (12, [])
+    assert run.summary.systems[0].cost_per_1000_posts == pytest.approx(
+        (100 * 0.15 + 10 * 0.6) / 1e3
+    )
 
 
 def test_a_batch_holds_what_a_single_call_would_send(extract, server):
@@ -64,8 +67,8 @@ def test_a_restart_takes_up_the_open_batch(extract, server, process):
         extract("second.jsonl")
     running.kill()
     running.communicate()
-    with pytest.raises(harness.InputError, match="paid for twice"):
-        extract(batch=False)
+    with pytest.raises(harness.HarnessError, match="paid for twice"):
+        harness.run(data="posts.jsonl", models=MODEL, api_base=f"{server.url}/v1")
     server.batches.held = False
     assert extract().calls == 12
     assert (phrases(), len(server.batches.made)) == (ANSWERS, 1)
@@ -78,6 +81,7 @@ def test_a_response_that_goes_missing_submits_nothing_twice(
     extract, server, action, trouble, monkeypatch
 ):
     monkeypatch.setattr(batching, "MOST_REQUESTS", 4)
+    monkeypatch.setattr(submissions, "GRACE_SECONDS", 0.3)
     server.batches.trouble = once(action, trouble)
     assert extract().complete
     assert (phrases(), len(server.batches.made)) == (ANSWERS, 3)
@@ -128,7 +132,8 @@ def test_batches_shrink_to_fit_the_providers_queue(extract, server):
 
 
 @pytest.mark.parametrize(
-    ("status", "code", "kept"), [("failed", "model_not_found", 0), ("cancelled", None, 5)]
+    ("status", "code", "kept"),
+    [("failed", "model_not_found", 0), ("failed", "server_error", 8), ("cancelled", None, 5)],
 )
 def test_a_batch_that_is_turned_down_or_cancelled_is_not_sent_again(
     extract, server, status, code, kept
@@ -171,3 +176,27 @@ def test_a_dry_run_uses_batch_prices():
         harness.dry_extract(shouting_posts(3), models=MODEL, batch=b) for b in (False, True)
     )
     assert batch.cost_usd == pytest.approx(single.cost_usd / 2)
+
+
+def test_a_batch_that_is_listed_late_is_not_made_again(extract, server):
+    lost, unlisted = once("create", DROP), once("list", Raw(200, {"data": [], "has_more": False}))
+    server.batches.trouble = lambda action: lost(action) or unlisted(action)
+    assert (extract().complete, len(server.batches.made)) == (True, 1)
+
+
+@pytest.mark.parametrize("body", [{}, {"custom_id": 1, "response": 2}])
+def test_replies_that_are_missing_from_their_file_are_waited_for(extract, server, body):
+    server.batches.trouble = once("content", Raw(200, body))
+    assert (extract().calls, len(server.batches.seen)) == (12, 12)
+
+
+def test_two_models_share_a_budget_and_every_step_sends_the_users_headers(extract, server):
+    shared = {
+        "price": {"input": 0, "output": 1000},
+        "params": {"max_tokens": 50, "extra_headers": {"X-Team": "a"}},
+    }
+    models = [shared | {"model": f"openai/{name}"} for name in "ab"]
+    vote = {"vote": [{"prompt": "basic", "model": each["model"]} for each in models]}
+    server.batches.trouble = once("create", DROP)
+    assert extract(models=models, systems=[vote], budget=0.61).complete
+    assert {headers.get("X-Team") for headers in server.batches.headers} == {"a"}

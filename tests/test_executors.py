@@ -113,9 +113,9 @@ def test_a_stopped_extraction_leaves_no_worker_and_resumes(process, stop):
     children = psutil.Process(running.pid).children()
     running.send_signal(stop)
     said = running.communicate(timeout=30)[1]
-    assert stop == signal.SIGKILL or (running.returncode, said.strip().count("\n")) == (130, 0), (
-        said
-    )
+    assert running.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert stop == signal.SIGKILL or said.endswith("the same command resumes.\n"), said
+    assert "Traceback" not in said
     until(lambda: all(not each.is_running() or each.status() == "zombie" for each in children))
     assert "Traceback" not in process(*command).communicate()[1]
     assert Path("out.jsonl").read_bytes() == Path("alone.jsonl").read_bytes()

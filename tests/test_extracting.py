@@ -217,8 +217,10 @@ def test_extraction_repeats_a_runs_answers(system):
     )
     harness.extract("study/posts.jsonl", "out.jsonl", run=run, system=system)
     found = {post.id: post.gold for post in harness.read_posts("out.jsonl")}
-    for post, each in zip(run.posts, run.predictions[system][0], strict=True):
-        assert found[post.id] == list(dict.fromkeys(map(run.normaliser.normal, each.answer)))
+    scored = [row for row in run.rows("alignment", system=system) if row["rank"]]
+    for post in run.posts:
+        own = [row["phrase"] for row in scored if row["id"] == post.id]
+        assert found[post.id] == list(map(run.normaliser.normal, own))
 
 
 def test_a_run_folder_in_format_1_gives_its_system(cli, server):
@@ -270,3 +272,61 @@ def test_a_system_of_ones_own_sees_the_corpus_but_no_labels():
 def test_wrong_options_name_the_mend_and_write_nothing(cli, options, message):
     assert message in cli("extract", forum(3), "--out", "out.jsonl", *options, status=2).stderr
     assert not Path("out.jsonl").exists()
+
+
+def test_a_post_that_is_always_rejected_holds_up_no_other(cli, server):
+    def script(seen):
+        number = int(seen.last.split(":")[0])
+        return error(400, "no") if number == 7 or number in outage else capitals(seen)
+
+    server.script, outage = script, {70, 250}
+    command = ["extract", forum(300), *on(server, "--concurrency", 1, "--json")]
+    assert cli(*command, status=3).json["statuses"] == {"ok": 297, "failed": 3}
+    outage = ()
+    assert cli(*command, status=3).json["statuses"] == {"ok": 299, "failed": 1}
+    write("out.jsonl", Path("out.jsonl").read_text().replace("f299", "g299"))
+    assert "edited" in cli(*command, status=2).stderr
+
+
+def test_answers_on_training_posts_cannot_be_scored_and_those_posts_cannot_be_overwritten(cli):
+    run = harness.run(data=shouting_posts(30), baselines="dictionary")
+    harness.extract("posts.jsonl", "out.jsonl", run=run)
+    assert (
+        "trained on 30"
+        in cli("run", "--data", "posts.jsonl", "--predictions", "out.jsonl", status=2).stderr
+    )
+    with pytest.raises(harness.InputError, match="is an input"):
+        harness.extract(forum(3), "posts.jsonl", run=run, overwrite=True)
+
+
+def test_a_run_on_a_frame_or_with_its_own_column_names_is_applied_as_it_is():
+    table = pd.DataFrame(
+        {"story": [f"my {w} is blue" for w in WORDS[:9] * 3], "keyphrases": "blue"}
+    )
+    table.to_csv("in.csv", index=False)
+    run = harness.run(data=table, columns={"text": "story"}, baselines="tfidf")
+    stream = (harness.Post(id=word, text=f"a {word}") for word in WORDS[:2])
+    for number, (posts, size) in enumerate([("in.csv", 27), (forum(3), 3), (stream, 2)]):
+        assert harness.extract(posts, f"{number}.jsonl", run=run).statuses == {"ok": size}
+    with pytest.raises(harness.InputError, match="got a str"):
+        harness.extract(["a post"], "out.jsonl", run=run)
+
+
+def test_a_search_gives_its_choice_even_from_train_and_dev_alone():
+    posts = read_jsonl(shouting_posts(40))
+    jsonl(
+        "split.jsonl",
+        (post | {"split": "train" if n % 4 else "dev"} for n, post in enumerate(posts)),
+    )
+    found = harness.optimize(data="split.jsonl")
+    assert found.test.scored_posts == 30 // 4
+    assert harness.extract("posts.jsonl", "out.jsonl", run=found).system == "optimized"
+
+
+def test_posts_in_another_language_are_pointed_out(cli):
+    text = "Le chat de ma voisine est dans la cuisine avec les enfants et il ne veut pas sortir"
+    jsonl("fr.jsonl", [{"text": f"{text} {n}", "keyphrases": ["chat"]} for n in range(20)])
+    command = ["extract", "fr.jsonl", "--baseline", "rake", "--out", "out.jsonl", "--overwrite"]
+    assert "--language fr" in cli(*command).stderr
+    assert "--language" not in cli(*command, "--language", "fr").stderr
+    assert "--language fr" in cli("data", "check", "fr.jsonl").stdout

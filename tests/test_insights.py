@@ -247,3 +247,24 @@ def test_text_stays_text_in_the_page(visit):
     page = visit(harness.write_insights(harness.insights(posts([own, own])), "page.html"))
     assert hostile in page.inner_text("#list")
     assert hostile not in Path("page.html").read_text()
+
+
+def test_one_unambiguous_date_settles_the_order_of_all():
+    found = harness.insights(posts([["a"]] * 2, ["05/01/2023", "13/01/2023"]), period="month")
+    assert cells(found.rows("trends"), "period", "posts") == [("2023-01", 2)]
+    with pytest.raises(harness.InputError, match="not in the order"):
+        harness.insights(posts([["a"]] * 2, ["01/13/2023", "13/01/2023"]))
+
+
+def test_links_tell_the_themes_of_one_phrase_apart(visit):
+    place, person = (harness.Keyphrase("Paris", theme) for theme in ("place", "person"))
+    found = harness.insights(
+        posts([[place, "tea"]] * 2 + [[person, "tea"]] * 3 + [[place, person]] * 2)
+    )
+    assert sorted(row["posts"] for row in found.rows("pairs")) == [2, 3]
+    page = visit(harness.write_insights(found))
+    counts = [
+        (a.get_attribute("href"), int(a.inner_text())) for a in page.locator("td.number a").all()
+    ]
+    assert counts
+    assert all(len(follow(page, address)) == count for address, count in counts)

@@ -73,7 +73,7 @@ def test_the_search_keeps_within_its_calls_and_says_when_there_is_no_gain(server
     server.script = lambda seen: capitals(seen)
     options = ["--model", "direct/toy", "--api-base", server.url, "--calls", 30]
     printed = cli("optimize", "--data", posts(), *options).stdout
-    assert "over the budget" in printed and "No clear gain" in printed
+    assert "over --calls" in printed and "No clear gain" in printed
     assert len(server.seen) <= 30 + 20
 
 

@@ -134,3 +134,15 @@ def test_pke_predictions_score_as_published(shared, average):
     for name, expected in PKE[average].items():
         found = [each.f1 for each in run.summary.scores if each.system == f"pke-{name}"]
         assert found == pytest.approx(expected, abs=0.003)
+
+
+def test_a_phrase_below_a_threshold_never_replaces_a_duplicate():
+    ranked = {"keyphrases": ("cat", "cats", "dog"), "cut": 2}
+    answers = {
+        "_top": [harness.Prediction(**ranked)],
+        "_chosen": [harness.Prediction(**ranked, chances=(0.9, 0.8, 0.1))],
+    }
+    run = score([["cat", "dog"]], match="stem", **answers)
+    assert [each.hits for each in run.summary.scores] == [2, 1]
+    again = harness.run(harness.write_report(run, text=False).with_name("experiment.yaml"))
+    assert [each.hits for each in again.summary.scores] == [2, 1]

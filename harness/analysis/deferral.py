@@ -28,7 +28,10 @@ def deferral(
     reach = len(order) if alone else int(deferred.sum())
     replies = [[call.reply for call in second[n].calls if call.reply] for n in order[:reach]]
     costs = np.array(
-        [sum(np.nan if r.cost_usd is None else r.cost_usd for r in own) for own in replies]
+        [
+            sum(np.nan if r.cost_usd is None else r.comparable_usd or 0 for r in own)
+            for own in replies
+        ]
     )
     rows = []
     for count in sorted(

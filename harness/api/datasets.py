@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from harness.data import checking, variants
 from harness.data.columns import Layout
 from harness.data.curating import Curation, Curator
-from harness.data.dataset import Dataset, held, is_test
+from harness.data.dataset import Dataset, held, is_test, placed_posts
 from harness.data.gathering import gathered
 from harness.data.post import Post
-from harness.data.reading import stream
 from harness.data.schema import Schema
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
@@ -23,17 +23,20 @@ from harness.text.normal import Normaliser
 from harness.text.stems import language_code
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from harness.scoring.agreement import Agreement
     from harness.scoring.metrics import Average
 
 Where = str | Path
+Posts: TypeAlias = "Where | Iterable[Post] | pd.DataFrame"
 Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
 
-def read_posts(path: Where, columns: Columns = None) -> Iterator[Post]:
+def read_posts(path: Posts, columns: Columns = None) -> Iterator[Post]:
     """Stream the posts of any supported file."""
-    return (post for _, post in stream(path, layout_of(columns)))
+    return (post for _, post in placed_posts(path, layout_of(columns))[0])
 
 
 def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
@@ -46,7 +49,7 @@ def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
 
 
 def check(
-    path: Where,
+    path: Posts,
     *,
     schema: Schema | Where | None = None,
     language: str = "en",
@@ -54,12 +57,12 @@ def check(
 ) -> checking.Check:
     """Count what is in a dataset, and find what is wrong with it or its schema."""
     with bulk():
-        placed = held(stream(path, layout_of(columns)), str(path))
+        placed = held(*placed_posts(path, layout_of(columns)))
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
 
 def curate(
-    posts: Iterable[Post] | Where,
+    posts: Posts,
     *,
     schema: Schema | Where | None = None,
     columns: Columns = None,
@@ -67,27 +70,30 @@ def curate(
     **settings: Any,
 ) -> Iterator[Post]:
     """Drop, clean, sample, merge and split. `counts` is told what was read and dropped."""
-    curator = Curator(validate(Curation, settings), Schema.of(schema))
+    curator = Curator(validate(Curation, settings), Schema.of(schema), rereader(posts, columns))
     curator.counts = curator.counts if counts is None else counts
-    return curator(read_posts(posts, columns) if isinstance(posts, str | Path) else posts)
+    return curator(read_posts(posts, columns))
 
 
 def propose_aliases(
-    path: Where,
+    path: Posts,
     *,
     schema: Schema | Where | None = None,
     language: str = "en",
     columns: Columns = None,
 ) -> dict[str, list[str]]:
     """Spelling variants under their standard names. Test posts are left out."""
-    posts = [post for post in Dataset.read(path, layout_of(columns)) if not is_test(post, path)]
+    data = Dataset.of(path, layout_of(columns))
+    posts = [post for post in data if not is_test(post, data.source)]
     if not posts:
-        raise InputError(f"{path} holds only test posts, and aliases must not come from those.")
+        raise InputError(
+            f"{data.source} holds only test posts, and aliases must not come from those."
+        )
     return variants.variants(posts, Schema.of(schema), language_code(language))
 
 
 def agree(
-    *sources: Dataset | Where,
+    *sources: Posts,
     schema: Schema | Where | None = None,
     language: str = "en",
     columns: Columns = None,
@@ -102,7 +108,7 @@ def agree(
 
 
 def annotated_posts(
-    sources: Sequence[Dataset | Where], columns: Columns = None, *, missing_is_empty: bool = False
+    sources: Sequence[Posts], columns: Columns = None, *, missing_is_empty: bool = False
 ) -> list[Post]:
     """The posts of one or more sources. Of several, each is one annotator's work."""
     if len(sources) == 1 and isinstance(sources[0], str | Path) and Path(sources[0]).is_dir():
@@ -112,7 +118,7 @@ def annotated_posts(
             if _ANNOTATORS_FILE.search(path.name)
         ]
         sources = own or sources
-    sets = [s if isinstance(s, Dataset) else Dataset.read(s, layout_of(columns)) for s in sources]
+    sets = [Dataset.of(source, layout_of(columns)) for source in sources]
     posts = sets[0].posts if len(sets) == 1 else _joined(sets)
     everyone = list(dict.fromkeys(name for post in posts for name in post.annotations))
     if missing_is_empty:
@@ -156,3 +162,8 @@ def _joined(sets: Sequence[Dataset]) -> list[Post]:
 
 def layout_of(columns: Columns) -> Layout:
     return columns if isinstance(columns, Layout) else validate(Layout, columns or {})
+
+
+def rereader(posts: Posts, columns: Columns) -> Callable[[], Iterable[Post]]:
+    """A way to look through the posts while they are being read. An iterator allows none."""
+    return partial(read_posts, () if isinstance(posts, Iterator) else posts, columns)

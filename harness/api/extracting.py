@@ -1,49 +1,50 @@
 """Applying a system to a corpus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harness.api.datasets import Columns, Where, layout_of
+from harness.api.datasets import Columns, Posts, Where, layout_of
+from harness.data.columns import Layout
 from harness.data.dataset import Dataset
 from harness.experiment.extract.choice import Choice
 from harness.experiment.extract.extraction import Extraction, Extractor
 from harness.experiment.extract.source import Source
+from harness.experiment.optimize.search import Optimization
 from harness.experiment.result import Run
 from harness.llm.estimate import Estimate
 from harness.runtime.errors import InputError
+from harness.runtime.progress import note
+from harness.systems.base import System
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from harness.systems.base import System
-
-_OF_LABELS = ("keyphrases", "annotator", "start", "end", "theme")
+_OF_LABELS = dict.fromkeys(("keyphrases", "annotator", "start", "end", "theme"))
 
 
-def extract(
-    posts: "Where | Dataset | pd.DataFrame", out: Where, *, overwrite: bool = False, **settings: Any
-) -> Extraction:
+def extract(posts: Posts, out: Where, *, overwrite: bool = False, **settings: Any) -> Extraction:
     """Write each post with its phrases to `out`, or carry on from where that stopped.
 
     The system is `system`; the best of `run`; or one that `experiment` or `settings` name.
     """
-    extractor, out = _extractor(posts, **settings), Path(out)
-    for each in (posts, settings.get("train")):
-        if isinstance(each, str | Path) and out.exists() and out.samefile(each):
-            raise InputError(f"{out} is an input. Choose another --out.")
-    return extractor.write(out, overwrite=overwrite)
+    return _extractor(posts, **settings).write(Path(out), overwrite=overwrite)
 
 
-def dry_extract(posts: "Where | Dataset | pd.DataFrame", **settings: Any) -> Estimate:
+def dry_extract(
+    posts: Posts, out: Where | None = None, *, overwrite: bool = False, **settings: Any
+) -> Estimate:
     """What `extract` would send and cost."""
-    return _extractor(posts, **settings).dry_run()
+    extractor = _extractor(posts, **settings)
+    try:
+        if out:
+            extractor.check(Path(out), overwrite=overwrite)
+    except InputError as error:
+        note(f"The extraction itself would be refused: {error}")
+    return extractor.dry_run()
 
 
 def _extractor(
-    posts: "Where | Dataset | pd.DataFrame",
+    posts: Posts,
     *,
-    system: "System | str | None" = None,
-    run: Run | Where | None = None,
+    system: System | str | None = None,
+    run: Run | Optimization | Where | None = None,
     experiment: Where | None = None,
     columns: Columns = None,
     limit: int | None = None,
@@ -54,15 +55,26 @@ def _extractor(
         raise InputError("`limit` is a number of posts, at least 1.")
     layout, given = layout_of(columns), {k: v for k, v in settings.items() if v is not None}
     if "train" in given:
-        given["columns"], layout = layout, layout.model_copy(update=dict.fromkeys(_OF_LABELS))
-    if isinstance(posts, str | Path):
-        source = Source(Path(posts), layout)
+        given["columns"], layout = layout, layout.model_copy(update=_OF_LABELS)
+    if run and experiment:
+        raise InputError("Give --run or --experiment, not both.")
+    if run:
+        folder = Path(run if isinstance(run, str | Path) else run.folder or "")
+        held = run.datasets if isinstance(run, Run) else {}
+        choice = Choice.of_run(folder, system, given, held)
     else:
-        source = Source(
-            posts if isinstance(posts, Dataset) else Dataset.from_frame(posts, layout), layout
-        )
-    folder = run.folder if isinstance(run, Run) else run
-    choice = Choice.of(
-        system, Path(folder) if folder else None, Path(experiment) if experiment else None, given
-    )
+        choice = Choice.of(experiment, system, given)
+    if not isinstance(posts, str | Path):
+        source = Source(Dataset.of(posts, layout), layout)
+    else:
+        inherited = choice.experiment.columns.model_copy(update=_OF_LABELS | {"split": None})
+        source = _source(Path(posts), layout, layout if columns else inherited)
     return Extractor(source, choice, limit, batch)
+
+
+def _source(path: Path, layout: Layout, preferred: Layout) -> Source:
+    """The column names of a run's own posts are used if this file has them too."""
+    try:
+        return Source(path, preferred)
+    except InputError:
+        return Source(path, layout)

@@ -11,7 +11,14 @@ from harness.api import runs
 from harness.experiment import folder
 from harness.experiment.optimize.division import divide
 from harness.experiment.optimize.rewriting import extension
-from harness.experiment.optimize.search import Optimization, Search
+from harness.experiment.optimize.search import (
+    NO_MODEL,
+    OPTIMIZED,
+    START,
+    TRIALS,
+    Optimization,
+    Search,
+)
 from harness.experiment.recipes import Prompting, Recipe
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
@@ -23,7 +30,6 @@ from harness.runtime.lines import write_lines
 from harness.runtime.paths import write_text
 from harness.scoring.board import Comparison
 
-START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
 _MARK = (
     "# Written by `harness optimize`. To score these systems again: harness run experiment.yaml\n"
 )
@@ -70,7 +76,7 @@ def optimize(
         summary = runs.run(out / "experiment.yaml", out=out / "test", **live).summary
     if not summary or summary.complete:  # until then, the same command may resume
         rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
-        write_text(out / "trials.csv", to_csv(rows))
+        write_text(out / TRIALS, to_csv(rows))
     return Optimization(
         folder=str(out),
         trials=search.trials,
@@ -95,12 +101,12 @@ def _claim(experiment: Experiment) -> Path:
         for path in inputs
     ):
         raise InputError(f"{out} holds this search's own input. Choose another --out.")
-    if (out / "trials.csv").exists() and not experiment.overwrite:
+    if (out / TRIALS).exists() and not experiment.overwrite:
         raise InputError(
             f"{out} holds a finished search. Choose another --out, or pass --overwrite."
         )
     shutil.rmtree(out / "test", ignore_errors=True)
-    for stale in (*out.glob("rewrite-*.jinja"), out / "trials.csv"):
+    for stale in (*out.glob("rewrite-*.jinja"), out / TRIALS):
         stale.unlink(missing_ok=True)
     write_text(written, _MARK)
     return out

@@ -23,7 +23,7 @@ _FILTERS = ("system", "theme", "cause", "phrase")
 @click.option("--cause", help="Only this cause; or missed, or spurious.")
 @click.option("--phrase", help="Only this phrase.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Slice scores by this. Repeatable.")
-@click.option("--limit", type=click.IntRange(0), help="Most posts or rows in the terminal.")
+@click.option("--limit", type=click.IntRange(0), help="Most posts or rows.")
 @options.table_format
 @options.scoring
 @options.cache

@@ -79,11 +79,10 @@ def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **gi
     from harness.api import datasets
 
     settings, counts = options.settings(given), Counter[str]()
-    columns = settings.pop("columns", None)
+    posts: datasets.Posts = files[0]
     if len(files) > 1 or "merge" in settings:
-        posts = iter(datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty))
-    else:
-        posts = datasets.read_posts(files[0], columns)
+        columns = settings.pop("columns", None)
+        posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)
     kept = datasets.write_posts(
         datasets.curate(posts, counts=counts, **settings), out or sys.stdout.buffer
     )

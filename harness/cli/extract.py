@@ -16,7 +16,12 @@ from harness.runtime.progress import note
 @click.option("--run", metavar="DIR", help="Apply this finished run's best system.")
 @click.option("--experiment", metavar="FILE", help="Apply a system of this experiment.")
 @click.option("--system", metavar="NAME", help="Which system of --run or --experiment.")
-@options.systems
+@click.option("--prompt", "prompts", multiple=True, metavar="NAME|FILE", help="[default: basic]")
+@click.option(
+    "--model", "models", multiple=True, help="A LiteLLM model, direct/NAME or local/REPOSITORY."
+)
+@click.option("--baseline", "baselines", multiple=True, metavar="NAME", help="Such as tfidf.")
+@options.tagger
 @click.option("--train", metavar="FILE", help="Labelled posts to draw examples and learn from.")
 @options.label
 @click.option("--k", metavar="N|M", help="Phrases to keep.  [default: M, the system's answer]")
@@ -44,7 +49,11 @@ def extract(
     if "experiment" in settings:
         settings["experiment"] = options.experiment_file(settings["experiment"], {})
     if dry_run:
-        estimated([extracting.dry_extract(file, **settings)], as_json)
+        estimated(
+            [extracting.dry_extract(file, out, overwrite=overwrite, **settings)],
+            as_json,
+            given["budget"],
+        )
         return
     if not out:
         raise click.UsageError("Name the file to write with --out.")
@@ -57,6 +66,6 @@ def extract(
         show_extraction(found)
     if not found.complete:
         reason = max(found.errors, key=found.errors.__getitem__, default="no answer")
-        note(f"The extraction is incomplete: {reason}.\nThe same command fills the gaps.")
+        note(f"The extraction is incomplete: {reason}.\nMend that, and run it again.")
         sys.exit(INCOMPLETE)
     note(f"To see what the posts are about: harness insights {shlex.quote(out)}")

@@ -54,8 +54,10 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **given: Any)
     for line in found.test.notes if found.test else ():
         note(line)
     note(f"The systems and their templates are in {found.folder}/experiment.yaml")
-    source = ["--run", f"{found.folder}/test"] if found.test else ["--experiment", found.folder]
-    note(
-        f"To apply it: harness extract FILE {shlex.join(source)} --system optimized --out OUT.jsonl"
+    source = (
+        ["--run", found.folder]
+        if found.test
+        else ["--experiment", found.folder, "--system", "optimized"]
     )
+    note(f"To apply it: harness extract FILE {shlex.join(source)} --out OUT.jsonl")
     sys.exit(INCOMPLETE if found.test and not found.test.complete else 0)

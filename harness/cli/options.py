@@ -41,6 +41,7 @@ label = click.option(
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Count the calls and their cost; send nothing."
 )
+tagger = click.option("--tagger", metavar="NAME", help="lexicon (default), spacy or spacy:MODEL.")
 dates = _together(
     click.option("--date-column", metavar="NAME", help="The column with the date."),
     click.option(
@@ -92,7 +93,7 @@ systems = _together(
         metavar="NAME",
         help="Such as tfidf, dictionary, sbert or classic. Repeatable.",
     ),
-    click.option("--tagger", metavar="NAME", help="lexicon (default), spacy or spacy:MODEL."),
+    tagger,
 )
 calls = _together(
     click.option("--api-base", metavar="URL", help="The endpoint, for models without their own."),

@@ -10,6 +10,7 @@ from harness.data.gathering import Placed
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
+from harness.text.guessing import language_doubt
 from harness.text.normal import Normaliser, fold
 
 
@@ -46,7 +47,12 @@ def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
         "spans that do not match their text": [bad for post in posts for bad in _bad_spans(post)],
         "conflicting aliases": schema.conflicts(),
     }
+    unread = ", ".join(dict.fromkeys(name for post in posts[:100] for name in post.metadata))
+    hint = f"If one of these columns has them, name it with --keyphrases-column: {unread[:300]}"
+    unlabelled = unread and all(post.keyphrases is None for post in posts)
     warnings = {
+        "no labels": [hint] if unlabelled else [],
+        "language": list(filter(None, [language_doubt((p.content for p in posts), language)])),
         "duplicate texts": list(map(_named, groups)),
         "posts with no text": [post.id for post in posts if not post.content.strip()],
         "phrases with no theme": _themeless(posts, schema, normaliser),

@@ -13,12 +13,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from harness.data.dataset import copies
-from harness.data.dates import NO_DATES, DateOrder, Dates
+from harness.data.dates import DateOrder, Dates, no_dates
 from harness.data.gathering import Merge, merged
 from harness.data.post import Keyphrase, Post, split_name
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict
-from harness.runtime.errors import InputError
 from harness.text.markup import LINK, MENTION, strip_markdown
 from harness.text.normal import Normaliser
 
@@ -64,9 +63,11 @@ class Curation(Strict):
 class Curator:
     """Streams, except that a sample is held in memory, and so is whatever is to be split."""
 
-    def __init__(self, curation: Curation, schema: Schema) -> None:
+    def __init__(
+        self, curation: Curation, schema: Schema, every: Callable[[], Iterable[Post]]
+    ) -> None:
         self._curation = curation
-        self._dates = Dates(curation.date_column, curation.date_order)
+        self._dates = Dates(curation.date_column, curation.date_order, every)
         self._normal = Normaliser(schema.aliases).normal
         self.counts: Counter[str] = Counter()
         """Posts read, and posts dropped for each reason."""
@@ -82,7 +83,7 @@ class Curator:
         kept = map(self._cleaned, kept)
         yield from _split(list(kept), curation.splits, curation.seed) if curation.splits else kept
         if self.counts["read"] and self.counts["undated"] == self.counts["read"]:
-            raise InputError(NO_DATES)
+            raise no_dates(curation.date_column)
 
     def _luck(self, post: Post) -> bytes:
         return hashlib.sha256(f"{self._curation.seed}/{post.id}".encode()).digest()

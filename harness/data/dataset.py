@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.data.columns import Layout
 from harness.data.gathering import Placed
@@ -36,16 +36,20 @@ class Dataset:
         if not self.posts:
             raise InputError(f"There are no posts in {source}.")
         if len({post.id for post in self.posts}) < len(self.posts):
-            _refuse_repeats(((f"post {n}", post) for n, post in enumerate(self.posts, 1)), source)
+            _refuse_repeats(_numbered(self.posts), source)
+
+    @classmethod
+    def of(cls, given: Any, layout: Layout | None = None) -> "Dataset":
+        """From a path, a frame or posts; or as it is."""
+        return given if isinstance(given, Dataset) else cls._of(*placed_posts(given, layout))
 
     @classmethod
     def read(cls, path: str | Path, layout: Layout | None = None) -> "Dataset":
-        return cls._of(stream(path, layout), str(path))
+        return cls.of(path, layout)
 
     @classmethod
     def from_frame(cls, posts: "pd.DataFrame", layout: Layout | None = None) -> "Dataset":
-        reader = PostReader(partial(frame.read, posts), "the frame", layout or Layout())
-        return cls._of(reader, "the frame")
+        return cls.of(posts, layout)
 
     @classmethod
     def _of(cls, posts: Iterable[Placed], source: str) -> "Dataset":
@@ -90,6 +94,24 @@ class Dataset:
             hint = suggest(split or "", splits) if splits else "It has no splits: drop --split."
             raise InputError(f"{self.source} has no labelled posts {wanted}. {hint}")
         return posts
+
+
+def placed_posts(given: Any, layout: Layout | None) -> tuple[Iterable[Placed], str]:
+    """A stream of the posts of a path, a frame or an iterable; and what to call it."""
+    if isinstance(given, str | Path):
+        return stream(given, layout), str(given)
+    if hasattr(given, "itertuples"):
+        return PostReader(partial(frame.read, given), "the frame", layout or Layout()), "the frame"
+    return _numbered(given), given.source if isinstance(given, Dataset) else "the posts"
+
+
+def _numbered(posts: Any) -> Iterator[Placed]:
+    for number, post in enumerate(posts if isinstance(posts, Iterable) else [posts], 1):
+        if not isinstance(post, Post):
+            raise InputError(
+                f"Expected a path, a frame or `Post`s, but got a {type(post).__name__}."
+            )
+        yield f"post {number}", post
 
 
 def held(posts: Iterable[Placed], source: str) -> list[Placed]:

@@ -38,9 +38,16 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    undiscounted_usd: float | None = None
+    """What a reply from a batch would have cost as a single call."""
     seconds: float | None = None
     changed: dict[str, Any] = Field(default_factory=dict)
     """Settings the model rejected, with what was sent instead; None means left out."""
+
+    @property
+    def comparable_usd(self) -> float | None:
+        """So that no system looks cheaper because a batch happened to fill the cache."""
+        return self.undiscounted_usd or self.cost_usd
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +79,11 @@ class Prediction:
     @property
     def answer(self) -> tuple[str, ...]:
         return self.keyphrases[: self.cut]
+
+    @property
+    def decided(self) -> bool:
+        """Whether its further ranks were each turned down, and so cannot replace a duplicate."""
+        return bool(self.chances) and self.cut is not None
 
 
 def combined(result: Prediction, parts: Sequence[Prediction]) -> Prediction:

@@ -30,7 +30,8 @@ class ThemeIndex:
         name = self._names.setdefault(fold(theme), theme)
         if form not in self._by_form:
             self._by_form[form] = name
-            self._by_stem.setdefault(self._normaliser.stem(form), name)
+            if len(stem := self._normaliser.stem(form)) > 2:  # "one" is no inflection of "ON"
+                self._by_stem.setdefault(stem, name)
         return name
 
     def of(self, form: str) -> str | None:

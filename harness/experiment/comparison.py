@@ -1,6 +1,7 @@
 """What changed between two runs, and whether it is real."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,8 +12,10 @@ from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.experiment.result import Run
 from harness.runtime.errors import IncompleteError, InputError
+from harness.scoring.alignment import Alignment
 from harness.scoring.board import f1_resampler, samples
 from harness.scoring.metrics import known, terms
+from harness.scoring.phrases import Flags
 from harness.scoring.statistics import ALPHA
 
 _MUST_AGREE = ("average", "language")
@@ -25,6 +28,8 @@ class MovedPost(BaseModel, defer_build=True):
     gained: list[str]
     """Gold phrases found more often than before."""
     lost: list[str]
+    spurious: list[str]
+    """Wrong phrases that it was not given before."""
 
 
 class Change(BaseModel, defer_build=True):
@@ -95,7 +100,7 @@ def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> R
         signature=after.signature,
         regression=any(change.regression for change in changes),
         changes=changes,
-        unpaired=unpaired,
+        unpaired=list(dict.fromkeys(unpaired)),
     )
 
 
@@ -167,6 +172,7 @@ def _moved(both: Run, n: int) -> Iterator[MovedPost]:
     old, new = (f1[side].mean(axis=0) for side in sides)
     gain = alignment.found[sides[1]].mean(axis=0) - alignment.found[sides[0]].mean(axis=0)
     starts = np.searchsorted(alignment.gold.owner, np.arange(len(old) + 1))
+    wrong = [_wrong(alignment, side) for side in sides]
     for post in np.flatnonzero(~np.isclose(old, new)).tolist():
         rows = range(starts[post], starts[post + 1])
         gold = {phrases.spellings[alignment.gold.written[row]]: gain[row] for row in rows}
@@ -176,7 +182,18 @@ def _moved(both: Run, n: int) -> Iterator[MovedPost]:
             after=new[post],
             gained=[phrase for phrase, change in gold.items() if change > 0],
             lost=[phrase for phrase, change in gold.items() if change < 0],
+            spurious=[phrases.forms[form] for form in wrong[1][post] if form not in wrong[0][post]],
         )
+
+
+def _wrong(alignment: Alignment, series: Flags) -> dict[int, dict[int, None]]:
+    """For each post, the forms of these series' wrong phrases."""
+    rows, found = series[alignment.series] & ~alignment.hit, defaultdict[int, dict[int, None]](dict)
+    for post, form in zip(
+        alignment.post[rows].tolist(), alignment.predicted.form[rows].tolist(), strict=True
+    ):
+        found[post][form] = None
+    return found
 
 
 def _diff(before: Run, old: str, after: Run, new: str) -> str:

@@ -85,8 +85,18 @@ def seal(run: Run, folder: Path) -> None:
     _write_manifest(run.manifest, folder, summary=run.summary.model_dump(mode="json"))
 
 
+def located(folder: str | Path) -> Path:
+    """A search's folder stands for the test run inside it."""
+    inner = Path(folder, "test")
+    return (
+        inner
+        if (inner / MANIFEST).exists() and not Path(folder, MANIFEST).exists()
+        else Path(folder)
+    )
+
+
 def load(folder: str | Path, cache: str | Path | None = None) -> Run:
-    folder = Path(folder)
+    folder = located(folder)
     manifest = read_manifest(folder)
     try:
         with bulk():
@@ -104,7 +114,8 @@ def read_manifest(folder: Path) -> Manifest:
         if record["format"] <= FORMAT:
             return Manifest.model_validate(record)
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"{folder} is not a run folder: it has no readable {MANIFEST}.") from error
+        lack = f"has no readable {MANIFEST}" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} is not a run folder: it {lack}.") from error
     raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
 
 

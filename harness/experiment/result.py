@@ -12,6 +12,7 @@ from harness import __version__
 from harness.analysis.audit import Audit
 from harness.analysis.review import inexact_matches
 from harness.analysis.table import Table, frame
+from harness.data.dataset import Dataset
 from harness.data.post import Post
 from harness.data.prediction import Prediction, Predictions
 from harness.experiment import tables
@@ -43,6 +44,8 @@ class Run:
     ) -> None:
         self.manifest, self.posts, self.predictions = manifest, posts, predictions
         self.folder = folder
+        self.datasets: dict[str, Dataset] = {}
+        """`data` and `train`, if they were given as objects, which no folder can point to."""
         self.scoring = manifest.scoring
         self.cache = cache_folder(cache)
         """Where embeddings are kept."""

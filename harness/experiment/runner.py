@@ -25,6 +25,7 @@ from harness.runtime.progress import counted, note
 from harness.systems.base import Context, System
 from harness.systems.imported import Imported
 from harness.text.embeddings import Encoder
+from harness.text.guessing import language_doubt
 
 _NEED_NO_GOLD = (
     "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
@@ -43,6 +44,8 @@ def run(experiment: Experiment) -> Run:
         note(f"Not scored, having no labels: {counted(skipped, 'post')}. `[]` means no keyphrases.")
     if len(splits := {post.split or "(none)" for post in study.posts}) > 1:
         note(f"Scoring these splits together: {', '.join(sorted(splits))}. --split chooses one.")
+    if doubt := language_doubt((post.content for post in study.posts), experiment.language):
+        note(doubt)
     with study.context() as context:
         # A system made of others may call while it is fitted, so its mistakes are looked for first.
         asked = [r for each in systems if each.members for r in rehearse(study, each, context)]
@@ -53,7 +56,9 @@ def run(experiment: Experiment) -> Run:
             predictions = race(study, entrants, Run(made, [], {}, cache=experiment.cache), context)
         else:
             predictions = perform(entrants, study.asked, context)
-    return Run(made, study.posts, predictions, cache=experiment.cache)
+    result = Run(made, study.posts, predictions, cache=experiment.cache)
+    result.datasets = {name: given for name, given in experiment if isinstance(given, Dataset)}
+    return result
 
 
 def dry_run(experiment: Experiment) -> list[Estimate]:

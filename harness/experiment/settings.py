@@ -143,9 +143,9 @@ class Experiment(Scoring, Prompting):
         """Options override the file's settings; an option of None is one that was not given."""
         given = {name: value for name, value in overrides.items() if value is not None}
         for name in given.keys() & {"data", "train"}:
-            if hasattr(given[name], "itertuples"):
+            if not isinstance(given[name], str | Path):
                 layout = validate(cls, {"columns": given.get("columns", {})}).columns
-                given[name] = Dataset.from_frame(given[name], layout)
+                given[name] = Dataset.of(given[name], layout)
         options = validate(cls, given)
         if path is None:
             return options

@@ -102,4 +102,4 @@ class Study:
 def dataset(given: Path | Dataset | None, layout: Layout) -> Dataset:
     if given is None:
         raise InputError("There are no posts to read: pass --data, or an experiment file.")
-    return given if isinstance(given, Dataset) else Dataset.read(given, layout)
+    return Dataset.of(given, layout)

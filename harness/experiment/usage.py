@@ -23,6 +23,7 @@ class Usage(BaseModel, defer_build=True):
     output_tokens: int | None
     cost_usd: float | None
     cost_per_1000_posts: float | None
+    """At the price of single calls, even for replies from a batch."""
     spent_usd: float | None
     """The part of the cost that this run paid."""
     latency_seconds: float | None
@@ -41,6 +42,7 @@ class Usage(BaseModel, defer_build=True):
         paid = [call.reply for call in calls if call.reply and call.sent]
         known = bool(replies) or (free and not calls)
         cost = total(reply.cost_usd for reply in replies) if known else None
+        usual = total(reply.comparable_usd for reply in replies) if known else None
         answered = statuses.total() - statuses["failed"] - statuses["dropped"]
         seconds = [reply.seconds for reply in replies if reply.seconds is not None]
         served: dict[str, list[str]] = {}
@@ -56,7 +58,7 @@ class Usage(BaseModel, defer_build=True):
             input_tokens=total(reply.input_tokens for reply in replies) if known else None,
             output_tokens=total(reply.output_tokens for reply in replies) if known else None,
             cost_usd=cost,
-            cost_per_1000_posts=None if cost is None or not answered else 1000 * cost / answered,
+            cost_per_1000_posts=None if usual is None or not answered else 1000 * usual / answered,
             spent_usd=total(reply.cost_usd for reply in paid),
             latency_seconds=median(seconds) if seconds else None,
             served=served,

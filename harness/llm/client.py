@@ -1,8 +1,7 @@
 """The client that systems call: answers from the cache where it can, and sends the rest."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from harness.data.prediction import Call, Reply
@@ -10,6 +9,7 @@ from harness.llm.cache import Cache
 from harness.llm.failures import Kind
 from harness.llm.limits import Budget, Gate
 from harness.llm.model import Model, total
+from harness.llm.receipts import Receipts
 from harness.llm.request import Keys, Request
 from harness.llm.transports import weights
 from harness.runtime import loop
@@ -69,20 +69,35 @@ class Client:
     def out_of_money(self) -> bool:
         return Kind.BUDGET in self.stops
 
-    def in_batches(self, ask: Callable[[], object], owner: str) -> None:
-        """Get the replies that `ask` needs through batch APIs, and make no single call from now on.
+    def try_again(self) -> None:
+        """Give another chance to the models that were given up on their very first posts."""
+        for lane in self._lanes.values():
+            lane.revive()
+
+    def use_batches(self, models: Iterable[Model], owner: str) -> None:
+        """From now on make no single call, and take up these models' open batches."""
+        self._batch_owner = owner
+        for model in models:
+            self._batcher(model)
+
+    def fill(self, ask: Callable[[], object]) -> None:
+        """Get the replies that `ask` needs through batches.
 
         It is called again after each round, since one reply can lead to another request.
         """
-        self._batch_owner, moved = owner, True
-        while moved:
+        batchers = self._batchers.values()
+        while True:
             ask()
-            for batcher in self._batchers.values():
+            for batcher in batchers:
                 batcher.submit()
-            rounds = [batcher.collect() for batcher in self._batchers.values()]
-            for reply in chain.from_iterable(filter(None, rounds)):
-                self._count(reply)
-            moved = any(each is not None for each in rounds)
+            if not any(batcher.waiting for batcher in batchers):
+                break
+            for batcher in batchers:
+                for reply in batcher.collect():
+                    self._count(reply)
+        for batcher in batchers:
+            if batcher.short:
+                batcher.caller.stop(batcher.short)
 
     def check(self, requests: Sequence[Request]) -> None:
         """Raise if a model that these would have to call lacks a key, a price or an extra."""
@@ -105,11 +120,14 @@ class Client:
                 if reply := self._cache.get(key):
                     self._started[key] = reply
                 elif self._batch_owner:
-                    self._batcher(request.model).add(key, request)
+                    if reply := self._batcher(request.model).add(key, request):
+                        self._started[key] = reply
                 elif not self._offline:
                     missing[key] = request
         if missing:
             models = {id(request.model): request.model for request in missing.values()}
+            for model in models.values():
+                Receipts(self._cache.folder).check_none(self._keys_for(model).identity, missing)
             lanes = {number: self._lane(model) for number, model in models.items()}
             loop.wait(self._enqueue(missing, lanes))
         return keys

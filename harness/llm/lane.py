@@ -15,6 +15,7 @@ from harness.runtime.progress import Progress
 
 _FIRST_CALLS = 3  # different posts tried, in case the trouble is the post and not the model
 _CLAIM_POLL_SECONDS = 0.1
+_OF_A_POST = {Kind.REJECTED, Kind.PASSING, Kind.TIMEOUT, Kind.BROKEN_OFF}
 
 
 class Job(NamedTuple):
@@ -38,6 +39,12 @@ class Lane:
         self._queue.extend(jobs)
         self._progress.expect(self.caller.model.name, len(self._queue) - before)
         self._staff()
+
+    def revive(self) -> None:
+        """The few posts that were tried may have been the trouble, and not the model."""
+        stop = self.caller.stopped
+        if stop and not self.caller.proven and (stop.kind in _OF_A_POST or stop.status == 403):
+            self.caller.stopped, self._false_starts = None, 0
 
     async def close(self) -> None:
         self._queue.clear()

@@ -51,7 +51,11 @@ class Price(Strict):
         if reply.input_tokens is None or reply.output_tokens is None:
             return reply
         cost = self.of(reply.input_tokens, reply.output_tokens)
-        return reply if cost == reply.cost_usd else replace(reply, cost_usd=cost)
+        return (
+            reply
+            if cost == reply.cost_usd
+            else replace(reply, cost_usd=cost, undiscounted_usd=None)
+        )
 
 
 def total(amounts: Iterable[N | None]) -> N | None:

@@ -1,11 +1,12 @@
 """What is kept of each open batch, so that no restart submits it again."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from harness.runtime.errors import InputError
+from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.paths import write_text
 
 FORMAT = 1
@@ -18,6 +19,7 @@ class Receipt(BaseModel, defer_build=True):
     owner: str
     """What it was submitted for."""
     created: float
+    """When the batch was last asked for."""
     file: str
     batch: str | None = None
     """None from just before the batch is asked for until the provider's answer arrives."""
@@ -33,8 +35,17 @@ class Receipts:
     def path(self, receipt: Receipt) -> Path:
         return self._folder / f"{receipt.name}.json"
 
-    def of(self, identity: str = "") -> list[Receipt]:
+    def of(self, identity: str) -> list[Receipt]:
         return list(map(_read, sorted(self._folder.glob(f"{identity}*.json"))))
+
+    def check_none(self, identity: str, keys: Iterable[str]) -> None:
+        """Refuse to make single calls that an open batch has."""
+        for receipt in self.of(identity):
+            if not receipt.requests.keys().isdisjoint(keys):
+                raise IncompleteError(
+                    f"Some of these posts are in an open batch for {receipt.owner}, and would be "
+                    "paid for twice. Collect it first: run that extraction again with --batch."
+                )
 
     def keep(self, receipt: Receipt) -> None:
         write_text(self.path(receipt), receipt.model_dump_json())

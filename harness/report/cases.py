@@ -88,16 +88,16 @@ def show_comparison(found: RunComparison, limit: int) -> None:
         _show_moved(f"{_name(change)} regressed", change.regressed, limit)
         _show_moved(f"{_name(change)} improved", change.improved, limit)
     if found.unpaired:
-        say(f"In one run only, so not compared: {', '.join(found.unpaired)}.")
+        say(f"Not paired, so not compared: {', '.join(found.unpaired)}.")
     say(found.signature, "dim")
 
 
 def _show_moved(title: str, posts: list[MovedPost], limit: int) -> None:
     rows = [list(map(cell, post.model_dump().values())) for post in posts[:limit]]
     if rows:
-        header = ["post", "F1 before", "F1 after", "now found", "now missed"]
+        header = ["post", "F1 before", "F1 after", "now found", "now missed", "now spurious"]
         title = f"{title} on {counted(len(posts), 'post')}"
-        show_grid(title, header, rows, [False, True, True, False, False])
+        show_grid(title, header, rows, [False, True, True, False, False, False])
 
 
 def _name(change: Change) -> str:

@@ -9,13 +9,17 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from harness.runtime.errors import InputError
 from harness.runtime.paths import write_text
 
+_OTHER_FILES = (".csv", ".tsv", ".json", ".jsonl", ".md", ".tex", ".txt", ".xlsx", ".pdf")
 _ASSETS = Path(__file__).with_name("assets")
 
 
 def write_page(out: Path, name: str, content: str) -> Path:
     """`out` is the page itself, or the folder in which it is called `name`."""
+    if out.suffix.lower() in _OTHER_FILES:
+        raise InputError(f"--out names an .html page or a folder. For a table: --csv > {out.name}")
     path = out if out.suffix.lower() in (".html", ".htm") else out / name
     write_text(path, content)
     return path

@@ -36,6 +36,7 @@ def publish(run: Run, out: Path) -> Path:
     predictions = (
         {"system": system, "id": post.id, "repeat": repeat, "status": each.status, "cut": each.cut}
         | {"keyphrases": list(map(withheld, each.keyphrases))}
+        | ({"chances": each.chances} if each.chances else {})
         for system, draws in run.predictions.items()
         for repeat, draw in enumerate(draws)
         for post, each in zip(run.posts, draw, strict=True)

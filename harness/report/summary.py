@@ -44,11 +44,11 @@ def show_optimization(found: "Optimization") -> None:
             if trial.name == found.chosen
             else ""
             if trial.f1 is not None
-            else "over the budget",
+            else "over --calls or --budget",
         ]
         for trial in found.trials
     ]
-    cost = f"{counted(found.search_calls, 'call')}, {money(found.search_cost_usd)}"
+    cost = f"{counted(found.search_calls, 'call')}, cost {money(found.search_cost_usd)}"
     title = f"Search on the development posts: {cost}"
     _show(title, ["system", "F1", "calls", "remarks"], rows)
     if found.test:

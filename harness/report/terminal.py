@@ -84,8 +84,9 @@ def print_table(
     title: str, table: Table, form: str, signature: str = "", limit: int | None = None
 ) -> None:
     """In the terminal's own form, or as `csv`, `markdown`, `latex` or `json`."""
+    table = table[:limit]
     if form == "text":
-        show_table(title, table[: MOST_ROWS if limit is None else limit])
+        show_table(title, table[: limit or MOST_ROWS])
         if signature:
             say(signature, "dim")
         if limit is None and len(table) > MOST_ROWS:

@@ -51,7 +51,9 @@ class Cluster(Executor):
                 client.submit(_perform, __version__, shared, pickle.dumps(item), pure=False)
                 for item in items
             )
-            yield from map(pickle.loads, in_order(futures, 3 * sum(client.nthreads().values())))
+            yield from map(
+                pickle.loads, in_order(futures, 3 * max(1, sum(client.nthreads().values())))
+            )
         except ModuleNotFoundError as error:
             raise InputError(
                 f"The cluster lacks {error.name}. Install it on each machine."

@@ -35,7 +35,11 @@ class Alignment:
         self.gold = phrases.gold.take(self.gold_rows)
         self._gold_sizes = np.bincount(self.gold.owner, minlength=self.shape[1])
 
-        ranked = phrases.predicted.take(self._distinct(phrases.predicted))
+        listed = phrases.predicted
+        if k == "M" and any(answer.chances for answer in phrases.answers):
+            ends = np.where([answer.decided for answer in phrases.answers], self._cuts, _WHOLE)
+            listed = listed.take(places(listed.owner) < ends[listed.owner])
+        ranked = listed.take(self._distinct(listed))
         rank = places(ranked.owner)
         within = rank < self._cuts[ranked.owner]
         self.predicted, self.rank = ranked.take(within), rank[within]

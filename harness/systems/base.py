@@ -1,7 +1,7 @@
 """The one interface behind prompts, baselines, imported files and users' own classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -51,11 +51,11 @@ class Context:
         """Workers only predict, so they are sent no posts and no client."""
         return {name: getattr(self, name) for name in _SETTINGS}
 
-    def once(self, survey: Callable[["Context"], T]) -> T:
-        """Something about the corpus, worked out once for all systems, draws and folds."""
-        if survey not in self._results:
-            self._results[survey] = survey(self)
-        return cast(T, self._results[survey])
+    def once(self, work: Callable[["Context"], T], *inputs: Hashable) -> T:
+        """`work(self)`, shared by all the systems, draws and folds that give the same `inputs`."""
+        if (key := (work, *inputs)) not in self._results:
+            self._results[key] = work(self)
+        return cast(T, self._results[key])
 
     def normaliser(self) -> Normaliser:
         return Normaliser(self.schema.aliases, self.language)

@@ -18,6 +18,7 @@ from harness.runtime.paths import file_hash
 from harness.systems.base import Context, System
 from harness.systems.prompted import from_call
 
+_TRAINED_ON = Prediction()
 _KEPT = ("status", "cut", "confidence")
 _NAMES = {"id", "system", "repeat", "keyphrases", "label", "reply", "finishreason", *_KEPT}
 
@@ -48,7 +49,12 @@ class Imported(System):
                 f"Its ids look like {next(iter(self._by_id))!r}, the posts' like {posts[0].id!r}; "
                 "check them, and --split."
             )
-        found = (self._by_id.get(post.id, FAILED) for post in posts)
+        found = [self._by_id.get(post.id, FAILED) for post in posts]
+        if leaked := sum(each is _TRAINED_ON for each in found):
+            raise InputError(
+                f"{self._source['file']} says that {self.name} was trained on {leaked:,} of the "
+                "scored posts, so its score would be too high. Score the system itself in a run."
+            )
         return [from_call(each.calls[0], self._schema) if each.calls else each for each in found]
 
     def describe(self) -> dict[str, Any]:
@@ -90,6 +96,8 @@ def _rows(path: Path) -> Iterable[Row]:
 
 
 def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]) -> Prediction:
+    if fields.get("trainedon") is True:
+        return _TRAINED_ON
     phrases = split(fields.get("keyphrases"))
     if "label" in fields:
         fields["reply"] = None if blank(fields["label"]) else f"Answer: {fields['label']}"
@@ -107,4 +115,6 @@ def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]
     if fields.keys().isdisjoint(_KEPT):
         return Prediction(tuple(phrases or ()))
     kept = {name: fields[name] for name in _KEPT if not blank(fields.get(name))}
+    if isinstance(chances := fields.get("chances"), list) and len(chances) == len(phrases or ()):
+        kept["chances"] = chances
     return Prediction(tuple(phrases or ()), **kept)

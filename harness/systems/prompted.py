@@ -104,6 +104,7 @@ class Prompted(System):
 
     def describe(self) -> dict[str, Any]:
         optional = {"example_words": self.example_words, "similarity": self.similarity}
+        optional["candidates"] = self.candidates if self.after else None
         return super().describe() | {
             "prompt": self.template.name,
             "templates": self.template.sources,

@@ -65,7 +65,8 @@ class Vote(System):
         ]
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"share": self.share}
+        fitted = {"fit_posts": self.fit_posts} if self.share == "fit" else {}
+        return super().describe() | {"share": self.share} | fitted
 
     def _decide(self, post: Post, answers: Sequence[Prediction]) -> Prediction:
         if self.share == "fit":

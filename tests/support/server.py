@@ -137,7 +137,7 @@ class Batches:
 
     def __init__(self, server):
         self._server = server
-        self.files, self.made, self.seen, self.deleted = {}, [], [], []
+        self.files, self.made, self.seen, self.deleted, self.headers = {}, [], [], [], []
         self.held = False
         """While true, no batch ends."""
         self.trouble = lambda action: None
@@ -155,6 +155,7 @@ class Batches:
             ("GET", "batches", 1): self._list,
             ("GET", "batches", 2): self._retrieve,
         }[request.method, parts[0], len(parts)]
+        self.headers.append(request.headers)
         trouble = self.trouble(action.__name__[1:])
         if isinstance(trouble, Raw):
             await request.read()
@@ -201,8 +202,10 @@ class Batches:
             batch["status"], run, code = self.ending(lines)
             batch["errors"] = code and {"data": [{"code": code, "message": "No."}]}
             results = [self._run(line) for line in reversed(run)]
+            counts = batch["request_counts"] = {"total": len(lines)}
             for kind, good in (("output_file_id", True), ("error_file_id", False)):
                 own = [r for r in results if (r["response"]["status_code"] == 200) == good]
+                counts["completed" if good else "failed"] = len(own)
                 if own:
                     batch[kind] = self._store("\n".join(map(json.dumps, own)).encode())
         return batch

@@ -1,6 +1,6 @@
 """A corpus's phrases, counted. Every count is of posts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,7 +12,7 @@ from harness.analysis.corpus.mentions import Match, Mentions
 from harness.analysis.corpus.periods import Period, Periods
 from harness.analysis.corpus.tables import TABLES, Only
 from harness.analysis.table import Table, frame
-from harness.data.dates import NO_DATES, DateOrder, Dates
+from harness.data.dates import DateOrder, Dates, no_dates
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import theme_number
@@ -40,11 +40,18 @@ class Counting(Strict):
 
 class Insights:
     def __init__(
-        self, posts: Iterable[Post], source: str, schema: Schema, counting: Counting
+        self,
+        posts: Iterable[Post],
+        source: str,
+        schema: Schema,
+        counting: Counting,
+        every: Callable[[], Iterable[Post]],
     ) -> None:
         self.source, self.counting = source, counting
         period = counting.period
-        dates = None if period == "none" else Dates(counting.date_column, counting.date_order)
+        dates = (
+            None if period == "none" else Dates(counting.date_column, counting.date_order, every)
+        )
         self.mentions = Mentions(posts, schema, counting.language, counting.match, dates)
         if not self.mentions.phrases:
             raise InputError(
@@ -57,7 +64,7 @@ class Insights:
         if period != "none" and self.mentions.days.any():
             self.periods = Periods.of(self.mentions.days, period)
         elif dates and (period or counting.date_column):
-            raise InputError(NO_DATES)
+            raise no_dates(counting.date_column)
 
     def __repr__(self) -> str:
         return f"<Insights: {self.posts} posts, {len(self.mentions.phrases)} phrases>"

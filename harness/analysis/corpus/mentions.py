@@ -25,7 +25,7 @@ from harness.text.normal import Normaliser
 Index = int | np.integer[Any]
 Match = Literal["exact", "stem"]
 
-_UNANSWERED = ("refused", "unparseable", "too_long")
+_UNANSWERED = ("truncated", "refused", "unparseable", "too_long")
 _TEXT_BYTES = 50_000_000  # held in memory
 
 
@@ -78,7 +78,7 @@ class Mentions:
         """One for each theme that the phrase has."""
         keys = map(self._key, (phrase, self.normaliser.normal(phrase)))
         for number in (self._numbers[key] for key in keys if key and key in self._numbers):
-            return list(np.flatnonzero(self._number == number).tolist())
+            return list(np.flatnonzero(self.number == number).tolist())
         close = get_close_matches(phrase, self.phrases[:5000], n=1)
         raise InputError(
             f"No post has the phrase {phrase!r}." + "".join(f" Did you mean {c!r}?" for c in close)
@@ -112,7 +112,7 @@ class Mentions:
         )
         order = order[np.argsort(-matrix.sum(axis=0)[order], kind="stable")]
         self.matrix, self.phrases = matrix[:, order], [phrases[n] for n in order.tolist()]
-        self.theme, self._number = theme[order], number[order]
+        self.theme, self.number = theme[order], number[order]
         self.by_phrase = self.matrix.T.tocsr()
         self.counts: Ints = np.diff(self.by_phrase.indptr).astype(np.int64)
 

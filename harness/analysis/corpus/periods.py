@@ -1,7 +1,7 @@
 """Posts' days, grouped into calendar periods."""
 
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ Period = Literal["day", "week", "month", "quarter", "year"]
 
 MOST_PERIODS = 5000
 _READABLE = 48
-_FINEST_FIRST: tuple[Period, ...] = ("day", "week", "month", "quarter", "year")
+_FINEST_FIRST: tuple[Period, ...] = get_args(Period)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 

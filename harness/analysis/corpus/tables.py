@@ -9,7 +9,7 @@ import numpy as np
 from harness.analysis.corpus.association import Association
 from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
-from harness.data.dates import NO_DATES
+from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
 from harness.scoring.metrics import known
 from harness.scoring.phrases import Flags, Ints
@@ -94,6 +94,7 @@ def _pairs(corpus: "Insights", only: Only, *, strongest: bool) -> Rows:
     wanted &= (named[first] | named[second]) & only.of_scope(
         mentions, themes[first], themes[second]
     )
+    wanted &= mentions.number[first] != mentions.number[second]  # one phrase under two themes
     first, second, posts = first[wanted], second[wanted], posts[wanted]
     found = Association.of(posts, mentions.counts[first], mentions.counts[second], mentions.size)
     order = np.arange(len(posts))
@@ -191,7 +192,7 @@ def _changes(corpus: "Insights", only: Only) -> Rows:
 
 def _dated(corpus: "Insights") -> Periods:
     if not corpus.periods:
-        raise InputError(NO_DATES)
+        raise no_dates(None)
     return corpus.periods
 
 

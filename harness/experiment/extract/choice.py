@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from harness.data.dataset import Dataset
 from harness.data.schema import Schema
 from harness.experiment.extract.recall import recall
 from harness.experiment.extract.source import Corpus, Source
@@ -18,6 +19,8 @@ from harness.llm.model import Model
 from harness.runtime.errors import InputError, suggest
 from harness.systems.base import Context, System
 from harness.systems.prompted import Prompted
+
+_KINDS = ("prompts", "baselines", "systems")
 
 
 class Choice:
@@ -31,22 +34,26 @@ class Choice:
             raise InputError("--label names a column of labelled posts: pass them as --train.")
 
     @classmethod
-    def of(
-        cls, system: System | str | None, run: Path | None, file: Path | None, given: dict[str, Any]
+    def of_run(
+        cls, run: Path, name: System | str | None, given: dict[str, Any], held: dict[str, Dataset]
     ) -> "Choice":
-        """`system` is one of a run's or a file's, by name; or else a system in its own right."""
-        named = [kind for kind in ("prompts", "baselines") if given.get(kind)]
-        if run:
-            if file or named or given.get("models") or isinstance(system, System):
-                raise InputError(
-                    "--run brings its own systems; choose among them with --system. Drop "
-                    "--experiment, --prompt, --model and --baseline."
-                )
-            return cls(*recall(run, system, given))
+        if isinstance(name, System) or any(map(given.get, (*_KINDS, "models"))):
+            raise InputError(
+                "--run brings its own systems; choose among them with --system. Drop --prompt, "
+                "--model and --baseline."
+            )
+        return cls(*recall(run, name, given, held))
+
+    @classmethod
+    def of(
+        cls, file: str | Path | None, system: System | str | None, given: dict[str, Any]
+    ) -> "Choice":
+        """`system` is the name of one that the file or the settings have, or else its own."""
+        named = [kind for kind in _KINDS if given.get(kind)]
         if isinstance(system, System) or (system and not (file or named)):
             given, named, system = given | {"systems": [system]}, ["systems"], None
         # A system named by options takes the place of all those in the file.
-        cleared = ["predictions", *(("prompts", "baselines", "systems") if named else ())]
+        cleared = ["predictions", *(_KINDS if named else ())]
         cleared += ["models"] * (named == ["baselines"])
         experiment = Experiment.load(file, **dict.fromkeys(cleared, ()) | given)
         if not (named or file or experiment.models):

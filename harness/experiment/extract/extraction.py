@@ -19,7 +19,6 @@ from harness.experiment.extract.records import Piece, Records
 from harness.experiment.extract.source import Source
 from harness.experiment.extract.state import resumable
 from harness.llm.estimate import Estimate, estimate
-from harness.llm.receipts import Receipts
 from harness.llm.rehearsal import Rehearsal
 from harness.llm.request import Request
 from harness.llm.transports.choice import check_batches
@@ -27,6 +26,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor, batched
 from harness.runtime.progress import counted, note, tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System
+from harness.text.guessing import language_doubt
 
 POSTS_IN_BATCHES = 50_000
 """How many posts are held, and their requests open at the provider, at a time."""
@@ -59,16 +59,27 @@ class Extractor:
         for model in choice.models() if batch else ():
             check_batches(model)
 
+    def check(self, out: Path, *, overwrite: bool) -> dict[str, Any]:
+        """Refuse an output that cannot be written or continued, before any slow work."""
+        experiment, place = self._experiment, out.resolve()
+        for given in (self._source.given, experiment.data, experiment.train, experiment.schema_):
+            if isinstance(given, Path) and place.is_relative_to(given.resolve()):
+                raise InputError(f"{out} is an input, or in one. Choose another --out.")
+        resumable(out, made_of := self._made_of(), overwrite=overwrite)
+        return made_of
+
     def dry_run(self) -> Estimate:
         with self._choice.context(self._source) as context:
             asked = {self._choice.name: self._rehearse(context, self._posts())}
             return estimate(asked, context.client, batch=self._batch)[0]
 
     def write(self, out: Path, *, overwrite: bool) -> Extraction:
-        made_of = self._made_of()
-        resumable(out, made_of, overwrite=overwrite)  # to refuse before any slow work
+        made_of = self.check(out, overwrite=overwrite)
+        places = {model.public().api_base or model.provider for model in self._choice.models()}
+        note(f"Applying {self._choice.name}" + "".join(f", at {place}" for place in places) + ".")
+        if doubt := language_doubt((p.content for p in self._source), self._experiment.language):
+            note(doubt)
         with self._choice.context(self._source) as context:
-            self._check_calls(context, out)
             system = self._choice.fitted(context)
             total = min(self._source.count(), self._limit or self._source.count())
             made_of["prompt, model or fit"] = _essence(
@@ -83,8 +94,9 @@ class Extractor:
                 for piece in tracked(pieces, "posts", total - done, lambda p: p.statuses.total()):
                     written.append(piece)
                     replies, errors = replies + piece.replies, errors + piece.errors
-                    if piece.errors and context.client.stops:
+                    if context.client.stops and piece.statuses.keys() == {"failed"}:
                         break
+                    context.client.try_again()
                 if complete := written.statuses.total() - written.statuses["failed"] == total:
                     written.seal()
             return Extraction(
@@ -110,10 +122,12 @@ class Extractor:
             executor = context.executor if system.runs_on(context.executor) else Executor()
             yield from executor.map(records, batched(posts, POSTS_AT_ONCE))
             return
+        if self._batch:
+            context.client.use_batches(self._choice.models(), str(out.resolve()))
         size = _POSTS_PER_SLOT * self._experiment.concurrency
         for held in batched(posts, POSTS_IN_BATCHES if self._batch else size):
             if self._batch:
-                context.client.in_batches(partial(_ask, records, held), str(out.resolve()))
+                context.client.fill(partial(_ask, records, held))
             yield from map(records, batched(held, size))
 
     def _rehearse(self, context: Context, posts: Iterator[Post]) -> Iterator[Request]:
@@ -125,15 +139,6 @@ class Extractor:
             records.predict(batch)
             yield from client.asked
             client.asked = []
-
-    def _check_calls(self, context: Context, out: Path) -> None:
-        if self._choice.calls_models and not (self._batch or self._experiment.offline):
-            for receipt in Receipts(context.cache).of():
-                if receipt.owner == str(out.resolve()):
-                    raise InputError(
-                        f"A batch for {out} is still open. Pass --batch to collect it, or its "
-                        "posts would be paid for twice."
-                    )
 
     def _made_of(self) -> dict[str, Any]:
         experiment, study = self._experiment, self._choice.study

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from harness.experiment.extract.records import Piece
-from harness.experiment.extract.state import AGAIN, State, resumable, state_path
+from harness.experiment.extract.state import AGAIN, Mark, State, resumable, state_path
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.locks import lock
 from harness.runtime.paths import storing, write_text
@@ -17,17 +17,21 @@ from harness.runtime.paths import storing, write_text
 class Output:
     def __init__(self, path: Path, file: BinaryIO, state: State) -> None:
         self._path, self._file = path, file
-        self._cut_short = path.stat().st_size < state.size
+        self._cut_short = path.stat().st_size < state.written.size
         """If so, it is all worked out again, and what the file has is checked on the way."""
-        self._state = State(made_of=state.made_of) if self._cut_short else state
-        crc32, left = 0, self._state.size
-        while block := file.read(min(left, 1 << 20)):
-            crc32, left = zlib.crc32(block, crc32), left - len(block)
-        self._check(crc32 == self._state.crc32 and not (self._state.complete and file.read(1)))
-        if not self._cut_short:
-            file.truncate(self._state.size)
-        self.statuses = Counter(self._state.statuses)
+        if self._cut_short:
+            state = State(made_of=state.made_of)
+        else:
+            self._check(_crc32(file, state.written.size) == state.written.crc32)
+            self._check(not (state.complete and file.read(1)))
+            file.seek(state.settled.size)
+            file.truncate()
+        self._state = state.model_copy(update={"written": state.settled})
         self._save()
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(self._state.written.statuses)
 
     def append(self, piece: Piece) -> None:
         there = self._file.read(len(piece.lines)) if self._cut_short else b""
@@ -36,12 +40,15 @@ class Output:
         with storing(self._path):
             self._file.write(piece.lines[len(there) :])
             self._file.flush()
-        self.statuses += piece.statuses
+        state = self._state
+        state.written = Mark(
+            statuses=self.statuses + piece.statuses,
+            size=state.written.size + len(piece.lines),
+            crc32=zlib.crc32(piece.lines, state.written.crc32),
+        )
         if not self.statuses["failed"]:
-            state = self._state
-            state.statuses, state.size = dict(self.statuses), state.size + len(piece.lines)
-            state.crc32 = zlib.crc32(piece.lines, state.crc32)
-            self._save()
+            state.settled = state.written
+        self._save()
 
     def seal(self) -> None:
         self._state.complete, self._cut_short = True, False
@@ -66,3 +73,10 @@ def opened(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> Iterator[O
             raise IncompleteError(f"Another process is writing {out}. Wait for it to finish.")
         state = resumable(out, made_of, overwrite=overwrite)
         yield Output(out, file, state or State(made_of=made_of))
+
+
+def _crc32(file: BinaryIO, size: int) -> int:
+    crc32 = 0
+    while block := file.read(min(size, 1 << 20)):
+        crc32, size = zlib.crc32(block, crc32), size - len(block)
+    return crc32

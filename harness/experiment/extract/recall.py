@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from harness.data.dataset import Dataset
 from harness.experiment import folder
 from harness.experiment.findings import ranked
 from harness.experiment.lineup import DEFAULT_PROMPT, lineup
 from harness.experiment.manifest import Manifest
+from harness.experiment.optimize.search import OPTIMIZED, TRIALS
 from harness.experiment.settings import Experiment
 from harness.prompting.templates import Template
 from harness.runtime.errors import IncompleteError, InputError, suggest
@@ -18,11 +20,19 @@ from harness.systems.prompted import Prompted
 _OF_THAT_RUN_ALONE = ("predictions", "budget", "offline", "workers", "out", "data", "train")
 
 
-def recall(run: Path, name: str | None, given: dict[str, Any]) -> tuple[Experiment, System]:
-    """The named system, or the best. `given` settings override the run's."""
+def recall(
+    run: Path, name: str | None, given: dict[str, Any], held: dict[str, Dataset]
+) -> tuple[Experiment, System]:
+    """The named system; or else a search's choice, or the best.
+
+    `given` settings override the run's, and `held` are its inputs that were never in a file.
+    """
+    run = folder.located(run)
     manifest = folder.read_manifest(run)
     if not manifest.complete:
         raise IncompleteError(f"{run} is incomplete. Finish it before extracting with it.")
+    if not name and OPTIMIZED in manifest.systems and (run.parent / TRIALS).exists():
+        name = OPTIMIZED  # the best on the test posts would be a choice made on them
     name = name or ranked(folder.sealed_scores(run))[0].system
     if name not in manifest.systems:
         raise InputError(f"{run} has no system {name!r}. {suggest(name, manifest.systems)}")
@@ -59,13 +69,13 @@ def recall(run: Path, name: str | None, given: dict[str, Any]) -> tuple[Experime
     learns = found[0].reads_labels or any(
         p.get("examples") or "cut" in p for p in _parts(described)
     )
-    return experiment.model_copy(update=_inputs(manifest, needed=learns)), found[0]
+    return experiment.model_copy(update=_inputs(manifest, held, needed=learns)), found[0]
 
 
-def _inputs(manifest: Manifest, *, needed: bool) -> dict[str, Any]:
+def _inputs(manifest: Manifest, held: dict[str, Dataset], *, needed: bool) -> dict[str, Any]:
     """The run's labelled posts, if they are as they were."""
-    found = {}
-    for part in {"data", "train"} & manifest.settings.keys():
+    found: dict[str, Any] = dict(held)
+    for part in {"data", "train"} & manifest.settings.keys() - held.keys():
         written = manifest.settings[part]
         places = filter(Path.exists, (Path(manifest.directory, written), Path(written)))
         if same := [path for path in places if file_hash(path) == manifest.inputs.get(written)]:

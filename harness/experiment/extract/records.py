@@ -10,7 +10,7 @@ from harness.data.themes import ThemeIndex
 from harness.runtime.lines import encoded
 from harness.systems.base import Context, System, predictions
 
-_OURS = ("system", "status", "confidence", "gold")
+_OURS = ("system", "status", "confidence", "trained_on", "gold")
 
 
 class Piece(NamedTuple):
@@ -24,6 +24,8 @@ class Records:
     def __init__(self, system: System, context: Context, k: int | None) -> None:
         self._system, self._k = system, k
         self._labels = bool(context.schema.answer)
+        learnt = (*context.train, *context.dev) if system.reads_labels else ()
+        self._learnt = {mark for post in learnt for mark in post.fingerprints()}
         self._normaliser = context.normaliser()
         self._themes = ThemeIndex(context.schema, self._normaliser)
         for phrase in (each for post in context.train for each in post.keyphrases or ()):
@@ -54,14 +56,16 @@ class Records:
         record["system"], record["status"] = self._system.name, found.status
         if found.confidence is not None:
             record["confidence"] = found.confidence
+        if self._learnt and not self._learnt.isdisjoint(post.fingerprints()):
+            record["trained_on"] = True
         return record
 
     def _phrases(self, found: Prediction) -> list[Any]:
         if self._labels:
             return list(found.answer)
-        ranked = found.keyphrases if self._k else found.answer
+        ranked = found.answer if found.decided and not self._k else found.keyphrases
         forms = [form for form in dict.fromkeys(map(self._normaliser.normal, ranked)) if form]
         return [
             {"text": form, "theme": theme} if (theme := self._themes.of(form)) else form
-            for form in forms[: self._k]
+            for form in forms[: self._k or found.cut]
         ]

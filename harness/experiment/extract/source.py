@@ -15,7 +15,7 @@ from harness.runtime.progress import tracked
 
 class Source:
     def __init__(self, given: Path | Dataset, layout: Layout) -> None:
-        self._given, self.layout = given, layout
+        self.given, self.layout = given, layout
         self.name = given.source if isinstance(given, Dataset) else str(given)
         self._count: int | None = None
         if isinstance(given, Path) and not (given.is_file() or given.is_dir()):
@@ -29,7 +29,7 @@ class Source:
             raise InputError(f"There are no posts in {self.name}.")
 
     def __iter__(self) -> Iterator[Post]:
-        given, count = self._given, 0
+        given, count = self.given, 0
         posts = given if isinstance(given, Dataset) else (p for _, p in stream(given, self.layout))
         for post in posts:
             count += 1
@@ -47,7 +47,7 @@ class Source:
         return compress(self, map(drawn.__contains__, range(self.count())))
 
     def digest(self) -> str:
-        return file_hash(self._given) if isinstance(self._given, Path) else self._given.digest()
+        return file_hash(self.given) if isinstance(self.given, Path) else self.given.digest()
 
 
 class Corpus(Collection[Post]):

@@ -13,15 +13,22 @@ _ENDINGS = (".jsonl", ".ndjson", ".json", "")
 AGAIN = "Choose another --out, or pass --overwrite; cached replies cost nothing."
 
 
+class Mark(BaseModel, defer_build=True):
+    """A point in the output, and what comes before it."""
+
+    statuses: dict[str, int] = Field(default_factory=dict)
+    size: int = 0
+    crc32: int = 0
+
+
 class State(BaseModel, defer_build=True):
     format: int = FORMAT
     complete: bool = False
     made_of: dict[str, Any]
     """All that decides the output."""
-    statuses: dict[str, int] = Field(default_factory=dict)
-    """Of the settled lines: those before the first batch in which a post failed."""
-    size: int = 0
-    crc32: int = 0
+    written: Mark = Field(default_factory=Mark)
+    settled: Mark = Field(default_factory=Mark)
+    """Where to resume: before the first piece in which a post failed."""
 
 
 def state_of(out: Path) -> State | None:
@@ -40,11 +47,13 @@ def state_of(out: Path) -> State | None:
 def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State | None:
     """What is already in `out`, if it is of an extraction that agrees in these respects."""
     if out.suffix.lower() not in _ENDINGS or out.is_dir():
-        raise InputError(f"The output is a JSON Lines file: name one, such as {out.stem}.jsonl.")
+        raise InputError("The output is a JSON Lines file: name one, such as phrases.jsonl.")
     if overwrite or not (out.exists() and out.stat().st_size):
         return None
     if not (state := state_of(out)):
-        raise InputError(f"{out} already exists, and {state_path(out).name} does not. {AGAIN}")
+        raise InputError(
+            f"{out} already exists, and is no extraction that can be resumed. Choose another --out."
+        )
     for name, value in made_of.items():
         if state.made_of.get(name) != value:
             raise InputError(f"{out} holds an extraction with a different {name}. {AGAIN}")
@@ -52,4 +61,4 @@ def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State |
 
 
 def state_path(out: Path) -> Path:
-    return out.with_name(f"{out.name}.state")
+    return out.parent / f"{out.name}.state"

@@ -27,10 +27,11 @@ def divide(experiment: Experiment) -> Division:
     labelled, wanted = data.labelled(), split_name(experiment.split or "test")
     if experiment.split or data.labelled(wanted):
         test = data.to_score(wanted)
-    elif extra or data.labelled("train"):
-        test = [post for post in labelled if post.split not in ("train", "dev")]
     else:
-        test = sample(labelled, len(labelled) // 4, experiment.seed)
+        apart = [post for post in labelled if post.split not in ("train", "dev")]
+        pool = apart or data.labelled("train") or labelled
+        whole = apart and (extra or data.labelled("train"))
+        test = apart if whole else sample(pool, len(pool) // 4, experiment.seed)
     others = [post for post in (*extra, *labelled) if post.split != "test"]
     rest = without_copies(others, test)
     if not test or len(rest) < _FEWEST:

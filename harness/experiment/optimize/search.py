@@ -21,6 +21,9 @@ from harness.runtime.progress import note
 from harness.scoring.board import Comparison
 from harness.systems.base import Context
 
+START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
+TRIALS = "trials.csv"
+
 _EXAMPLE_WORDS = 50
 _CANDIDATES = 8
 

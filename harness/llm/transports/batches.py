@@ -1,14 +1,17 @@
 """OpenAI's batch API, which Azure's v1 endpoint and other services also speak."""
 
 import json
+import os
 from collections.abc import Awaitable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from openai import AsyncOpenAI
 from pydantic_core import to_json
 
 from harness.data.prediction import Reply
-from harness.llm.failures import Failure, Kind, from_response
+from harness.llm.failures import Failure, from_response
 from harness.llm.model import Model
 from harness.llm.transports.base import read_completion
 from harness.llm.transports.hosted import Hosted, http_handler, known_price, litellm
@@ -21,9 +24,11 @@ _CLOCK_SLACK = 86_400  # seconds by which the provider's clock may differ from o
 
 class Standing(NamedTuple):
     status: str
-    files: list[str]
+    files: tuple[str, ...] = ()
     """Of replies and of errors."""
-    error: str
+    outcomes: int = 0
+    """How many those files must hold."""
+    error: str = ""
     """Why the batch as a whole was turned down."""
 
     @property
@@ -36,7 +41,7 @@ class Batches(Hosted):
 
     def __init__(self, model: Model, timeout: float) -> None:
         super().__init__(model, timeout)
-        self.price = known_price(model, batch=True)
+        self._usual_price, self.price = self.price, known_price(model, batch=True)
         self._name = model.model.removeprefix("openai/")
         shared = ("api_base", "api_key", "max_retries", "no-log")
         self._access: dict[str, Any] = {name: self._options[name] for name in shared} | {
@@ -44,12 +49,13 @@ class Batches(Hosted):
             "custom_llm_provider": "openai",
             "extra_headers": model.params.get("extra_headers"),
         }
-        # For two steps, LiteLLM's own client will not do: its upload would follow a redirect, and
-        # its poll downloads all the replies a second time, to price them.
+        # LiteLLM's own client will not do for every step: its upload follows redirects, its poll
+        # downloads all the replies a second time, and its list and delete drop the user's headers.
         self._client = AsyncOpenAI(
             api_key=self._access["api_key"],
             base_url=self._access["api_base"],
             default_headers=self._access["extra_headers"],
+            organization=os.environ.get("OPENAI_ORGANIZATION"),
             timeout=timeout,
             max_retries=0,
             http_client=http_handler().client,
@@ -68,6 +74,10 @@ class Batches(Hosted):
         sent |= sent.pop("extra_body", {}) | {"model": self._name, "messages": body["messages"]}
         return to_json({"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": sent}) + b"\n"
 
+    def priced(self, reply: Reply) -> Reply:
+        usual = self._usual_price.applied(reply).cost_usd if self._usual_price else None
+        return replace(self.price.applied(reply), undiscounted_usd=usual) if self.price else reply
+
     def upload(self, lines: bytes) -> str:
         file = ("requests.jsonl", lines, "application/jsonl")
         return str(self._call(self._client.files.create(file=file, purpose="batch")).id)
@@ -77,34 +87,35 @@ class Batches(Hosted):
 
     def find(self, file: str, since: float) -> str | None:
         """The batch made from an uploaded file, if there is one. The newest are listed first."""
-        after = None
+        page = self._call(self._client.batches.list(limit=100))
         while True:
-            page = self._call(litellm.alist_batches(after, 100, **self._access))
             for batch in page.data:
                 if batch.input_file_id == file:
                     return str(batch.id)
-            if not (page.data and page.has_more) or page.data[-1].created_at < since - _CLOCK_SLACK:
+            if not page.has_next_page() or page.data[-1].created_at < since - _CLOCK_SLACK:
                 return None
-            after = page.data[-1].id
+            page = self._call(page.get_next_page())
 
-    def standing(self, batch: str) -> Standing:
+    def standing(self, batch: str, size: int) -> Standing:
         found = self._call(self._client.batches.retrieve(batch))
-        errors = (found.errors and found.errors.data) or ()
+        counts, errors = found.request_counts, (found.errors and found.errors.data) or ()
+        whole = found.status == "completed"
         return Standing(
             found.status,
-            list(filter(None, (found.output_file_id, found.error_file_id))),
+            tuple(filter(None, (found.output_file_id, found.error_file_id))),
+            counts.completed + whole * counts.failed if counts else whole * size,
             "; ".join(f"{each.code}: {each.message}" for each in errors[:1]),
         )
 
-    def outcomes(self, file: str) -> list[tuple[str, Reply | Failure]]:
-        content = self._call(litellm.afile_content(file, **self._access)).content
-        try:
-            return list(_outcomes(content))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise Failure(Kind.PASSING, f"the file {file} is damaged ({error})") from None
+    def outcomes(self, file: str) -> Iterator[tuple[str, Reply | Failure]]:
+        """A damaged line is passed over, and so shows as a missing outcome."""
+        for line in self._call(litellm.afile_content(file, **self._access)).content.splitlines():
+            with suppress(ValueError, LookupError, TypeError, AttributeError):
+                entry = json.loads(line)
+                yield entry["custom_id"], _outcome(entry)
 
     def delete(self, file: str) -> None:
-        self._call(litellm.afile_delete(file, **self._access))
+        self._call(self._client.files.delete(file))
 
     def _call(self, work: Awaitable[Any]) -> Any:
         async def judged() -> Any:
@@ -116,13 +127,14 @@ class Batches(Hosted):
         return loop.wait(judged())
 
 
-def _outcomes(content: bytes) -> Iterator[tuple[str, Reply | Failure]]:
-    for entry in map(json.loads, filter(bytes.strip, content.splitlines())):
-        response = entry.get("response") or {}
-        status, body = response.get("status_code") or 500, response.get("body")
-        try:
-            if status != 200:
-                raise from_response(status, json.dumps(body or entry))
-            yield entry["custom_id"], read_completion(body)
-        except Failure as failure:
-            yield entry["custom_id"], failure.with_traceback(None)
+def _outcome(entry: dict[str, Any]) -> Reply | Failure:
+    response = entry.get("response") or {}
+    status, body = response.get("status_code") or 500, response.get("body")
+    try:
+        return (
+            read_completion(body)
+            if status == 200
+            else from_response(status, json.dumps(body or entry))
+        )
+    except Failure as failure:
+        return failure.with_traceback(None)

@@ -1,6 +1,7 @@
 """`local/...`: llama.cpp inside this process."""
 
 import asyncio
+import os
 import re
 import secrets
 import tempfile
@@ -68,7 +69,7 @@ class Local:
         params = xllamacpp.CommonParams()
         params.model.path = str(self._weights.path)
         params.n_ctx, params.n_parallel, params.ctx_shift = self._context, 1, False
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = min(cores(), _MOST_THREADS)
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         params.verbosity, params.warmup, params.ui, params.cache_ram_mib = -1, False, False, 0
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         # The library insists on listening. It gets a key that nobody has, and a socket in a
@@ -80,6 +81,11 @@ class Local:
                 return xllamacpp.Server(params)
             except RuntimeError as error:
                 raise InputError(f"llama.cpp cannot load {self._weights.path}: {error}") from None
+
+
+def _threads() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (asked.isdecimal() and int(asked)) or min(cores(), _MOST_THREADS)
 
 
 class _Stream:

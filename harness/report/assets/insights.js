@@ -3,7 +3,8 @@
 const themeKey = (theme) => theme ?? "none";
 const themeName = (theme) => theme ?? "no theme";
 const share = (value) => (value == null ? "–" : `${(100 * value).toFixed(1)}%`);
-const phraseLink = (phrase) => link(phrase, { phrase });
+const ofTheme = (theme) => (data.themed ? themeKey(theme) : null);
+const phraseLink = (phrase, theme) => link(phrase, { phrase, theme: ofTheme(theme) });
 const themeColumn = (heading, key) => (data.themed ? [[heading, (row) => themeName(row[key])]] : []);
 const postsColumn = (filters) => ["Posts", (row) => link(whole(row.posts), filters(row)), true];
 const MEASURES = [
@@ -22,17 +23,17 @@ const bars = (rows, name, filters, width) => barChart(
   "posts", null, width);
 
 function frequencies() {
-  const ofTheme = (theme, rows, width) => figure(
+  const chart = (theme, rows, width) => figure(
     data.themed ? themeName(theme.theme) : "Commonest phrases",
     `${counted(theme.phrases, "phrase")}, in ${counted(theme.posts, "post")} (${percent(theme.share)}).`,
-    bars(rows, (row) => row.phrase, (row) => ({ phrase: row.phrase, theme: themeKey(row.theme) }), width));
+    bars(rows, (row) => row.phrase, (row) => ({ phrase: row.phrase, theme: ofTheme(row.theme) }), width));
   return [
     data.themed && figure("Posts by theme", "A post counts under each theme that it has a phrase of.",
       bars(named, (row) => row.theme, (row) => ({ theme: row.theme }))),
     h("div", { class: "pair" },
-      data.themes.map((theme, n) => ofTheme(theme, data.phrases[n], data.themes.length > 1 ? HALF : WIDE))),
+      data.themes.map((theme, n) => chart(theme, data.phrases[n], data.themes.length > 1 ? HALF : WIDE))),
     folded(`The ${counted(data.commonest.length, "commonest phrase")}`, () => table([
-      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
+      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
       ["Posts", (row) => whole(row.posts), true], ["Share", (row) => share(row.share), true],
     ], data.commonest)),
   ];
@@ -59,9 +60,9 @@ function together() {
   return [
     data.themed && themeGrid(),
     [...titles, "Strongest associations, each phrase once"].map((title, n) => figure(title, ABOUT_MEASURES, table([
-      ["Phrase", (row) => phraseLink(row.a)], ...themeColumn("Theme", "theme_a"),
-      ["With", (row) => phraseLink(row.b)], ...themeColumn("Theme", "theme_b"),
-      postsColumn((row) => ({ phrase: row.a, with: row.b })), ...MEASURES,
+      ["Phrase", (row) => phraseLink(row.a, row.theme_a)], ...themeColumn("Theme", "theme_a"),
+      ["With", (row) => phraseLink(row.b, row.theme_b)], ...themeColumn("Theme", "theme_b"),
+      postsColumn((row) => ({ phrase: row.a, theme: ofTheme(row.theme_a), with: row.b, also: ofTheme(row.theme_b) })), ...MEASURES,
     ], data.pairs[n]))),
   ];
 }
@@ -71,9 +72,9 @@ function companions() {
   const holder = h("div", { id: "companion-list" });
   const paint = () => {
     const [phrase, rows] = data.companions[chooser.value];
-    holder.replaceChildren(h("p", { class: "soft" }, "In the posts with ", phraseLink(phrase), ":"), table([
-      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
-      postsColumn((row) => ({ phrase, with: row.phrase })),
+    holder.replaceChildren(h("p", { class: "soft" }, "In the posts with ", link(phrase, { phrase }), ":"), table([
+      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
+      postsColumn((row) => ({ phrase, with: row.phrase, also: ofTheme(row.theme) })),
       ["Share", (row) => share(row.share), true], ...MEASURES,
     ], rows));
   };
@@ -84,7 +85,7 @@ function companions() {
 
 function rare() {
   const chips = (rows) => h("ul", { class: "phrases" }, rows.map((row) =>
-    h("li", { class: "plain" }, link(row.phrase, { phrase: row.phrase, theme: themeKey(row.theme) }))));
+    h("li", { class: "plain" }, phraseLink(row.phrase, row.theme))));
   const listed = data.rare.flat().length;
   return [
     h("p", { class: "soft" }, `${counted(data.rare_count, "phrase")} in at most ${counted(data.rare_posts, "post")}.`,
@@ -102,7 +103,7 @@ function trendChart(rows) {
     y.ticks.map((tick) => [line(left, y(tick), HALF - 10, y(tick)), words(left - 6, y(tick), `${tick}%`, { ...END, ...SMALL })]),
     rows.map((row, n) => [
       n % labelled === 0 && words(left + step * (n + 0.5), bottom + 14, row.period, { ...MIDDLE, ...SMALL }),
-      row.posts > 0 && leadingTo({ phrase: row.phrase, theme: themeKey(row.theme), period: row.period },
+      row.posts > 0 && leadingTo({ phrase: row.phrase, theme: ofTheme(row.theme), period: row.period },
         `${row.period}: ${whole(row.posts)} of ${counted(row.of, "post")}`,
         s("rect", { x: left + step * (n + 0.1), y: y(100 * row.share), width: 0.8 * step,
           height: bottom - y(100 * row.share), fill: row.of < THIN ? GRID : "#7ba3d0" }))]));
@@ -116,7 +117,7 @@ function trends() {
       rows[0].phrase ?? `Theme: ${rows[0].theme}`,
       `The share of each period's posts; grey where there are under ${THIN}.`, trendChart(rows)))),
     turn && figure("Clearest changes", `Shares of the posts before ${turn}, and since.`, table([
-      ["Phrase", (row) => phraseLink(row.phrase)], ...themeColumn("Theme", "theme"),
+      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
       ["Before", (row) => share(row.share_before), true], ["Since", (row) => share(row.share_since), true],
       MEASURES[2],
     ], data.changes)),
@@ -129,18 +130,19 @@ const phrasesOf = (post) =>
 const plain = (phrase) => foldCase(phrase ?? "").replace(/[\s-]+/g, " ").trim();
 const isAsked = (phrase, state) => [state.phrase, state.with].some((asked) => asked === phrase || plain(asked) === phrase);
 
-function findPosts(state) {
-  const { search, theme, also, period } = state;
-  const wanted = [state.phrase, state.with].map((asked) => asked && new Set([asked, plain(asked)]));
+/** Each side of the filter that is set must be met by a phrase of its own. */
+function findPosts({ search, period, phrase, theme, with: other, also }) {
+  const sides = [[phrase, theme], [other, also]].filter((side) => side.some(Boolean)).map(([asked, name]) => {
+    const spellings = [asked, plain(asked)];
+    return ([own, its]) => (!asked || spellings.includes(own)) && (!name || themeKey(its) === name);
+  });
   const items = [...data.ids.keys()].filter(searchFor(search)).filter((post) => {
-    const own = phrasesOf(post), themed = (name) => own.filter(([, t]) => themeKey(t) === name);
+    const own = phrasesOf(post), found = sides.map((fits) => own.filter(fits));
     return (!period || data.periods[data.period_of[post]] === period) &&
-      (!also || themed(also).length > (also === theme ? 1 : 0)) &&
-      (!wanted[1] || own.some(([phrase]) => wanted[1].has(phrase))) &&
-      (!(theme || wanted[0]) || (theme ? themed(theme) : own).some(([phrase]) => wanted[0]?.has(phrase) ?? true));
+      found.every((each) => each.length) && new Set(found.flat()).size >= sides.length;
   });
   const part = data.ids.length < data.size ? ` of the ${whole(data.ids.length)} in this page` : "";
-  return { items, summary: counted(items.length, "post") + part + (also ? ` · with ${also}` : "") };
+  return { items, summary: counted(items.length, "post") + part };
 }
 
 function drawPost(post, state) {
@@ -151,12 +153,14 @@ function drawPost(post, state) {
     h("h3", {}, `Post ${data.ids[post]} `, h("span", { class: "soft" }, data.periods[data.period_of[post]])),
     postText(data.texts[post], marks),
     h("ul", { class: "phrases" }, own.map(([phrase, theme, posts]) =>
-      h("li", { class: isAsked(phrase, state) ? "hit" : "plain" }, phraseLink(phrase), " ",
+      h("li", { class: isAsked(phrase, state) ? "hit" : "plain" }, phraseLink(phrase, theme), " ",
         h("small", {}, [theme, counted(posts, "post")].filter(Boolean).join(" · "))))));
 }
 
 const anyOf = (name, options) => choice(name, [["", "Any"], ...options]);
 const themesHeld = new Set([...data.themes.map((row) => row.theme), ...data.vocabulary.map(([, theme]) => theme)]);
+const themeField = (label, name) =>
+  data.themed && { [label]: anyOf(name, [...themesHeld].map((theme) => [themeKey(theme), themeName(theme)])) };
 const sections = {
   frequency: ["Frequency", frequencies()],
   together: ["Co-occurrence", together()],
@@ -166,8 +170,9 @@ const sections = {
   posts: ["Posts", postList({
     fields: {
       Phrase: h("input", { name: "phrase", type: "search" }),
+      ...themeField("Theme", "theme"),
       "With the phrase": h("input", { name: "with", type: "search" }),
-      ...(data.themed && { Theme: anyOf("theme", [...themesHeld].map((theme) => [themeKey(theme), themeName(theme)])) }),
+      ...themeField("With the theme", "also"),
       ...(data.periods.length && { Period: anyOf("period", data.periods.map((name) => [name, name])) }),
       "Search posts": h("input", { name: "search", type: "search" }),
     },

@@ -36,44 +36,53 @@ class Dictionary(System):
 
     def fit(self, context: Context) -> None:
         context.need_phrases(self.name)
-        self._depth = context.depth
+        if not any(post.keyphrases for post in context.train):
+            raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
+        posts = tuple((post.title, post.text, post.keyphrases) for post in context.train)
+        self._learnt, self._depth = context.once(_Learnt, posts), context.depth
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        learnt = self._learnt
+        return [
+            learnt.selector.select(learnt.evidence(learnt.read(post)), self._depth)
+            for post in tracked(posts, self.name, len(posts))
+        ]
+
+    def describe(self) -> dict[str, Any]:
+        learnt = self._learnt
+        return super().describe() | {
+            "labels": len(learnt.key),
+            "threshold": learnt.selector.threshold,
+        }
+
+
+class _Learnt:
+    """A search asks for the same one dozens of times, so it is made once and never changed."""
+
+    def __init__(self, context: Context) -> None:
         self._normaliser = normaliser = context.normaliser()
         self._gold = [
             dict.fromkeys(filter(None, map(normaliser.normal, p.gold))) for p in context.train
         ]
-        self._key = Counter(label for gold in self._gold for label in gold)
-        if not self._key:
-            raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
+        self.key = Counter(label for gold in self._gold for label in gold)
         self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         """Labels by their stems, each under its words."""
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        for label in self._key:
+        for label in self.key:
             if words := normaliser.words(label):
                 stems = tuple(normaliser.stems[word] for word in words)
                 self._families[stems][label] = " ".join(words)
                 self._lengths[stems[0]].add(len(stems))
-        readings = list(map(self._read, context.train))
+        readings = list(map(self.read, context.train))
         self._neighbours = Neighbours([each.stems for each in readings])
         self._tally: Counter[Hashable] = Counter()
         for reading, gold in zip(readings, self._gold, strict=True):
             self._tally.update(_tally(reading.cues, gold))
         posts = sample(range(len(readings)), _FITTED_POSTS, context.seed)
-        evidence = [self._evidence(readings[n], leave_out=n) for n in posts]
-        self._selector = Selector(evidence, [self._gold[n] for n in posts])
+        evidence = [self.evidence(readings[n], leave_out=n) for n in posts]
+        self.selector = Selector(evidence, [self._gold[n] for n in posts])
 
-    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return [
-            self._selector.select(self._evidence(self._read(post)), self._depth)
-            for post in tracked(posts, self.name, len(posts))
-        ]
-
-    def describe(self) -> dict[str, Any]:
-        return super().describe() | {
-            "labels": len(self._key),
-            "threshold": self._selector.threshold,
-        }
-
-    def _read(self, post: Post) -> _Reading:
+    def read(self, post: Post) -> _Reading:
         """Find the labels in a post, and any other inflection in which it writes one."""
         title = self._normaliser.words(post.title)
         words = title + self._normaliser.words(post.text)
@@ -106,7 +115,7 @@ class Dictionary(System):
             reach = max(reach, end)
         return reading
 
-    def _evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
+    def evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
         """For a training post, its own labels are taken out of every count."""
         own = {} if leave_out is None else self._gold[leave_out]
         left_out = _tally({} if leave_out is None else reading.cues, own)
@@ -119,14 +128,14 @@ class Dictionary(System):
         evidence = {}
         for phrase in dict.fromkeys([*reading.cues, *votes]):
             odds: dict[str, list[float]] = {kind: [] for kind in _CUES}
-            key = self._key[phrase] - (phrase in own)
+            key = self.key[phrase] - (phrase in own)
             known = key > 0
             for cue in reading.cues.get(phrase, ()):
                 yes, no = (self._tally[cue, side] - left_out[cue, side] for side in (True, False))
                 odds[cue[0]].append(log((yes + 0.5) / (no + 0.5)))
                 if cue[0] == "family":
                     known |= any(
-                        self._key[label] > (label in own) for label in self._families[cue[1]]
+                        self.key[label] > (label in own) for label in self._families[cue[1]]
                     )
             if known:
                 row = [key > 0, log(1 + key), log(1 + reading.times[phrase])]
