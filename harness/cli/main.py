@@ -1,6 +1,5 @@
 """The `harness` command. Commands import the library only when they run, so help is instant."""
 
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -24,6 +23,7 @@ from harness.cli.prompts import prompts
 from harness.cli.report import report
 from harness.cli.run import run
 from harness.runtime.errors import HarnessError
+from harness.runtime.memory import collect_rarely
 from harness.runtime.progress import note
 
 INTERRUPTED = 130
@@ -75,7 +75,7 @@ def harness() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000, 50, 100)  # nearly all that a command makes lives until it exits
+    collect_rarely()
     # Looking for plugins and starting BLAS threads slow every start, and gain nothing here.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -18,7 +18,7 @@ from typing import Any, Self, TypeVar
 from harness.runtime.cores import cores
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.extras import require
-from harness.runtime.memory import bulk
+from harness.runtime.memory import collect_rarely
 from harness.runtime.progress import silence
 
 T = TypeVar("T")
@@ -126,13 +126,13 @@ def _adopt(work: bytes, parent: int) -> None:
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence()
+    collect_rarely()
     threading.Thread(target=_outlive_nobody, args=[parent], daemon=True).start()
     _work = pickle.loads(work)
 
 
 def _perform(item: Any) -> Any:
-    with bulk():
-        return _work(item)
+    return _work(item)
 
 
 def _outlive_nobody(parent: int) -> None:

@@ -11,6 +11,11 @@ V = TypeVar("V")
 _REMEMBERED = 500_000
 
 
+def collect_rarely() -> None:
+    """For a process of our own, which makes many objects and few cycles."""
+    gc.set_threshold(100_000, 50, 100)
+
+
 @contextmanager
 def bulk() -> Iterator[None]:
     """Pause collection while many long-lived objects are made; scanning them finds nothing."""
@@ -28,14 +33,14 @@ def bulk() -> Iterator[None]:
 class Memo(dict[K, V]):
     """`memo[key]` is `function(key)`, at the speed of a dictionary and in bounded memory."""
 
-    def __init__(self, function: Callable[[K], V]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[K], V], most: int = _REMEMBERED) -> None:
+        self._function, self._most = function, most
 
     def __missing__(self, key: K) -> V:
-        if len(self) >= _REMEMBERED:
+        if len(self) >= self._most:
             self.clear()
         self[key] = found = self._function(key)
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Memo, (self._function,)
+        return Memo, (self._function, self._most)

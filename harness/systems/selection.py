@@ -1,6 +1,7 @@
 """Choosing among candidate phrases from evidence about each, as learnt on labelled posts."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,22 +25,28 @@ class Selector:
         belief: Sequence[float] = (),
     ) -> None:
         """`belief` is the weights to shrink towards, in place of zeros."""
-        rows = [[1, *row] for each in evidence for row in each.values()]
         right = np.array([p in own for each, own in zip(evidence, gold, strict=True) for p in each])
         self._weights: Array | None = None
         self.threshold = 0.0
         if right.any():  # otherwise there is nothing to learn from, and every candidate is kept
-            self._weights = logistic_regression(np.array(rows, float), right, [0, *belief])
-            chances = sigmoid(np.array(rows, float) @ self._weights)
+            rows = np.concatenate([_rows(each) for each in evidence if each])
+            self._weights = logistic_regression(rows, right, [0, *belief])
+            chances = sigmoid(rows @ self._weights)
             self.threshold = best_threshold(chances, right, sum(map(len, gold)))
 
     def chances(self, evidence: Evidence) -> Array:
         if self._weights is None or not evidence:
             return np.full(len(evidence), 0.5)
-        return sigmoid(np.array([[1, *row] for row in evidence.values()], float) @ self._weights)
+        return sigmoid(_rows(evidence) @ self._weights)
 
     def select(self, evidence: Evidence, depth: int) -> Prediction:
         return thresholded(list(evidence), self.chances(evidence), self.threshold, depth)
+
+
+def _rows(evidence: Evidence) -> Array:
+    """With a first column of ones."""
+    values = np.fromiter(chain.from_iterable(evidence.values()), float).reshape(len(evidence), -1)
+    return np.column_stack([np.ones(len(values)), values])
 
 
 def thresholded(phrases: Sequence[str], chances: Array, threshold: float, depth: int) -> Prediction:

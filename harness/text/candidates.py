@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from harness.runtime.executor import batched
+from harness.runtime.memory import Memo
 from harness.text.markup import prose
 from harness.text.spacy_tagger import SpacyTagger
 from harness.text.stems import stems_of
@@ -71,16 +73,20 @@ class Analyser:
 
 def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
     words, tags = tagged
-    lower = list(map(str.lower, words))
-    stems = list(map(stems_of(language).__getitem__, lower))
+    stems = list(map(_stems(language).__getitem__, words))
     found: dict[tuple[str, ...], Candidate] = {}
-    for match in _ADJECTIVES_THEN_NOUNS.finditer(tags):
-        start, end = match.span()
+    for start, end in map(re.Match.span, _ADJECTIVES_THEN_NOUNS.finditer(tags)):
         key = tuple(stems[start:end])
         if key in found:
             found[key].positions.append(start)
-        elif tags[end - 1] == "N" and len(key) <= MAX_CANDIDATE_WORDS:
-            text = " ".join(lower[start:end])
+        elif tags[end - 1] == "N" and end - start <= MAX_CANDIDATE_WORDS:
+            text = " ".join(words[start:end]).lower()
             if len(text) > 1:
-                found[key] = Candidate(text, key, [start])
+                found[key] = tuple.__new__(Candidate, (text, key, [start]))  # twice as fast
     return Analysis(clean, words, stems, tags, list(found.values()))
+
+
+@cache
+def _stems(language: str) -> Memo[str, str]:
+    """Of words in any letter case."""
+    return Memo(lambda word: stems_of(language)[word.lower()])

@@ -21,15 +21,17 @@ class _Index:
         for number, document in enumerate(documents):
             for word, count in Counter(document).items():
                 found[word].append((number, count))
-        self._postings = {word: tuple(np.array(each).T) for word, each in found.items()}
+        self._postings = {word: tuple(np.array(each).T.copy()) for word, each in found.items()}
 
     def _sum(self, query: Iterable[tuple[str, float]]) -> Array:
-        total = np.zeros(self._size)
-        for word, factor in query:
-            if word in self._postings:
-                numbers, weights = self._postings[word]
-                total[numbers] += factor * weights
-        return total
+        found = [
+            (*self._postings[word], factor) for word, factor in query if word in self._postings
+        ]
+        if not found:
+            return np.zeros(self._size)
+        numbers, weights, factors = zip(*found, strict=True)
+        terms = np.concatenate(weights) * np.repeat(factors, list(map(len, numbers)))
+        return np.bincount(np.concatenate(numbers), terms, self._size)
 
 
 class Bm25(_Index):

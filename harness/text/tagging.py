@@ -6,6 +6,7 @@ a letter per token, and every rule is one regular expression over it.
 
 import re
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from harness.runtime.memory import Memo
@@ -42,16 +43,19 @@ _ENDINGS = (
     (("ed",), "E"),
     (("ous", "ive", "able", "ible", "ful", "less", "ical", "ic", "al", "ish", "ary"), "A"),
 )
+# A letter, what it becomes, and the contexts (before, after) in any of which it does.
+_CONTEXTS = (
+    ("n", "V", [("[PM]", ""), ("[PM]R", ""), ("T", "[DAx]")]),
+    ("s", "Z", [("[PW]", ""), ("[NnR]", "[DW]")]),
+    ("V", "N", [("[DAI]", ""), ("[Nn]", "[.,BZ]")]),
+    ("Z", "N", [("[DAI]", ""), ("[Nn]", "[.,B]")]),
+    ("E", "A", [("[DAI]", "[ANns]")]),
+    ("G", "N", [("[DA]", ""), ("[Nn]", "[Nns.,CIB]"), ("I", "[.,CB]")]),
+)
+# Each pattern starts with its letter, which the search can jump to.
 _RULES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"(?<=[PM])n|(?<=[PM]R)n|(?<=T)n(?=[DAx])", "V"),
-        (r"(?<=[PW])s|(?<=[NnR])s(?=[DW])", "Z"),
-        (r"(?<=[DAI])V|(?<=[Nn])V(?=[.,BZ])", "N"),
-        (r"(?<=[DAI])Z|(?<=[Nn])Z(?=[.,B])", "N"),
-        (r"(?<=[DAI])E(?=[ANns])", "A"),
-        (r"(?<=[DA])G|(?<=[Nn])G(?=[Nns.,CIB])|(?<=I)G(?=[.,CB])", "N"),
-    )
+    (re.compile(f"{old}(?:{'|'.join(f'(?<={b}{old})(?={a})' for b, a in contexts)})"), new)
+    for old, new, contexts in _CONTEXTS
 ]
 _PLAIN = str.maketrans("nsVZGEDPMTIBRCW", "NNxxxxxxxxxxxxx")
 _FRENCH_VERB_OR_ADVERB = re.compile(r"..(?:amment|emment|aient|ait|èrent|eront|era|ée?s?)$")
@@ -70,8 +74,8 @@ def tokens(text: str) -> list[str]:
 def tag(text: str, language: str = "en") -> Tagged:
     if language == "fr":
         text = _ELISION.sub(r"\1 ", text)
-    words = tokens(text)
-    tags = "".join(map(_word_tags(language).__getitem__, words))
+    parts, letters = zip(*map(_chunks(language).__getitem__, text.split(" ")), strict=True)
+    words, tags = list(chain.from_iterable(parts)), "".join(letters)
     if language == "en":
         for pattern, replacement in _RULES:
             tags = pattern.sub(replacement, tags)
@@ -95,6 +99,13 @@ def _lexicon() -> dict[str, str]:
     """Brill's lexicon, as TextBlob ships it. Importing TextBlob itself would take a second."""
     lines = (package_folder("textblob") / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
     return {word: penn for word, _, penn in (line.partition(" ") for line in lines)}
+
+
+@cache
+def _chunks(language: str) -> Memo[str, tuple[tuple[str, ...], str]]:
+    """The tokens and tags of what lies between two spaces. Most of those come again and again."""
+    tag_of = _word_tags(language).__getitem__
+    return Memo(lambda chunk: (words := tuple(tokens(chunk)), "".join(map(tag_of, words))), 200_000)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property, reduce
 from itertools import compress
@@ -55,14 +55,19 @@ class Mentions:
                 continue
             seen.add(hash(text))
             self._ends.append(self._ends[-1] + self._texts.write(text))
-            written.extend([spellings[each.text, each.theme] for each in post.keyphrases or ()])
+            written.extend(
+                [spellings[(p.text, p.theme) if p.theme else p.text] for p in post.keyphrases or ()]
+            )
             starts.append(len(written))
             days.append(day.toordinal() if dates and (day := dates(post)) else 0)
         self.size, self.days = len(days), np.array(days)
         """Each post's day as an ordinal, or 0."""
         shape = self.size, len(spellings)
         as_written = sparse.csr_array((np.ones(len(written), np.int32), written, starts), shape)
-        self._merge(as_written, list(spellings))
+        texts = [each if isinstance(each, str) else each[0] for each in spellings]
+        themes = [None if isinstance(each, str) else each[1] for each in spellings]
+        del spellings, seen
+        self._merge(as_written, texts, themes)
 
     def post(self, number: int) -> list[str]:
         """Its id, title and text."""
@@ -92,11 +97,11 @@ class Mentions:
         """For each post, how many phrases of each theme it has."""
         return self.matrix @ _mapping(self.theme, len(self.themes))
 
-    def _merge(self, as_written: Any, spellings: Sequence[tuple[str, str | None]]) -> None:
+    def _merge(self, as_written: Any, texts: list[str], given: list[str | None]) -> None:
         """A phrase has its own theme; or else the schema's, or the first that any post gives it."""
-        forms = [self.normaliser.normal(text) for text, _ in spellings]
+        forms = list(map(self.normaliser.normal, texts))
         index = ThemeIndex(self.schema, self.normaliser)
-        own = [t and index.learn(form, t) for form, (_, t) in zip(forms, spellings, strict=True)]
+        own = [t and index.learn(form, t) for form, t in zip(forms, given, strict=True)]
         self.themes: list[str | None] = [*index.names, None]
         themes = Numbering({name: number for number, name in enumerate(self.themes)})
         theme = themes.of(each or index.of(form) for each, form in zip(own, forms, strict=True))
@@ -104,7 +109,11 @@ class Mentions:
         key = self._numbers.of(map(self._key, forms)).astype(np.int64)
         merged, column = np.unique(key * len(themes) + theme, return_inverse=True)
         number, theme = np.divmod(merged, len(themes))
-        names = _commonest(key, forms, as_written.sum(axis=0))
+        names = (
+            list(self._numbers)
+            if self._key is str
+            else _commonest(key, forms, as_written.sum(axis=0))
+        )
         phrases = [names[each] for each in number.tolist()]
         matrix = (as_written @ _mapping(column, len(merged))).sign()
         order = np.array(

@@ -2,7 +2,7 @@
 similar posts. It is what a language model has to beat once there are labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Iterable, Sequence
 from math import log, sqrt
 from typing import Any, NamedTuple
 
@@ -19,8 +19,10 @@ NEIGHBOURS = 20
 _FITTED_POSTS = 3000
 # What is counted about a phrase in a post. For each, the odds of being key are evidence.
 _CUES = ("label", "as written", "in the title", "family", "word before", "word after")
+_SLOTS = {kind: 2 * n for n, kind in enumerate(_CUES)}  # whether it is there; then its best odds
 
-Cues = dict[str, set[tuple[str, Any]]]
+Cue = tuple[str, Any]
+Cues = dict[str, set[Cue]]
 
 
 class _Reading(NamedTuple):
@@ -75,9 +77,10 @@ class _Learnt:
                 self._lengths[stems[0]].add(len(stems))
         readings = list(map(self.read, context.train))
         self._neighbours = Neighbours([each.stems for each in readings])
-        self._tally: Counter[Hashable] = Counter()
+        self._seen, self._when_key = Counter[Cue](), Counter[Cue]()
         for reading, gold in zip(readings, self._gold, strict=True):
-            self._tally.update(_tally(reading.cues, gold))
+            self._seen.update(_cues_of(reading.cues, reading.cues))
+            self._when_key.update(_cues_of(reading.cues, gold))
         posts = sample(range(len(readings)), _FITTED_POSTS, context.seed)
         evidence = [self.evidence(readings[n], leave_out=n) for n in posts]
         self.selector = Selector(evidence, [self._gold[n] for n in posts])
@@ -118,34 +121,41 @@ class _Learnt:
     def evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
         """For a training post, its own labels are taken out of every count."""
         own = {} if leave_out is None else self._gold[leave_out]
-        left_out = _tally({} if leave_out is None else reading.cues, own)
-        near = self._neighbours.nearest(reading.stems, NEIGHBOURS, leave_out)
+        odds, votes = self._odds(reading.cues, leave_out), self._votes(reading.stems, leave_out)
+        evidence = {}
+        for phrase in dict.fromkeys([*reading.cues, *votes]):
+            key, vote = self.key.get(phrase, 0) - (phrase in own), votes.get(phrase, 0.0)
+            known, best = key > 0, [False, 0.0] * len(_CUES)
+            for cue in reading.cues.get(phrase, ()):
+                slot = _SLOTS[cue[0]]
+                if not best[slot] or odds[cue] > best[slot + 1]:
+                    best[slot], best[slot + 1] = True, odds[cue]
+                if not known and cue[0] == "family":
+                    known = any(self.key[each] > (each in own) for each in self._families[cue[1]])
+            if known:
+                row = [key > 0, log(1 + key), log(1 + reading.times.get(phrase, 0))]
+                evidence[phrase] = [*row, phrase in reading.inside_another, vote, sqrt(vote), *best]
+        return evidence
+
+    def _odds(self, cues: Cues, leave_out: int | None) -> dict[Cue, float]:
+        """The log-odds that a phrase with each of these cues is key."""
+        here, out = Counter(_cues_of(cues, cues)), leave_out is not None
+        key_here = Counter(_cues_of(cues, () if leave_out is None else self._gold[leave_out]))
+        odds = {}
+        for cue, count in here.items():
+            yes = self._when_key.get(cue, 0) - key_here.get(cue, 0)
+            odds[cue] = log((yes + 0.5) / (self._seen.get(cue, 0) - out * count - yes + 0.5))
+        return odds
+
+    def _votes(self, stems: list[str], leave_out: int | None) -> dict[str, float]:
+        near = self._neighbours.nearest(stems, NEIGHBOURS, leave_out)
         votes: dict[str, float] = defaultdict(float)
         total = sum(similarity**2 for _, similarity in near)
         for post, similarity in near:
             for label in self._gold[post]:
                 votes[label] += similarity**2 / total
-        evidence = {}
-        for phrase in dict.fromkeys([*reading.cues, *votes]):
-            odds: dict[str, list[float]] = {kind: [] for kind in _CUES}
-            key = self.key[phrase] - (phrase in own)
-            known = key > 0
-            for cue in reading.cues.get(phrase, ()):
-                yes, no = (self._tally[cue, side] - left_out[cue, side] for side in (True, False))
-                odds[cue[0]].append(log((yes + 0.5) / (no + 0.5)))
-                if cue[0] == "family":
-                    known |= any(
-                        self.key[label] > (label in own) for label in self._families[cue[1]]
-                    )
-            if known:
-                row = [key > 0, log(1 + key), log(1 + reading.times[phrase])]
-                row += [phrase in reading.inside_another, votes[phrase], sqrt(votes[phrase])]
-                evidence[phrase] = row + [
-                    v for each in odds.values() for v in (bool(each), max(each, default=0))
-                ]
-        return evidence
+        return votes
 
 
-def _tally(cues: Cues, gold: Collection[str]) -> Counter[Hashable]:
-    """How often each cue went with a phrase that was key, and with one that was not."""
-    return Counter((cue, phrase in gold) for phrase, own in cues.items() for cue in own)
+def _cues_of(cues: Cues, phrases: Iterable[str]) -> list[Cue]:
+    return [cue for phrase in phrases for cue in cues.get(phrase, ())]
