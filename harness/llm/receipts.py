@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from harness.runtime.errors import IncompleteError, InputError
+from harness.runtime.documents import read_stored
+from harness.runtime.errors import IncompleteError
 from harness.runtime.paths import write_text
 
 FORMAT = 1
@@ -36,7 +37,7 @@ class Receipts:
         return self._folder / f"{receipt.name}.json"
 
     def of(self, identity: str) -> list[Receipt]:
-        return list(map(_read, sorted(self._folder.glob(f"{identity}*.json"))))
+        return [read_stored(Receipt, p) for p in sorted(self._folder.glob(f"{identity}*.json"))]
 
     def check_none(self, identity: str, keys: Iterable[str]) -> None:
         """Refuse to make single calls that an open batch has."""
@@ -52,13 +53,3 @@ class Receipts:
 
     def drop(self, receipt: Receipt) -> None:
         self.path(receipt).unlink()
-
-
-def _read(path: Path) -> Receipt:
-    try:
-        receipt = Receipt.model_validate_json(path.read_bytes())
-        if receipt.format <= FORMAT:
-            return receipt
-    except ValidationError:
-        pass
-    raise InputError(f"{path} records an open batch, but is damaged or from a newer harness.")

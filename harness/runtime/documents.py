@@ -1,6 +1,7 @@
 """YAML files validated by pydantic, with errors that give the line."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -111,3 +112,12 @@ def _fields(annotation: Any, path: Sequence[str]) -> list[str]:
         if step in annotation.model_fields:
             return _fields(annotation.model_fields[step].annotation, path[index + 1 :])
     return [field.alias or name for name, field in annotation.model_fields.items()]
+
+
+def read_stored(model: type[M], path: Path) -> M:
+    """A JSON file of our own, in the model's `format` or an earlier one."""
+    with suppress(ValidationError):
+        stored = model.model_validate_json(path.read_bytes())
+        if dict(stored)["format"] <= model.model_fields["format"].default:
+            return stored
+    raise InputError(f"{path} is damaged, or from a newer harness.")

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
+from harness.runtime.documents import read_stored
 from harness.runtime.errors import InputError
 
 FORMAT = 1
@@ -33,15 +34,7 @@ class State(BaseModel, defer_build=True):
 
 def state_of(out: Path) -> State | None:
     path = state_path(out)
-    if not path.exists():
-        return None
-    try:
-        state = State.model_validate_json(path.read_bytes())
-        if state.format <= FORMAT:
-            return state
-    except ValidationError:
-        pass
-    raise InputError(f"{path} is damaged, or from a newer harness.")
+    return read_stored(State, path) if path.exists() else None
 
 
 def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State | None:
