@@ -65,9 +65,10 @@ JOBS = {
         f"optimize --data posts.jsonl {ON_MODEL} --cache search",
         f"harness.optimize({DATA}, {MODEL}, cache='another')",
     ),
-    "coverage": ("coverage posts.jsonl", "harness.coverage('posts.jsonl', cache='third')"),
+    # The call finds the command's embeddings in the cache.
+    "coverage": ("coverage posts.jsonl", "harness.coverage('posts.jsonl')"),
 }
-# These learn from, or embed, every post; labelled sets are not as large as the others' limit.
+# One learns from every labelled post, and the other embeds every sentence.
 MOST_POSTS = {"optimize": 10_000, "coverage": 10_000}
 
 

@@ -15,6 +15,7 @@ from harness.text.tagging import Tagged, tag
 DEFAULT_TAGGER = "lexicon"
 MAX_CANDIDATE_WORDS = 5
 _WORDS_KEPT = 400_000  # about 60 MB
+_CORPUS_KEPT = 20_000_000  # characters; about 500 MB
 _TEXTS_AT_ONCE = 256
 _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the search linear
 
@@ -51,14 +52,20 @@ class Analyser:
             self._spacy = SpacyTagger(tagger.partition(":")[2], language)
         self.tagger = self._spacy.name if self._spacy else tagger
         self._kept: dict[str, Analysis] = {}
-        self._words = 0
+        self._words, self._room = 0, _WORDS_KEPT
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Analyser, (self._language, self._chosen)
 
+    def make_room(self, texts: Iterable[str]) -> bool:
+        """Get ready to remember all of these, unless they are too many."""
+        size = sum(len(text) + 1 for text in texts)
+        self._room = max(self._room, size if size <= _CORPUS_KEPT else 0)
+        return size <= _CORPUS_KEPT
+
     def __call__(self, texts: Iterable[str]) -> Iterator[Analysis]:
         for batch in batched(texts, _TEXTS_AT_ONCE):
-            if self._words > _WORDS_KEPT and not all(map(self._kept.__contains__, batch)):
+            if self._words > self._room and not all(map(self._kept.__contains__, batch)):
                 self._kept, self._words = {}, 0
             kept = self._kept
             new = {text: prose(text) for text in batch if text not in kept}

@@ -1,9 +1,10 @@
 """TF-IDF (Spärck Jones, 1972) over whole candidate phrases."""
 
+from collections.abc import Sequence
 from functools import partial
 from math import log2
 
-from harness.runtime.executor import batched
+from harness.runtime.executor import Executor, batched
 from harness.runtime.progress import tracked
 from harness.systems.base import POSTS_AT_ONCE, Context
 from harness.systems.baselines.ranker import Ranker, Scores
@@ -29,6 +30,8 @@ class TfIdf(Ranker):
 
 
 def _count(context: Context) -> Frequencies:
-    texts = tracked((post.content for post in context.corpus), "document frequencies")
-    count = partial(tally, context.analyse)
-    return Frequencies(context.executor.map(count, batched(texts, POSTS_AT_ONCE)))
+    corpus, executor = context.corpus, context.executor
+    if isinstance(corpus, Sequence) and context.analyse.make_room(p.content for p in corpus):
+        executor = Executor()  # analysing it once here beats analysing it twice elsewhere
+    texts = tracked((post.content for post in corpus), "document frequencies")
+    return Frequencies(executor.map(partial(tally, context.analyse), batched(texts, POSTS_AT_ONCE)))
