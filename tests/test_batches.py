@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.experiment.extract import extraction
 from harness.llm import batching, submissions
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until
 from tests.support.server import DROP, Raw, capitals, error
@@ -200,3 +201,17 @@ def test_two_models_share_a_budget_and_every_step_sends_the_users_headers(extrac
     server.batches.trouble = once("create", DROP)
     assert extract(models=models, systems=[vote], budget=0.61).complete
     assert {headers.get("X-Team") for headers in server.batches.headers} == {"a"}
+
+
+def test_replies_that_cannot_be_read_count_against_the_budget(extract, server):
+    server.script = lambda seen: Raw(200, {"choices": []})
+    model = {"model": MODEL, "price": {"input": 0, "output": 1000}, "params": {"max_tokens": 10}}
+    assert not extract(models=[model], budget=0.125).complete
+    assert len(server.batches.seen) == 12
+
+
+def test_a_model_that_answers_nothing_is_sent_no_further_posts(extract, server, monkeypatch):
+    monkeypatch.setattr(extraction, "POSTS_IN_BATCHES", 4)
+    server.script = lambda seen: error(400, "Unknown parameter.")
+    assert not extract().complete
+    assert len(server.batches.seen) == 4

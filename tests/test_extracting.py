@@ -330,3 +330,18 @@ def test_posts_in_another_language_are_pointed_out(cli):
     assert "--language fr" in cli(*command).stderr
     assert "--language" not in cli(*command, "--language", "fr").stderr
     assert "--language fr" in cli("data", "check", "fr.jsonl").stdout
+
+
+def test_a_resume_keeps_every_line_and_reaches_every_post_that_can_be_answered(cli, server):
+    def script(seen):
+        number = int(seen.last.split(":")[0])
+        bad = 60 <= number < 120 or number in (10, 20, 30, 40, 50) or number in outage
+        return error(400, "no") if bad else capitals(seen)
+
+    server.script, outage = script, {11, 41, 250}
+    command = ["extract", forum(300), *on(server, "--concurrency", 1, "--json")]
+    cli(*command, status=3)
+    server.script = lambda seen: error(401, "no")
+    assert cli(*command, status=3).json["statuses"] == {"ok": 232, "failed": 68}
+    server.script, outage = script, ()
+    assert cli(*command, status=3).json["statuses"] == {"ok": 235, "failed": 65}

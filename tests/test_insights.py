@@ -252,8 +252,8 @@ def test_text_stays_text_in_the_page(visit):
 def test_one_unambiguous_date_settles_the_order_of_all():
     found = harness.insights(posts([["a"]] * 2, ["05/01/2023", "13/01/2023"]), period="month")
     assert cells(found.rows("trends"), "period", "posts") == [("2023-01", 2)]
-    with pytest.raises(harness.InputError, match="not in the order"):
-        harness.insights(posts([["a"]] * 2, ["01/13/2023", "13/01/2023"]))
+    with pytest.raises(harness.InputError, match="day or month first"):
+        harness.insights(posts([["a"]] * 3, ["01/13/2023", "13/01/2023", "05/01/2023"]))
 
 
 def test_links_tell_the_themes_of_one_phrase_apart(visit):

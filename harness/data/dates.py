@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from harness.data.post import Post
@@ -33,10 +33,9 @@ class Dates:
     def __call__(self, post: Post) -> date | None:
         if blank(value := self._cell(post)):
             return None
-        if not self._order and _DAY_AND_MONTH.match(str(value).strip()):
-            self._order, self._every = self._evident_order(), tuple
+        order = self._order or (self._evident_order if _is_ambiguous(str(value).strip()) else None)
         try:
-            return parse_date(value, self._order)
+            return parse_date(value, order)
         except (ValueError, OverflowError, OSError) as error:
             reason = error if isinstance(error, InputError) else f"{value!r} is not a date."
             raise InputError(f"Post {post.id!r}: {reason}") from None
@@ -44,12 +43,18 @@ class Dates:
     def _cell(self, post: Post) -> Any:
         return post.metadata.get(self._column(tuple(post.metadata)))
 
+    @cached_property
     def _evident_order(self) -> DateOrder | None:
-        for post in self._every():
-            parts = _DAY_AND_MONTH.match(str(self._cell(post)).strip())
-            if parts and max(map(int, parts.groups())) > 12:
-                return "dmy" if int(parts[1]) > 12 else "mdy"
-        return None
+        found = (_DAY_AND_MONTH.match(str(self._cell(post)).strip()) for post in self._every())
+        pairs = {(int(parts[1]), int(parts[2])) for parts in found if parts}
+        orders: set[DateOrder] = {"dmy" if a > 12 else "mdy" for a, b in pairs if max(a, b) > 12}
+        return orders.pop() if len(orders) == 1 else None
+
+
+def _is_ambiguous(text: str) -> bool:
+    parts = _DAY_AND_MONTH.match(text)
+    numbers = set(map(int, parts.groups() if parts else ()))
+    return len(numbers) == 2 and max(numbers) <= 12
 
 
 def no_dates(column: str | None) -> InputError:
@@ -70,12 +75,7 @@ def parse_date(value: Any, order: DateOrder | None = None) -> date:
             return _EXCEL_EPOCH + timedelta(int(number))
         return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC).date()
     parts = _DAY_AND_MONTH.match(text)
-    if (
-        parts
-        and not order
-        and len(set(both := list(map(int, parts.groups())))) > 1
-        and max(both) <= 12
-    ):
+    if not order and _is_ambiguous(text):
         raise InputError(f"{text!r} could be day or month first. Pass --date-order dmy or mdy.")
     if parts and order and int(parts[2 if order == "dmy" else 1]) > 12:
         raise InputError(f"{text!r} is not in the order {order}.")

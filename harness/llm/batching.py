@@ -67,7 +67,7 @@ class Batcher:
         self._arrived: dict[str, Reply | Failure] = {}
         self._room = float("inf")
         """How many requests the provider's queue is thought to take."""
-        self.short: Failure | None = None
+        self._short: Failure | None = None
         """Why the budget left requests out of this round."""
 
     @property
@@ -114,7 +114,7 @@ class Batcher:
         """Wait for the open batches, and return their replies."""
         load = sum(len(receipt.requests) for receipt in self._submissions.open)
         self._room *= 2 if load >= self._room else 1  # it may have been other work that filled it
-        self.short, replies = None, []
+        self._short, replies = None, []
         for receipt, standing in self._submissions.ended(self._store):
             if "token_limit_exceeded" in standing.error and load > 1:
                 self._room = load // 2
@@ -122,6 +122,12 @@ class Batcher:
                 self.caller.stop(Failure(Kind.BATCH, standing.error or "it was cancelled"))
             replies += self._account(receipt, standing)
         return replies
+
+    def finish(self, *, answered: bool) -> None:
+        """No round is left. Stop if the budget is why, or if the model has never `answered`."""
+        setback = None if answered else next(iter(self._setbacks.values()), None)
+        if failure := self._short or (setback and setback.failure):
+            self.caller.stop(failure)
 
     def reason(self, key: str) -> str:
         failure = self._setbacks[key].failure if key in self._setbacks else self.caller.stopped
@@ -136,7 +142,7 @@ class Batcher:
     def _post(self, key: str, request: Request, changes: Changes) -> None:
         body = with_changes(request.body(), changes)
         if not self._budget.allows(most := self.caller.most_cost(request, body)):
-            self.short = self._budget.refusal(most)
+            self._short = self._budget.refusal(most)
             return
         try:
             self._outbox.lines += self._api.line(key, body)
@@ -160,8 +166,13 @@ class Batcher:
 
     def _account(self, receipt: Receipt, standing: Standing) -> list[Reply]:
         missing, replies = Failure(Kind.PASSING, f"the batch ended as {standing.status}"), []
+        unread = 0.0
         for key, changes in receipt.requests.items():
             outcome = self._arrived.pop(key, missing)
+            if isinstance(outcome, Failure) and (
+                outcome.status == 200 or outcome.kind is Kind.BROKEN_OFF
+            ):
+                unread += receipt.most_usd / len(receipt.requests)  # it may be billed all the same
             if isinstance(outcome, Reply):
                 replies.append(outcome)
             elif standing.status != "failed":  # or it was never tried
@@ -169,7 +180,7 @@ class Batcher:
                 self._setbacks[key] = _Setback(outcome, changes, tries + 1)
                 if outcome.kind in FATAL:
                     self.caller.stop(outcome)
-        cost = total(reply.cost_usd for reply in replies)
+        cost = total([*(reply.cost_usd for reply in replies), unread])
         self._budget.settle(receipt.most_usd, receipt.most_usd if cost is None else cost)
         return replies
 

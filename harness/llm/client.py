@@ -43,6 +43,8 @@ class Client:
         self._lanes: dict[str, Lane] = {}
         self._gates: dict[str, Gate] = {}
         self._started: dict[str, Reply | asyncio.Future[Call]] = {}
+        self._answered: set[str] = set()
+        """The models that have replies in the cache."""
         self._batchers: dict[str, Batcher] = {}
         self._batch_owner: str | None = None
         self.sent = 0
@@ -95,9 +97,8 @@ class Client:
             for batcher in batchers:
                 for reply in batcher.collect():
                     self._count(reply)
-        for batcher in batchers:
-            if batcher.short:
-                batcher.caller.stop(batcher.short)
+        for identity, batcher in self._batchers.items():
+            batcher.finish(answered=identity in self._answered)
 
     def check(self, requests: Sequence[Request]) -> None:
         """Raise if a model that these would have to call lacks a key, a price or an extra."""
@@ -119,6 +120,7 @@ class Client:
             if key not in self._started and key not in missing:
                 if reply := self._cache.get(key):
                     self._started[key] = reply
+                    self._answered.add(self._keys_for(request.model).identity)
                 elif self._batch_owner:
                     if reply := self._batcher(request.model).add(key, request):
                         self._started[key] = reply
@@ -126,9 +128,11 @@ class Client:
                     missing[key] = request
         if missing:
             models = {id(request.model): request.model for request in missing.values()}
-            for model in models.values():
-                Receipts(self._cache.folder).check_none(self._keys_for(model).identity, missing)
             lanes = {number: self._lane(model) for number, model in models.items()}
+            for number, model in models.items():
+                identity = self._keys_for(model).identity
+                Receipts(self._cache.folder).check_none(identity, missing)
+                lanes[number].vouched = identity in self._answered
             loop.wait(self._enqueue(missing, lanes))
         return keys
 

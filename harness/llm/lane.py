@@ -15,7 +15,8 @@ from harness.runtime.progress import Progress
 
 _FIRST_CALLS = 3  # different posts tried, in case the trouble is the post and not the model
 _CLAIM_POLL_SECONDS = 0.1
-_OF_A_POST = {Kind.REJECTED, Kind.PASSING, Kind.TIMEOUT, Kind.BROKEN_OFF}
+_OF_A_POST = {Kind.REJECTED, Kind.PASSING}
+_MOST_REJECTIONS = 1000  # a resumed run begins with all the posts that are always rejected
 
 
 class Job(NamedTuple):
@@ -32,7 +33,9 @@ class Lane:
         self.caller, self._cache, self._progress = caller, cache, progress
         self._queue: deque[Job] = deque()
         self._workers: set[asyncio.Task[None]] = set()
-        self._false_starts = 0
+        self._false_starts = self._rejections = self._revivals = 0
+        self.vouched = False
+        """Whether the cache shows that the model takes such requests."""
 
     def add(self, jobs: Iterable[Job]) -> None:
         before = len(self._queue)
@@ -43,8 +46,12 @@ class Lane:
     def revive(self) -> None:
         """The few posts that were tried may have been the trouble, and not the model."""
         stop = self.caller.stopped
-        if stop and not self.caller.proven and (stop.kind in _OF_A_POST or stop.status == 403):
+        of_posts = (
+            stop and not self.caller.proven and (stop.kind in _OF_A_POST or stop.status == 403)
+        )
+        if of_posts and self._revivals < _FIRST_CALLS:
             self.caller.stopped, self._false_starts = None, 0
+            self._revivals += 1
 
     async def close(self) -> None:
         self._queue.clear()
@@ -92,7 +99,9 @@ class Lane:
 
     def _failed(self, job: Job, failure: Failure) -> None:
         hopeless = failure.kind in FATAL or self.caller.dead
-        if not (hopeless or self.caller.proven):
+        self._rejections += (rejected := failure.kind is Kind.REJECTED)
+        excused = rejected and self.vouched and self._rejections < _MOST_REJECTIONS
+        if not (hopeless or excused or self.caller.proven):
             self._false_starts += 1
             hopeless = self._false_starts >= _FIRST_CALLS or failure.kind is Kind.RATE
             if not hopeless:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.data.cells import ListColumn, as_text
+from harness.data.labels import YES_NO
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Call, Prediction, Reply
 from harness.data.readers.formats import read_rows
@@ -96,7 +97,7 @@ def _rows(path: Path) -> Iterable[Row]:
 
 
 def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]) -> Prediction:
-    if fields.get("trainedon") is True:
+    if "trainedon" in fields and YES_NO.get(str(fields["trainedon"]).lower()):
         return _TRAINED_ON
     phrases = split(fields.get("keyphrases"))
     if "label" in fields:

@@ -94,7 +94,8 @@ class Extractor:
                 for piece in tracked(pieces, "posts", total - done, lambda p: p.statuses.total()):
                     written.append(piece)
                     replies, errors = replies + piece.replies, errors + piece.errors
-                    if context.client.stops and piece.statuses.keys() == {"failed"}:
+                    barren = piece.statuses.keys() == {"failed"}
+                    if barren and context.client.stops and written.statuses.total() >= written.had:
                         break
                     context.client.try_again()
                 if complete := written.statuses.total() - written.statuses["failed"] == total:

@@ -17,6 +17,8 @@ from harness.runtime.paths import storing, write_text
 class Output:
     def __init__(self, path: Path, file: BinaryIO, state: State) -> None:
         self._path, self._file = path, file
+        self.had = sum(state.written.statuses.values())
+        """How many lines there were. Those after the settled ones are written again."""
         self._cut_short = path.stat().st_size < state.written.size
         """If so, it is all worked out again, and what the file has is checked on the way."""
         if self._cut_short:

@@ -58,8 +58,9 @@ def recall(
     found = [each for each in (lineup(experiment) if made else ()) if each.name == name]
     if not found:
         raise InputError(
-            f"{run} does not record how {name} is made, as with a file of predictions or a Python "
-            "object. Choose another with --system, or name its file with --experiment."
+            f"{run} does not record how {name} is made, as with a file of predictions, a Python "
+            "object, or `systems` before version 0.2. Choose another with --system, or name its "
+            "file with --experiment."
         )
     sources = [part.template.sources for part in found[0].parts() if isinstance(part, Prompted)]
     if sources != [part["templates"] for part in _parts(described) if "templates" in part]:

@@ -99,11 +99,10 @@ class Batches(Hosted):
     def standing(self, batch: str, size: int) -> Standing:
         found = self._call(self._client.batches.retrieve(batch))
         counts, errors = found.request_counts, (found.errors and found.errors.data) or ()
-        whole = found.status == "completed"
         return Standing(
             found.status,
             tuple(filter(None, (found.output_file_id, found.error_file_id))),
-            counts.completed + whole * counts.failed if counts else whole * size,
+            size if found.status == "completed" else counts.completed if counts else 0,
             "; ".join(f"{each.code}: {each.message}" for each in errors[:1]),
         )
 

@@ -41,7 +41,8 @@ class Dictionary(System):
         if not any(post.keyphrases for post in context.train):
             raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
         posts = tuple((post.title, post.text, post.keyphrases) for post in context.train)
-        self._learnt, self._depth = context.once(_Learnt, posts), context.depth
+        inputs = posts, context.seed, context.language, str(context.schema.aliases)
+        self._learnt, self._depth = context.once(_Learnt, *inputs), context.depth
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         learnt = self._learnt
