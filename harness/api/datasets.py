@@ -17,7 +17,7 @@ from harness.data.schema import Schema
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
-from harness.runtime.memory import bulk
+from harness.runtime.memory import bulk, collecting_rarely
 from harness.runtime.progress import counted, note
 from harness.text.normal import Normaliser
 from harness.text.stems import language_code
@@ -92,6 +92,7 @@ def propose_aliases(
     return variants.variants(posts, Schema.of(schema), language_code(language))
 
 
+@collecting_rarely()
 def agree(
     *sources: Posts,
     schema: Schema | Where | None = None,

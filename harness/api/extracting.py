@@ -13,12 +13,14 @@ from harness.experiment.optimize.search import Optimization
 from harness.experiment.result import Run
 from harness.llm.estimate import Estimate
 from harness.runtime.errors import InputError
+from harness.runtime.memory import collecting_rarely
 from harness.runtime.progress import note
 from harness.systems.base import System
 
 _OF_LABELS = dict.fromkeys(("keyphrases", "annotator", "start", "end", "theme"))
 
 
+@collecting_rarely()
 def extract(posts: Posts, out: Where, *, overwrite: bool = False, **settings: Any) -> Extraction:
     """Write each post with its phrases to `out`, or carry on from where that stopped.
 

@@ -27,6 +27,7 @@ from harness.prompting.templates import Template
 from harness.report.export import to_csv
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
+from harness.runtime.memory import collecting_rarely
 from harness.runtime.paths import write_text
 from harness.scoring.board import Comparison
 
@@ -37,6 +38,7 @@ _LIVE = ("models", "api_base", "cache", "offline", "workers", "cluster")
 _CARRIED = ("api_base", "concurrency", "timeout", "tagger", *Prompting.model_fields)
 
 
+@collecting_rarely()
 def optimize(
     experiment: str | Path | None = None,
     /,

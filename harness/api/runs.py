@@ -25,13 +25,14 @@ from harness.report.html import write_page
 from harness.report.payload import Payload
 from harness.report.publication import publish
 from harness.runtime.errors import InputError, suggest
-from harness.runtime.memory import bulk
+from harness.runtime.memory import bulk, collecting_rarely
 from harness.runtime.paths import bundled, replacing, write_text
 from harness.systems.base import System
 
 Where = str | Path
 
 
+@collecting_rarely()
 def run(experiment: Where | None = None, /, **settings: Any) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's."""
     chosen = Experiment.load(experiment, **settings)
@@ -40,6 +41,7 @@ def run(experiment: Where | None = None, /, **settings: Any) -> Run:
     return _save(runner.run(chosen), chosen)
 
 
+@collecting_rarely()
 def dry_run(experiment: Where | None = None, /, **settings: Any) -> list[Estimate]:
     """What `run` would send and cost, for each system."""
     return runner.dry_run(Experiment.load(experiment, **settings))

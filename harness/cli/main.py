@@ -23,7 +23,7 @@ from harness.cli.prompts import prompts
 from harness.cli.report import report
 from harness.cli.run import run
 from harness.runtime.errors import HarnessError
-from harness.runtime.memory import collect_rarely
+from harness.runtime.memory import collecting_rarely
 from harness.runtime.progress import note
 
 INTERRUPTED = 130
@@ -74,8 +74,8 @@ def harness() -> None:
     """Compare prompts, models and baselines that extract keyphrases from posts."""
 
 
+@collecting_rarely()
 def main() -> None:
-    collect_rarely()
     # Looking for plugins and starting BLAS threads slow every start, and gain nothing here.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -9,7 +9,7 @@ from rapidfuzz.process import extract
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.text.normal import Normaliser, tidy
-from harness.text.spelling import Speller, word_share
+from harness.text.spelling import Speller, squeeze, word_share
 
 _NEAR = 60  # of 100: only to keep the speller from hopeless pairs
 
@@ -28,7 +28,9 @@ def variants(posts: Sequence[Post], schema: Schema, language: str) -> dict[str, 
     def standing(form: str) -> tuple[bool, bool, int]:
         return form in known, all(word_share(w, language) for w in form.split()), labels[form]
 
-    by_letter: dict[str, list[str]] = defaultdict(list)
+    # Variants have the same initials, or differ only in their spaces.
+    by_initials: dict[str, list[str]] = defaultdict(list)
+    unspaced: dict[str, str] = {}
     groups: dict[str, list[str]] = {}
     unknown_words = [
         w for w in words if w not in labels and w not in known and not word_share(w, language)
@@ -37,11 +39,13 @@ def variants(posts: Sequence[Post], schema: Schema, language: str) -> dict[str, 
         *sorted({*labels, *known}, key=lambda f: (standing(f), f), reverse=True),
         *unknown_words,
     ]:
-        near = extract(form, by_letter[form[:1]], scorer=ratio, score_cutoff=_NEAR)
-        name = next((name for name, _, _ in near if speller.same(form, name)), None)
+        rivals = by_initials["".join(word[0] for word in form.split())]
+        near = (name for name, _, _ in extract(form, rivals, scorer=ratio, score_cutoff=_NEAR))
+        name = unspaced.get(squeeze(form)) or next((n for n in near if speller.same(form, n)), None)
         if name and form not in known:
             groups[name].append(form)
         elif form in labels or form in known:
-            by_letter[form[:1]].append(form)
+            rivals.append(form)
+            unspaced.setdefault(squeeze(form), form)
             groups[form] = []
     return {name: found for name, found in groups.items() if found}

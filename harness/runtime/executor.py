@@ -18,7 +18,7 @@ from typing import Any, Self, TypeVar
 from harness.runtime.cores import cores
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.extras import require
-from harness.runtime.memory import collect_rarely
+from harness.runtime.memory import collecting_rarely
 from harness.runtime.progress import silence
 
 T = TypeVar("T")
@@ -126,11 +126,11 @@ def _adopt(work: bytes, parent: int) -> None:
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence()
-    collect_rarely()
     threading.Thread(target=_outlive_nobody, args=[parent], daemon=True).start()
     _work = pickle.loads(work)
 
 
+@collecting_rarely()
 def _perform(item: Any) -> Any:
     return _work(item)
 

@@ -11,9 +11,15 @@ V = TypeVar("V")
 _REMEMBERED = 500_000
 
 
-def collect_rarely() -> None:
-    """For a process of our own, which makes many objects and few cycles."""
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For long work that makes many objects and few cycles."""
+    before = gc.get_threshold()
     gc.set_threshold(100_000, 50, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager
