@@ -5,8 +5,9 @@ is one draw of one system; an *answer* is one series' prediction for one post, a
 `series * posts + post`.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +24,11 @@ Flags = NDArray[np.bool_]
 _JOIN_ROWS = 400_000  # small enough to stay in the processor's cache
 
 
-class Numbering(dict[Any, int]):
+class Numbering(defaultdict[Any, int]):
     """Gives each new key the next number."""
 
-    def __missing__(self, key: Hashable) -> int:
-        self[key] = number = len(self)
-        return number
+    def __init__(self, first: Mapping[Any, int] | None = None) -> None:
+        super().__init__(count(len(first or ())).__next__, first or {})
 
     def of(self, keys: Iterable[Hashable]) -> Ints:
         return np.fromiter(map(self.__getitem__, keys), np.int32)

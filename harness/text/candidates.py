@@ -14,7 +14,7 @@ from harness.text.tagging import Tagged, tag
 
 DEFAULT_TAGGER = "lexicon"
 MAX_CANDIDATE_WORDS = 5
-_WORDS_KEPT = 400_000  # about 60 MB
+_WORDS_KEPT = 150_000  # more than a worker is given at a time
 _CORPUS_KEPT = 20_000_000  # characters; about 500 MB
 _TEXTS_AT_ONCE = 256
 _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the search linear
