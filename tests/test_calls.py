@@ -109,8 +109,7 @@ def test_resampling_is_not_collapsed(server):
 def test_an_interrupted_run_repeats_only_what_was_in_flight(servers, process, cli, sign, status):
     server = servers(slowly(0.02))
     arguments = [*command(server, 200), "--concurrency", 4, "--out", "out"]
-    # A background job, as the tests may be, inherits an ignored SIGINT.
-    first = process(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    first = process(*arguments)
     wait_for(lambda: len(server.seen) > 40)
     first.send_signal(sign)
     assert "Traceback" not in first.communicate()[1]
