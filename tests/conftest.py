@@ -91,6 +91,6 @@ def process():
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         # A background job, as the tests may be, inherits an ignored SIGINT.
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        return subprocess.Popen(command, preexec_fn=heed, **pipes, **options)
+        return subprocess.Popen(command, **pipes | {"preexec_fn": heed} | options)
 
     return start
