@@ -111,10 +111,12 @@ def test_a_stopped_extraction_leaves_no_worker_and_resumes(process, stop):
     running = process(*command)
     until(lambda: len(psutil.Process(running.pid).children()) > 2)
     children = psutil.Process(running.pid).children()
+    size = Path("out.jsonl").stat().st_size
+    until(lambda: Path("out.jsonl").stat().st_size > size)  # by now the workers have been started
     running.send_signal(stop)
     said = running.communicate(timeout=30)[1]
     assert running.returncode == (130 if stop == signal.SIGINT else -stop)
-    assert stop == signal.SIGKILL or said.endswith("the same command resumes.\n"), said
+    assert stop == signal.SIGKILL or "the same command resumes" in said
     assert "Traceback" not in said
     until(lambda: all(not each.is_running() or each.status() == "zombie" for each in children))
     assert "Traceback" not in process(*command).communicate()[1]

@@ -79,10 +79,13 @@ def _phrases(corpus: "Insights", only: Only) -> Rows:
 
 
 def _rare(corpus: "Insights", only: Only) -> Rows:
-    """By theme; in each, the rarest first."""
+    """By theme; in each, the rarest first, and then as they come in the corpus."""
     mentions = corpus.mentions
     columns = np.flatnonzero(only.columns(mentions) & (mentions.counts <= corpus.counting.rare))
-    for column in columns[np.lexsort((mentions.counts[columns], mentions.theme[columns]))]:
+    first_post = mentions.by_phrase.indices[mentions.by_phrase.indptr[columns]]
+    for column in columns[
+        np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
+    ]:
         ids = [mentions.post(number)[0] for number in mentions.posts_with(column)]
         yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
 
