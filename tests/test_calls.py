@@ -16,7 +16,7 @@ import pytest
 import harness
 from harness.data.prediction import Message
 from harness.llm.request import Keys, Request
-from tests.support.files import jsonl, shouting_posts
+from tests.support.files import jsonl, shouting_posts, until
 from tests.support.server import DROP, Answer, Raw, capitals, error
 
 
@@ -39,13 +39,6 @@ def command(server, posts):
         "--api-base",
         server.url,
     ]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def key(model="openai/a", content="é", schema=None, sample=0, **fields):
@@ -110,7 +103,7 @@ def test_an_interrupted_run_repeats_only_what_was_in_flight(servers, process, cl
     server = servers(slowly(0.02))
     arguments = [*command(server, 200), "--concurrency", 4, "--out", "out"]
     first = process(*arguments)
-    wait_for(lambda: len(server.seen) > 40)
+    until(lambda: len(server.seen) > 40)
     first.send_signal(sign)
     assert "Traceback" not in first.communicate()[1]
     assert first.returncode == status and len(server.seen) < 200

@@ -29,10 +29,8 @@ def insights(
         settings.setdefault("language", state.made_of["language"])
         if not state.complete:
             note(f"The extraction in {posts} is incomplete, so these counts are too.")
-    counting, (placed, source) = (
-        validate(Counting, settings),
-        placed_posts(posts, layout_of(columns)),
-    )
+    counting = validate(Counting, settings)
+    placed, source = placed_posts(posts, layout_of(columns))
     with bulk():
         stream = tracked((post for _, post in placed), "reading")
         return Insights(stream, source, found, counting, rereader(posts, columns))

@@ -22,7 +22,7 @@ from harness.runtime.progress import note
 )
 @click.option("--baseline", "baselines", multiple=True, metavar="NAME", help="Such as tfidf.")
 @options.tagger
-@click.option("--train", metavar="FILE", help="Labelled posts to draw examples and learn from.")
+@options.train
 @options.label
 @click.option("--k", metavar="N|M", help="Phrases to keep.  [default: M, the system's answer]")
 @click.option("--limit", type=int, help="Take a seeded sample of this many posts.")

@@ -41,6 +41,9 @@ label = click.option(
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Count the calls and their cost; send nothing."
 )
+train = click.option(
+    "--train", metavar="FILE", help="Labelled posts to draw examples and learn from."
+)
 tagger = click.option("--tagger", metavar="NAME", help="lexicon (default), spacy or spacy:MODEL.")
 dates = _together(
     click.option("--date-column", metavar="NAME", help="The column with the date."),
@@ -59,7 +62,7 @@ columns = _together(
 )
 data = _together(
     click.option("--data", metavar="FILE", help="The labelled posts."),
-    click.option("--train", metavar="FILE", help="Labelled posts to draw examples and learn from."),
+    train,
     label,
     click.option("--split", help="The split to score.  [default: dev, else all but train]"),
     click.option("--limit", type=int, help="Score a seeded sample of this many posts."),

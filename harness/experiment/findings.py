@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness.data.post import Post
+from harness.experiment.manifest import parts_of
 from harness.experiment.usage import Usage
 from harness.runtime.progress import counted
 from harness.scoring.board import Comparison, Score
@@ -86,8 +87,7 @@ def caveats(
 
 def _draws_examples(described: dict[str, Any]) -> bool:
     """Whether a system, or any part of it, shows random examples."""
-    own = described.get("examples") and not described.get("similarity")
-    return bool(own) or any(map(_draws_examples, described.get("members", ())))
+    return any(part.get("examples") and not part.get("similarity") for part in parts_of(described))
 
 
 def ran_with(usage: Usage) -> str:

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,13 @@ class Manifest(BaseModel, defer_build=True):
     """The SHA-256 of each input file."""
     versions: dict[str, str]
     systems: dict[str, dict[str, Any]]
+
+
+def parts_of(described: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A system's description, its members', theirs, and so on."""
+    yield described
+    for member in described.get("members", ()):
+        yield from parts_of(member)
 
 
 def library_versions() -> dict[str, str]:

@@ -169,12 +169,12 @@ class Client:
         self.spent = total([self.spent, reply.cost_usd])
 
     def _batcher(self, model: Model) -> "Batcher":
-        from harness.llm.batching import Batcher
-        from harness.llm.transports.choice import check_batches
-
-        check_batches(model)
         keys = self._keys_for(model)
         if keys.identity not in self._batchers:
+            from harness.llm.batching import Batcher
+            from harness.llm.transports.choice import check_batches
+
+            check_batches(model)
             self._batchers[keys.identity] = Batcher(
                 model, keys, self._cache, self._budget, self._timeout, str(self._batch_owner)
             )

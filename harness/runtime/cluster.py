@@ -58,12 +58,7 @@ class Cluster(Executor):
             raise InputError(
                 f"The cluster lacks {error.name}. Install it on each machine."
             ) from None
-        except (
-            distributed.KilledWorker,
-            distributed.CancelledError,
-            CancelledError,
-            OSError,
-        ) as error:
+        except (distributed.KilledWorker, CancelledError, OSError) as error:
             raise IncompleteError(
                 f"The cluster at {self._address} lost the work ({type(error).__name__}). "
                 "Run the same command again once it is up."

@@ -1,6 +1,5 @@
 """A system of a finished run, made again as it was when it was scored."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from harness.data.dataset import Dataset
 from harness.experiment import folder
 from harness.experiment.findings import ranked
 from harness.experiment.lineup import DEFAULT_PROMPT, lineup
-from harness.experiment.manifest import Manifest
+from harness.experiment.manifest import Manifest, parts_of
 from harness.experiment.optimize.search import OPTIMIZED, TRIALS
 from harness.experiment.settings import Experiment
 from harness.prompting.templates import Template
@@ -46,7 +45,7 @@ def recall(
     templates = {
         part["prompt"]: Template(part["prompt"], part["templates"])
         for system in (*manifest.systems.values(), described)
-        for part in _parts(system)
+        for part in parts_of(system)
         if "templates" in part
     }
     if settings["models"] and not (settings["prompts"] or settings.get("systems")):
@@ -63,12 +62,12 @@ def recall(
             "file with --experiment."
         )
     sources = [part.template.sources for part in found[0].parts() if isinstance(part, Prompted)]
-    if sources != [part["templates"] for part in _parts(described) if "templates" in part]:
+    if sources != [part["templates"] for part in parts_of(described) if "templates" in part]:
         raise InputError(f"Two prompts of {name} have one name. Name its file with --experiment.")
     if "train" in given:
         return experiment, found[0]
     learns = found[0].reads_labels or any(
-        p.get("examples") or "cut" in p for p in _parts(described)
+        p.get("examples") or "cut" in p for p in parts_of(described)
     )
     return experiment.model_copy(update=_inputs(manifest, held, needed=learns)), found[0]
 
@@ -79,8 +78,9 @@ def _inputs(manifest: Manifest, held: dict[str, Dataset], *, needed: bool) -> di
     for part in {"data", "train"} & manifest.settings.keys() - held.keys():
         written = manifest.settings[part]
         places = filter(Path.exists, (Path(manifest.directory, written), Path(written)))
-        if same := [path for path in places if file_hash(path) == manifest.inputs.get(written)]:
-            found[part] = same[0]
+        digest = manifest.inputs.get(written)
+        if same := next((path for path in places if file_hash(path) == digest), None):
+            found[part] = same
         elif needed:
             raise InputError(
                 f"The system learnt from {written}, which has changed or gone since the run. "
@@ -89,12 +89,6 @@ def _inputs(manifest: Manifest, held: dict[str, Dataset], *, needed: bool) -> di
         else:
             return {}
     return found
-
-
-def _parts(described: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield described
-    for member in described.get("members", ()):
-        yield from _parts(member)
 
 
 def _as_recorded(recipe: Any, templates: dict[str, Template]) -> Any:

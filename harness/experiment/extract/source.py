@@ -5,9 +5,8 @@ from itertools import compress
 from pathlib import Path
 
 from harness.data.columns import Layout
-from harness.data.dataset import Dataset, sample
+from harness.data.dataset import Dataset, placed_posts, sample
 from harness.data.post import Post
-from harness.data.reading import stream
 from harness.runtime.errors import InputError
 from harness.runtime.paths import file_hash
 from harness.runtime.progress import tracked
@@ -18,20 +17,14 @@ class Source:
         self.given, self.layout = given, layout
         self.name = given.source if isinstance(given, Dataset) else str(given)
         self._count: int | None = None
-        if isinstance(given, Path) and not (given.is_file() or given.is_dir()):
-            problem = (
-                "is read more than once, so it must be a file"
-                if given.exists()
-                else "does not exist"
-            )
-            raise InputError(f"{given} {problem}.")
+        if isinstance(given, Path) and given.exists() and not (given.is_file() or given.is_dir()):
+            raise InputError(f"{given} is read more than once, so it must be a file.")
         if next(iter(self), None) is None:
             raise InputError(f"There are no posts in {self.name}.")
 
     def __iter__(self) -> Iterator[Post]:
-        given, count = self.given, 0
-        posts = given if isinstance(given, Dataset) else (p for _, p in stream(given, self.layout))
-        for post in posts:
+        count = 0
+        for _, post in placed_posts(self.given, self.layout)[0]:
             count += 1
             yield post
         self._count = count
