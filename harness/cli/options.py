@@ -58,6 +58,7 @@ columns = _together(
     ),
     click.option("--separator", help="In a list cell: comma, semicolon, bar, lines, or any text."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="Of the input files.  [default: detected]"),
     click.option("--no-quotes", "quotes", flag_value="no", help="Double quotes are plain text."),
 )
 data = _together(
@@ -147,6 +148,7 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
         "separator": "separator",
         "sheet": "sheet",
         "quotes": "quotes",
+        "encoding": "encoding",
     }
     layout = {part: given.pop(name) for name, part in names.items() if name in given}
     return given | ({"columns": layout} if layout else {})

@@ -49,13 +49,16 @@ class Layout(Strict):
     sheet: str | None = None
     quotes: bool = True
     """Whether a double quote at the start of a cell opens a quoted cell."""
+    encoding: str | None = None
+    """The encoding of text files. Without it, the encoding is detected."""
 
     def named(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
 
     def wanted(self) -> Wanted:
         usual = {name for part, names in USUAL_NAMES.items() for name in (part, *names)}
-        return Wanted(usual | set(map(column_key, self.named().values())), self.sheet, self.quotes)
+        names = usual | set(map(column_key, self.named().values()))
+        return Wanted(names, self.sheet, self.quotes, self.encoding)
 
 
 class Columns(NamedTuple):

@@ -27,6 +27,7 @@ class Wanted(NamedTuple):
     """Column names that the caller knows, by which a table's header is found."""
     sheet: str | None = None
     quotes: bool = True
+    encoding: str | None = None
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
