@@ -101,12 +101,14 @@ def test_two_training_labels_are_two_terms():
     assert score([["zolpidem"]], **options, train=train).summary.scores[0].f1 == 0
 
 
-def test_reference_matching_cases(shared):
-    for case in map(json.loads, (shared / "cases/matching.jsonl").read_text().splitlines()):
+@pytest.mark.parametrize("file", ["matching.jsonl", "matching-2.jsonl"])
+def test_reference_matching_cases(shared, file):
+    for case in map(json.loads, (shared / "cases" / file).read_text("utf-8").splitlines()):
         schema = harness.Schema(
             aliases=case.get("aliases", {}), themes={"known": case.get("known", [])}
         )
-        run = score([[case["gold"]]], _a=[[case["predicted"]]], match=LEVELS[:3], schema=schema)
+        options = {"match": LEVELS[:3], "schema": schema, "language": case.get("language", "en")}
+        run = score([[case["gold"]]], _a=[[case["predicted"]]], **options)
         first = next((each.match for each in run.summary.scores if each.hits), None)
         assert first == case["first_level"], case
 

@@ -142,22 +142,17 @@ class Causes:
 
     def _boundaries(self, ours: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
         """Pairs in which one phrase has all the words of the other."""
-        words = self._presence.words
+        words, needles = self._presence.words, self._presence.needles
 
         @cache
         def relation(a: int, b: int) -> Cause:
-            first, second = set(words(a)), set(words(b))
-            if first == second:
-                return Cause.NEAR_DUPLICATE
-            return (
-                Cause.TOO_BROAD
-                if first > second
-                else Cause.TOO_NARROW
-                if first < second
-                else Cause.HIT
-            )
+            broader = all(word in needles[a] for word in words(b))
+            narrower = all(word in needles[b] for word in words(a))
+            if broader:
+                return Cause.NEAR_DUPLICATE if narrower else Cause.TOO_BROAD
+            return Cause.TOO_NARROW if narrower else Cause.HIT
 
-        masks = _word_masks(self._presence.needles)
+        masks = _word_masks(needles)
         our_masks, gold_masks = masks[ours.form], masks[gold.form]
         for rows, golds in join(ours.post, gold.post):
             a, b = our_masks[rows], gold_masks[golds]

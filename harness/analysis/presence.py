@@ -14,22 +14,19 @@ KINDS = ("present", "reordered", "mixed", "unseen")
 class Presence:
     def __init__(self, phrases: Phrases) -> None:
         self._phrases = phrases
-
-    def words(self, form: int) -> list[str]:
-        """The stemmed words of a phrase."""
-        return list(self.needles[form].split())
+        self.words = cache(lambda form: phrases.normaliser.word_needles(phrases.forms[form]))
+        """The needle of each word of a phrase."""
 
     def present(self, posts: Ints, forms: Ints) -> Flags:
-        found = map(contains, self._texts[posts], self.needles[forms])
-        return np.fromiter(found, bool, len(posts))
+        """`Normaliser.contains` for many pairs at once."""
+        return np.fromiter(map(contains, self._texts[posts], self.needles[forms]), bool, len(posts))
 
     def kinds(self, posts: Ints, forms: Ints) -> Ints:
         """An index into `KINDS` for each pair."""
         absent = ~self.present(posts, forms)
-        vocabulary = cache(lambda post: frozenset(self._texts[post].split()))
 
         def kind(post: int, form: int) -> int:
-            seen = [word in vocabulary(post) for word in self.words(form)]
+            seen = [word in self._texts[post] for word in self.words(form)]
             return 1 if all(seen) else 2 if any(seen) else 3
 
         kinds = np.zeros(len(posts), np.int8)
@@ -44,7 +41,4 @@ class Presence:
     @cached_property
     def needles(self) -> np.ndarray:
         """Each phrase's stemmed words, between spaces."""
-        stemmed = self._phrases.normaliser.stemmed
-        return np.array(
-            [f" {stemmed(form) or form or '|'} " for form in self._phrases.forms], object
-        )
+        return np.array(list(map(self._phrases.normaliser.needle, self._phrases.forms)), object)

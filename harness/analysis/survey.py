@@ -5,7 +5,6 @@ Each is a mean over the posts where it is defined, and then over draws.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -58,7 +57,7 @@ def by_presence(alignment: Alignment, presence: Presence, average: Average) -> T
 
 def metrics(alignment: Alignment, presence: Presence, seed: int) -> Table:
     """None for what needs gold or embeddings that the run does not have."""
-    phrases, words = alignment.phrases, cache(presence.words)
+    phrases, words = alignment.phrases, presence.words
     answers = _lists(alignment.predicted.owner, alignment.predicted.form, len(phrases.answers))
     golds = _lists(alignment.gold.owner, alignment.gold.form, len(phrases.posts))
     every_gold = golds * len(phrases.series)

@@ -9,7 +9,7 @@ from harness.runtime.executor import batched
 from harness.runtime.memory import Memo
 from harness.text.markup import prose
 from harness.text.spacy_tagger import SpacyTagger
-from harness.text.stems import stems_of
+from harness.text.stems import lower_case, stems_of
 from harness.text.tagging import Tagged, tag
 
 DEFAULT_TAGGER = "lexicon"
@@ -87,7 +87,7 @@ def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
         if key in found:
             found[key].positions.append(start)
         elif tags[end - 1] == "N" and end - start <= MAX_CANDIDATE_WORDS:
-            text = " ".join(words[start:end]).lower()
+            text = lower_case(" ".join(words[start:end]), language)
             if len(text) > 1:
                 found[key] = tuple.__new__(Candidate, (text, key, [start]))  # twice as fast
     return Analysis(clean, words, stems, tags, list(found.values()))
@@ -96,4 +96,4 @@ def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
 @cache
 def _stems(language: str) -> Memo[str, str]:
     """Of words in any letter case."""
-    return Memo(lambda word: stems_of(language)[word.lower()])
+    return Memo(lambda word: stems_of(language)[lower_case(word, language)])

@@ -1,21 +1,47 @@
-"""The normal form in which gold and predicted phrases are compared."""
+"""The normal form in which phrases are compared, and finding a phrase in a text."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
 from harness.runtime.memory import Memo
-from harness.text.stems import stems_of
+from harness.text.aliases import Replacer
+from harness.text.inflections import bases_of
+from harness.text.stems import language_code, lower_case, stems_of
 
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
-_INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 _FOLDS = str.maketrans(
-    dict.fromkeys(_DASHES, " ") | dict.fromkeys(_INVISIBLE, "") | dict.fromkeys("’‘ʼ", "'")
+    dict.fromkeys(_DASHES, " ")
+    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+    | dict.fromkeys("’‘ʼ", "'")
 )
-_EDGES = " \"'`“”„‚«»‹›.,;:!?¡¿。、"
+# Direction marks, joiners, the Arabic stretching stroke, variation selectors and halves of emoji.
+_UNSEEN = re.compile(
+    r"[\u061c\u0640\u200c-\u200f\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f\ud800-\udfff]"
+)
+_MINUS = "[-\u2010-\u2013\u2212\uff0d\u207b]"
+# A minus before a number, or after a word as in "HIV-", but not in "pre- and post-operative".
+_SIGN = re.compile(
+    rf"(?<![^\s(/=<>~:\"'“‘«「]){_MINUS}(?=[.$€£]?\d)"
+    rf"|(?<=\w){_MINUS}(?![^\s/).,;:!?\"'”’»」。])(?!,? (?:and|or|to|und|oder|en|of|och|og)\b)",
+    re.IGNORECASE,
+)
+_SIGN_STAND_IN = "\ud800"  # `_UNSEEN` has removed it from the phrase, and folding leaves it alone
+_EDGES = " \"'`“”„‚«»‹›「」『』《》〈〉【】〝〞.,;:!?¡¿。、・،؛؟۔।॥։።፣။។"
 _PLAIN = re.compile(r"[a-z0-9]++(?: [a-z0-9]++)*+")
-_PIECE = re.compile(r"\w+|\W")
 _WORD = re.compile(r"\w+(?:[+#]+(?!\w))?")
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean
+# joins particles to them.
+_UNSPACED = re.compile(
+    r"[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    r"\uac00-\ud7a3\U00020000-\U0003ffff]"
+)
+# `\w` leaves out combining accents, and the vowel signs of Hebrew, Arabic and Indic scripts.
+_TOKEN = re.compile(
+    r"[\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u109f\u1780-\u17d3]+"
+    r"(?:[+#]+(?!\w))?"
+)
+_TEXTS_REMEMBERED = 16
 
 
 def fold(text: str) -> str:
@@ -25,11 +51,15 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_FOLDS).split())
 
 
-def tidy(phrase: str) -> str:
-    """Folded, without quotes and sentence punctuation at the ends. `.net` and `.5` keep the dot."""
+def tidy(phrase: str, language: str = "en") -> str:
+    """Folded, without quotes and sentence punctuation at the ends.
+
+    `.net` and `.5` keep their dot, and `HIV-` and `-5` their sign.
+    """
     if _PLAIN.fullmatch(phrase):
         return phrase
-    folded = fold(phrase)
+    signed = _SIGN.sub(_SIGN_STAND_IN, _visible(phrase, language))
+    folded = fold(signed).replace(_SIGN_STAND_IN, "-")
     core = folded.strip(_EDGES)
     if len(core) == len(folded) or not core:
         return core
@@ -41,63 +71,98 @@ def words(folded: str) -> list[str]:
     return _WORD.findall(folded)
 
 
+def _visible(text: str, language: str) -> str:
+    """In the language's lower case, without the characters that a reader cannot see."""
+    lower = lower_case(text, language)
+    return lower if lower.isascii() else _UNSEEN.sub("", lower).replace("i\u0307", "i")
+
+
 class Normaliser:
-    """Normal forms and stems for one language and one set of aliases."""
+    """Normal forms, stems and presence, for one language and one set of aliases."""
 
     def __init__(
         self, aliases: Mapping[str, Iterable[str]] | None = None, language: str = "en"
     ) -> None:
-        self.language = language
-        self.stems = stems_of(language)
+        self.language = language = language_code(language)
+        self.stems, self.bases = stems_of(language), bases_of(language)
         self._chunks = Memo(self._stem_chunk)
-        pairs = [(tidy(name), spellings) for name, spellings in (aliases or {}).items()]
+        self._recent_texts = Memo(self.searchable, _TEXTS_REMEMBERED)
+        pairs = [(tidy(name, language), spellings) for name, spellings in (aliases or {}).items()]
+        names = {tidy(alias, language): name for name, spellings in pairs for alias in spellings}
         # A standard name stands for itself, or "withdrawal" would expand in "opioid withdrawal".
-        self._standard = {tidy(alias): name for name, spellings in pairs for alias in spellings}
-        self._standard |= {name: name for name, _ in pairs}
-        self._standard.pop("", None)
-        self._longest: dict[str, int] = {}
-        for alias in self._standard:
-            first, *rest = _PIECE.findall(alias)
-            self._longest[first] = max(self._longest.get(first, 0), 1 + len(rest))
+        names |= {name: name for name, _ in pairs}
+        self._unalias = Replacer(names)
+        self._unalias_text = Replacer(
+            {self._spaced(alias): self._spaced(name) for alias, name in names.items()}
+        )
+        # A name may hold another name's alias. If "tylenol" stands for "paracetamol", then
+        # "paracetamol syrup" is one more spelling of the name "tylenol syrup".
+        expanded = {name: self._unalias(name, except_for=name) for name, _ in pairs}
+        nested = {name: spelling for name, spelling in expanded.items() if spelling not in names}
+        self._expand = Replacer(nested)
+        self._contract = Replacer({spelling: name for name, spelling in nested.items()})
 
     def normal(self, phrase: str) -> str:
-        return self._unalias(tidy(phrase))
+        return self._contract(self._unalias(tidy(phrase, self.language)))
 
     def stem(self, normal: str) -> str:
-        return " ".join(map(self.stems.__getitem__, normal.split(" ")))
+        """The key of the `stem` match level, on which "organization" equals "organ"."""
+        return " ".join(map(self.stems.__getitem__, self._expand(normal).split(" ")))
+
+    def uninflected(self, normal: str) -> str:
+        """A key that "cramps" shares with "cramp", but not "organization" with "organ"."""
+        return " ".join(map(self.bases.__getitem__, self._expand(normal).split(" ")))
+
+    def contains(self, text: str, phrase: str) -> bool:
+        """Whether the text has the phrase, by stem, as written or under an alias."""
+        return self.needle(phrase) in self._recent_texts[text]
+
+    def share_contained(self, text: str, phrase: str) -> float:
+        """The share of the phrase's words that the text has, in any order."""
+        needles = self.word_needles(phrase)
+        return sum(needle in self._recent_texts[text] for needle in needles) / len(needles)
 
     def words(self, text: str) -> list[str]:
-        """The words of running text, aliases replaced, for finding phrases in it."""
+        """The words by which posts are found to be similar, with aliases replaced.
+
+        They choose a prompt's examples, so a change here makes users pay for new replies.
+        """
         return words(self._unalias(fold(text)))
 
-    def stemmed(self, text: str) -> str:
-        """Its words as written, stemmed and joined by spaces."""
-        return " ".join(filter(None, map(self._chunks.__getitem__, text.split())))
+    def tokens(self, text: str) -> list[str]:
+        """The words of a text, with aliases replaced. In a script with no spaces, such as
+        Chinese, each character is one."""
+        return _TOKEN.findall(self._contract(self._unalias_text(self._spaced(text))))
+
+    def tokens_as_written(self, text: str) -> list[str]:
+        return _TOKEN.findall(self._spaced(text))
 
     def searchable(self, text: str) -> str:
-        """Contains ` {stemmed(form)} ` for each phrase in the text, by alias or as written."""
-        readings = [text, self._unalias(fold(text))] if self._standard else [text]
+        """The half of `contains` that can be kept for each text: it holds each phrase's needle."""
+        readings = [text]
+        if self._unalias_text:
+            readings.append(self._contract(self._unalias_text(self._spaced(text))))
         return "|".join([f" {self.stemmed(reading)} " for reading in readings])
 
-    def _stem_chunk(self, chunk: str) -> str:
-        """What lies between two spaces: usually one word and its punctuation."""
-        if (word := chunk.rstrip(".,").lower()).isalpha() and word.isascii():
-            return self.stems[word]
-        return " ".join(map(self.stems.__getitem__, words(fold(chunk))))
+    def needle(self, phrase: str) -> str:
+        """The half of `contains` that can be kept for each phrase."""
+        return f" {self.stemmed(phrase) or phrase.replace(' ', '') or '|'} "
 
-    def _unalias(self, folded: str) -> str:
-        """Replace aliases on whole words: leftmost first, and there the longest."""
-        if not self._longest:
-            return folded
-        pieces = _PIECE.findall(folded)
-        done = 0
-        for start in [index for index, piece in enumerate(pieces) if piece in self._longest]:
-            if start < done:
-                continue
-            for end in range(min(start + self._longest[pieces[start]], len(pieces)), start, -1):
-                name = self._standard.get("".join(pieces[start:end]))
-                if name and pieces[end : end + 1] not in (["+"], ["#"]):
-                    pieces[start:end] = [name] + [""] * (end - start - 1)
-                    done = end
-                    break
-        return "".join(pieces)
+    def word_needles(self, phrase: str) -> list[str]:
+        return list(map(self.needle, _TOKEN.findall(phrase) or [phrase]))
+
+    def stemmed(self, text: str) -> str:
+        """Its tokens as written, stemmed and joined by spaces."""
+        return " ".join(filter(None, map(self._chunks.__getitem__, text.split())))
+
+    def _stem_chunk(self, chunk: str) -> str:
+        """A chunk lies between two spaces. It is usually one word and its punctuation."""
+        word = lower_case(chunk.rstrip(".,"), self.language)
+        if word.isalpha() and word.isascii():
+            return self.stems[word]
+        return " ".join(map(self.stems.__getitem__, self.tokens_as_written(chunk)))
+
+    def _spaced(self, text: str) -> str:
+        """Folded, with spaces around each character of a script that has none."""
+        folded = fold(_visible(text, self.language))
+        return folded if folded.isascii() else " ".join(_UNSPACED.sub(r" \g<0> ", folded).split())

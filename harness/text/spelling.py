@@ -20,6 +20,7 @@ MAX_EDITS = 4  # over a whole phrase, spaces aside
 _WORD_EDITS = 2
 _MIN_LETTERS = 5  # below this, one edit makes another abbreviation
 _MIN_LETTERS_FOR_TWO_EDITS = 7
+_MIN_LETTERS_LEFT = 7  # for a dropped consonant to count as a slip
 _VOWELS = re.compile(r"[aeiouyàâäéèêëîïôöùûü]")
 _DOUBLED = re.compile(r"(.)\1+")
 _SPLIT_NUMBER = re.compile(r"(?<=\d) (?=\d)")
@@ -29,7 +30,7 @@ _CONTRASTS = (
     ("hyper", "hypo"), ("micro", "macro"), ("inter", "intra", "intro"), ("ab", "ad"),
     ("endo", "ecto", "exo"), ("pre", "pro"), ("anti", "ante"), ("in", "ex"),
 )  # fmt: skip
-_ENDINGS = ("ase", "ose", "ate", "ite", "ide", "ane", "ene", "yne", "ol", "al", "yl")
+_ENDINGS = ("ase", "ose", "ate", "ite", "ide", "ane", "ene", "ine", "one", "yne", "ol", "al", "yl")
 
 
 @cache
@@ -84,30 +85,29 @@ class Speller:
     def _same_word(self, a: str, b: str) -> bool:
         if self._stems[a] == self._stems[b]:
             return True
-        if (
-            a[0] != b[0]
-            or max(len(a), len(b)) < _MIN_LETTERS
-            or not (a + b).replace("'", "").isalpha()
-        ):
-            return False
         singular = a.removesuffix("s"), b.removesuffix("s")
-        if OSA.distance(a, b) > _WORD_EDITS or not _slip(*singular, sure=True) or _contrast(a, b):
+        # The s of a plural does not count as a letter: "carbs" is no misspelling of "crab".
+        letters = max(map(len, (a, b) if a.endswith("s") == b.endswith("s") else singular))
+        if a[0] != b[0] or letters < _MIN_LETTERS or not (a + b).replace("'", "").isalpha():
             return False
-        real = self._real(a) + self._real(b)
-        return real < 2 and _slip(*singular, sure=real == 1)
+        if OSA.distance(a, b) > _WORD_EDITS or not _slip(*singular):
+            return False
+        return not (_contrast(a, b) or _contrast(*singular) or (self._real(a) and self._real(b)))
 
     def _real(self, word: str) -> bool:
-        return word in self._known or word_share(word, self._language) > 0
+        """The plural of a known term is as real as the term."""
+        listed = not self._known.isdisjoint((word, word.removesuffix("s"), word + "s"))
+        return listed or word_share(word, self._language) > 0
 
 
-def _slip(a: str, b: str, *, sure: bool) -> bool:
-    """Swapped letters, wrong vowels, wrong doubling; and, if one word is surely real, a letter
-    dropped from a long one. Any other consonant makes another word: Abilify, Ambien, Concerta."""
+def _slip(a: str, b: str) -> bool:
+    """Whether the words differ by swapped letters, wrong vowels, wrong doubling, or a letter
+    dropped from a long word. Any other consonant makes another word, as in Abilify and ability."""
     short, long = sorted((a, b), key=len)
     if long[:-1] == short and long[-1] not in ("e", short[-1]):
         return False
     edits, anagrams = OSA.distance(a, b), sorted(a) == sorted(b)
-    if edits == 1 and (anagrams or (sure and _MIN_LETTERS_FOR_TWO_EDITS < len(short) < len(long))):
+    if edits == 1 and (anagrams or _MIN_LETTERS_LEFT <= len(short) < len(long)):
         return True
     if len(a) == len(b) and len(_VOWELS.findall(a)) != len(_VOWELS.findall(b)):
         return False  # a vowel has become a consonant

@@ -15,6 +15,7 @@ LANGUAGES = {
     "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian",
     "sv": "swedish", "tr": "turkish",
 }  # fmt: skip
+_TURKISH_CAPITALS = str.maketrans("I\u0130", "\u0131i")
 
 
 def language_code(language: str) -> str:
@@ -23,6 +24,11 @@ def language_code(language: str) -> str:
         if language.lower() in (code, name):
             return code
     raise InputError(f"Unknown language {language!r}. {suggest(language, LANGUAGES)}")
+
+
+def lower_case(text: str, language: str) -> str:
+    """In Turkish, the capital I has a dotless small letter, and the dotted capital has i."""
+    return (text.translate(_TURKISH_CAPITALS) if language == "tr" else text).lower()
 
 
 @cache

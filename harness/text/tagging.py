@@ -90,12 +90,12 @@ def stop_words(language: str) -> frozenset[str]:
     listed = frozenset(stopwordsiso.stopwords(language))
     if language != "en":
         return listed
-    nouns = {word for word in listed if len(word) > 2 and _lexicon().get(word) in ("NN", "NNS")}
+    nouns = {word for word in listed if len(word) > 2 and lexicon().get(word) in ("NN", "NNS")}
     return listed - (nouns - _FIXED.keys())
 
 
 @cache
-def _lexicon() -> dict[str, str]:
+def lexicon() -> dict[str, str]:
     """Brill's lexicon, as TextBlob ships it. Importing TextBlob itself would take a second."""
     lines = (package_folder("textblob") / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
     return {word: penn for word, _, penn in (line.partition(" ") for line in lines)}
@@ -127,12 +127,12 @@ def _word_tags(language: str) -> Memo[str, str]:
 
 
 def _english(word: str) -> str:
-    lexicon, lower = _lexicon(), word.lower()
+    tags, lower = lexicon(), word.lower()
     if lower in _FIXED:
         return _FIXED[lower]
     if lower.endswith("'s"):
         return "A" if _english(word[:-2]) in "Nns" else OTHER
-    penn = lexicon.get(lower) or lexicon.get(word) or lexicon.get(word.title())
+    penn = tags.get(lower) or tags.get(word) or tags.get(word.title())
     if penn is None:
         if "-" in word:
             return NOUN if _english(word.rpartition("-")[2]) in "Nns" else ADJECTIVE
@@ -144,7 +144,7 @@ def _english(word: str) -> str:
 
 def _is_verb(word: str) -> bool:
     forms = (word.removesuffix("e") + "ed", word.removesuffix("e") + "ing", word + word[-1:] + "ed")
-    return any(_lexicon().get(form, "").startswith("VB") for form in forms)
+    return any(lexicon().get(form, "").startswith("VB") for form in forms)
 
 
 def _without_lexicon(word: str, language: str) -> str:

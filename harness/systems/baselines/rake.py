@@ -5,6 +5,7 @@ from itertools import groupby
 
 from harness.systems.baselines.ranker import Ranker, Scores
 from harness.text.candidates import MAX_CANDIDATE_WORDS, Analysis
+from harness.text.stems import lower_case
 from harness.text.tagging import stop_words
 
 
@@ -13,12 +14,13 @@ class Rake(Ranker):
     needs_candidates = False
 
     def score(self, analysis: Analysis) -> Scores:
-        stop = stop_words(self.context.language)
+        language = self.context.language
+        stop = stop_words(language)
 
         def is_content(word: str) -> bool:
             return word not in stop and len(word) > 1 and any(map(str.isalpha, word))
 
-        runs = groupby(map(str.lower, analysis.words), is_content)
+        runs = groupby((lower_case(word, language) for word in analysis.words), is_content)
         phrases = [list(run) for content, run in runs if content]
         phrases = [phrase for phrase in phrases if len(phrase) <= MAX_CANDIDATE_WORDS]
         frequency = Counter(word for phrase in phrases for word in phrase)

@@ -11,6 +11,7 @@ from rapidfuzz.process import extractOne
 
 from harness.systems.baselines.ranker import Ranker, Scores
 from harness.text.candidates import Analysis
+from harness.text.stems import lower_case
 from harness.text.tagging import END, stop_words
 
 LONGEST = 3
@@ -22,8 +23,11 @@ class Yake(Ranker):
     needs_candidates = False
 
     def score(self, analysis: Analysis) -> Scores:
-        stop = stop_words(self.context.language)
-        terms = [w.lower() if w.replace("-", "").isalpha() else "" for w in analysis.words]
+        language = self.context.language
+        stop = stop_words(language)
+        terms = [
+            lower_case(w, language) if w.replace("-", "").isalpha() else "" for w in analysis.words
+        ]
         content = {term for term in terms if len(term) > 2 and term not in stop}
         if not content:
             return {}
