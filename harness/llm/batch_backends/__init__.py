@@ -1,0 +1,1 @@
+"""The batch APIs of providers, each behind `BatchBackend`."""

@@ -1,0 +1,75 @@
+"""What a provider's batch API must offer. A backend only talks to the provider."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, Protocol
+
+State = Literal["unlisted", "running", "completed", "expired", "cancelled", "failed", "queue_full"]
+
+
+class Submission(NamedTuple):
+    """What must be stored about a batch, so that another process can collect it."""
+
+    reference: str
+    """What `prepare` returned. The batch can be found by it, even if its id never arrived."""
+    keys: Collection[str]
+    """The cache keys of its requests."""
+    created: float
+    """When it was submitted, in seconds since 1970."""
+    batch: str | None = None
+    """The provider's id for it, once that is known."""
+
+
+class BatchStatus(NamedTuple):
+    state: State
+    """`unlisted` means that the provider shows no such batch, so it may never have been made.
+    `queue_full` means that it was turned down unbilled, and that a smaller one may be taken."""
+    batch: str | None = None
+    """The provider's id. It is None while a running batch cannot yet be told from others."""
+    expected: int = 0
+    """How many outcomes an ended batch must give. Fewer means that the download is incomplete."""
+    error: str = ""
+    """Why the batch as a whole was turned down."""
+    files: tuple[str, ...] = ()
+    """Where the backend will find the outcomes."""
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ("unlisted", "running")
+
+
+class Outcome(NamedTuple):
+    """What became of one request, in the form of the response to a single call."""
+
+    key: str
+    status: int
+    """An HTTP status. A request that expired or was cancelled before it ran has 503."""
+    body: Any
+    """A chat completion in the OpenAI format if the status is 200, else the provider's error."""
+
+
+class BatchBackend(Protocol):
+    """No method tries anything twice. Each raises `Failure`, whose text is not yet redacted."""
+
+    key_variable: str
+    """The environment variable that holds the key."""
+    max_requests: int
+    max_bytes: int
+    """A batch should be submitted once its encoded requests reach either of these limits."""
+
+    def encode(self, body: dict[str, Any]) -> bytes:
+        """Translate a request in the OpenAI chat format, as a single call would send it."""
+
+    def prepare(self, requests: Mapping[str, bytes]) -> str:
+        """Take the steps that cost nothing, such as an upload, and return a reference."""
+
+    def submit(self, reference: str, requests: Mapping[str, bytes]) -> BatchStatus:
+        """Start the batch. If this fails in transit, the batch may have started all the same."""
+
+    def poll(self, submission: Submission) -> BatchStatus:
+        """Ask how a batch stands. One whose id is not known is looked for in the account's list."""
+
+    def outcomes(self, submission: Submission, status: BatchStatus) -> Iterator[Outcome]:
+        """Download the outcomes of a batch that has ended. A damaged line is passed over."""
+
+    def clean_up(self, submission: Submission) -> None:
+        """Delete the posts from the provider. Call this only once the outcomes are stored."""
