@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test neural lint lock
+.PHONY: demo test neural llama lint lock
 
 demo: .venv/ready
 	@$(BIN)/harness demo
@@ -12,6 +12,12 @@ test: .venv/ready
 # Without these, the tests of neural rankers and trained networks skip.
 neural: .venv/ready
 	$(BIN)/pip install --quiet torch==2.13.0 transformers==5.27.1
+
+# Without this, the tests against a real model server skip.
+llama: .venv-llama/bin/llama-server
+
+.venv-llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv-llama" --channel conda-forge 'llama.cpp=9222=cpu*'
 
 lint: .venv/ready
 	$(BIN)/ruff check .
