@@ -42,14 +42,15 @@ def main(python, work, url):
     show("help: inspect", helps[1])
 
     hosted, direct = "harness openai/toy", "harness direct/toy"
-    for name, other, own, target in (
+    for name, peer, harness, target in (
         ("cached, fastest peer", min(cached[p] for p in PEERS), cached[hosted], 4),
-        ("cold, bare LiteLLM loop", cold["litellm"], cold[hosted], 1),
+        ("cold, bare LiteLLM loop", cold["litellm"], cold[hosted], 1.25),
         ("cold, Inspect AI", cold["inspect"], cold[hosted], 3),
         ("cold direct, fastest peer", min(cold[p] for p in PEERS), cold[direct], 3),
         ("help", helps[1], helps[0], 2),
     ):
-        print(f"{name:<44}{other.seconds / own.seconds:8.2f} times as fast; target {target}")
+        wall, cpu = peer.seconds / harness.seconds, peer.cpu_seconds / harness.cpu_seconds
+        print(f"{name:<44}{wall:8.2f} times as fast ({cpu:.2f} by CPU time); target {target}")
 
     for size in (10_000, 100_000):
         data = write_lines(work / "many.jsonl", Inventor().posts(size))

@@ -20,6 +20,7 @@ class Timing(NamedTuple):
     megabytes: float
     """The peak of the largest process."""
     output: str
+    cpu_seconds: float
 
 
 def timed(command, fine=(0,), **environment):
@@ -34,13 +35,13 @@ def timed(command, fine=(0,), **environment):
         err.seek(0)
         if os.waitstatus_to_exitcode(status) not in fine:
             sys.exit(f"{command} failed:\n{err.read()[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+        return Timing(seconds, usage.ru_maxrss / 1024, out.read(), usage.ru_utime + usage.ru_stime)
 
 
 @contextmanager
-def loopback():
-    """The address of a model server that answers at once."""
-    command = [sys.executable, Path(__file__).with_name("server.py")]
+def loopback(module="server", *arguments):
+    """The address of a model server. The usual one answers at once."""
+    command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()

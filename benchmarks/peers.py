@@ -16,8 +16,8 @@ def messages(text):
 
 
 def f1(reply, gold):
-    found, gold = set(json.loads(reply)["keyphrases"]), set(gold)
-    return 2 * len(found & gold) / (len(found) + len(gold))
+    predicted, gold = set(json.loads(reply)["keyphrases"]), set(gold)
+    return 2 * len(predicted & gold) / (len(predicted) + len(gold))
 
 
 async def fan_out(posts, ask):
@@ -79,14 +79,14 @@ def with_dspy(posts, url, folder, threads=AT_ONCE):
         dspy.Example(post=p["text"], gold=p["keyphrases"]).with_inputs("post") for p in posts
     ]
 
-    def metric(example, found, trace=None):
-        return f1(json.dumps({"keyphrases": found.keyphrases}), example.gold)
+    def metric(example, prediction, trace=None):
+        return f1(json.dumps({"keyphrases": prediction.keyphrases}), example.gold)
 
     evaluate = dspy.Evaluate(devset=examples, metric=metric, num_threads=threads, max_errors=1)
     return evaluate(dspy.Predict(Extract)).score / 100
 
 
-def with_inspect(posts, url, folder):
+def with_inspect(posts, url, folder, **concurrency):
     os.environ |= {"INSPECT_CACHE_DIR": folder, "TOY_BASE_URL": url, "TOY_API_KEY": "none"}
     import inspect_ai
     from inspect_ai.dataset import Sample
@@ -111,10 +111,10 @@ def with_inspect(posts, url, folder):
     [log] = inspect_ai.eval(
         task,
         model="openai-api/toy/toy",
-        max_connections=AT_ONCE,
         temperature=0,
         log_dir=f"{folder}/logs",
         display="none",
+        **concurrency,
     )
     return log.results.scores[0].metrics["mean"].value
 
@@ -124,7 +124,10 @@ TOOLS = {
     "litellm": bare_litellm,
     "dspy": with_dspy,
     "dspy-8-threads": lambda *job: with_dspy(*job, threads=8),
-    "inspect": with_inspect,
+    "dspy-default": lambda *job: with_dspy(*job, threads=None),
+    "inspect": lambda *job: with_inspect(*job, max_connections=AT_ONCE),
+    "inspect-default": with_inspect,  # which adapts its concurrency
+    "inspect-fixed": lambda *job: with_inspect(*job, adaptive_connections=False),
 }
 
 if __name__ == "__main__":
