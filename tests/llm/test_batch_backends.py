@@ -285,6 +285,28 @@ def test_a_schema_that_went_as_a_tool_is_answered_as_text(provider):
     )
 
 
+@only("anthropic")
+def test_a_reply_that_is_cut_while_thinking_says_so(provider):
+    usage = {
+        "input_tokens": 9,
+        "output_tokens": 50,
+        "output_tokens_details": {"thinking_tokens": 50},
+    }
+    message = {
+        "content": [{"type": "thinking", "thinking": "Hm"}],
+        "stop_reason": "max_tokens",
+        "usage": usage,
+    }
+    provider.server.script = lambda seen: Raw(200, message)
+    completion = provider.collect(provider.submit())[1][key_of(POSTS[0])].body
+    [choice] = completion["choices"]
+    assert choice == {
+        "message": {"content": "", "reasoning_content": "Hm"},
+        "finish_reason": "length",
+    }
+    assert completion["usage"]["completion_tokens_details"] == {"reasoning_tokens": 50}
+
+
 def test_a_reply_that_is_cut_inside_an_emoji_still_arrives(provider):
     provider.server.script = lambda seen: Answer("half \ud83e", finish="length")
     _, outcomes = provider.collect(provider.submit())

@@ -173,6 +173,7 @@ def _chat_completion(message: dict[str, Any]) -> dict[str, Any]:
     thinking = "".join(block["thinking"] for block in blocks if block["type"] == "thinking")
     cache_reads = usage.get("cache_read_input_tokens") or 0
     cache_writes = usage.get("cache_creation_input_tokens") or 0
+    thinking_tokens = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
     return {
         "model": message.get("model"),
         "choices": [
@@ -187,6 +188,7 @@ def _chat_completion(message: dict[str, Any]) -> dict[str, Any]:
         "usage": {
             "prompt_tokens": usage["input_tokens"] + cache_reads + cache_writes,
             "completion_tokens": usage["output_tokens"],
+            "completion_tokens_details": {"reasoning_tokens": thinking_tokens},
             "prompt_tokens_details": {"cached_tokens": cache_reads},
             "cache_creation_input_tokens": cache_writes,
         },
