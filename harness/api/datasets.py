@@ -13,7 +13,9 @@ from harness.data.curating import Curation, Curator
 from harness.data.dataset import Dataset, held, is_test, placed_posts
 from harness.data.gathering import gathered
 from harness.data.post import Post
+from harness.data.readers.folders import is_hidden
 from harness.data.schema import Schema
+from harness.data.writing import write_records
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
@@ -40,12 +42,14 @@ def read_posts(path: Posts, columns: Columns = None) -> Iterator[Post]:
 
 
 def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
-    """Write canonical JSON Lines to a new file or to a stream, and return how many."""
+    """Write a new file in the format that its name says, or JSON Lines to a stream.
+
+    Returns the number of posts.
+    """
+    records = (post.record() for post in posts)
     if isinstance(out, str | Path):
-        if Path(out).exists():
-            raise InputError(f"{out} already exists. Choose another name.")
-        out = Path(out)
-    return write_lines(out, (post.record() for post in posts))
+        return write_records(Path(out), records)
+    return write_lines(out, records)
 
 
 def check(
@@ -113,13 +117,13 @@ def annotated_posts(
 ) -> list[Post]:
     """The posts of one or more sources. Of several, each is one annotator's work."""
     if len(sources) == 1 and isinstance(sources[0], str | Path) and Path(sources[0]).is_dir():
-        own = [
+        files = [
             path
             for path in sorted(Path(sources[0]).iterdir())
-            if _ANNOTATORS_FILE.search(path.name)
+            if _ANNOTATORS_FILE.search(path.name) and not is_hidden(path.name)
         ]
-        sources = own or sources
-    sets = [Dataset.of(source, layout_of(columns)) for source in sources]
+        sources = files or sources
+    sets = [Dataset.of(source, layout_of(columns).for_agreement()) for source in sources]
     posts = sets[0].posts if len(sets) == 1 else _joined(sets)
     everyone = list(dict.fromkeys(name for post in posts for name in post.annotations))
     if missing_is_empty:
@@ -136,24 +140,26 @@ def annotated_posts(
 
 
 def _joined(sets: Sequence[Dataset]) -> list[Post]:
-    stems = [Path(each.source).stem for each in sets]
+    stems = [Path(dataset.source).stem for dataset in sets]
     names = (
         stems
         if len(set(stems)) == len(sets)
         else [f"{n}: {s.source}" for n, s in enumerate(sets, 1)]
     )
     # Ids that only number the rows say nothing about which posts are the same.
-    numbered = all(p.id == str(n) and p.content for each in sets for n, p in enumerate(each, 1))
+    numbered = all(
+        p.id == str(n) and p.content for dataset in sets for n, p in enumerate(dataset, 1)
+    )
     rows = (
         (
-            each.source,
+            dataset.source,
             post.content if numbered else post.id,
             post.model_copy(
                 update={"annotations": {} if post.keyphrases is None else {name: post.keyphrases}}
             ),
         )
-        for name, each in zip(names, sets, strict=True)
-        for post in each
+        for name, dataset in zip(names, sets, strict=True)
+        for post in dataset
     )
     posts = [post for _, post in gathered(rows, "the annotators' files")]
     return (

@@ -4,15 +4,23 @@ import ast
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 SEPARATORS = {"semicolon": ";", "lines": "\n", "bar": "|", "comma": ","}
 _LITERAL = re.compile(r"""\s*(?:[\[({]\s*["'{\[(]|(?:\[\s*\]|(?:set)?\(\s*\))\s*$)""")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)")  # but not the one in 1,000
+# Each separator with its Chinese, Japanese and Arabic forms. The comma in 1,000 is not one.
+_FORMS = {
+    ";": re.compile("[;；؛]"),
+    "\n": re.compile("[\n\r]"),
+    "|": re.compile("[|｜]"),
+    ",": re.compile(r"(?<!\d)[,，]|[,，](?!\d{3}\b)|[、،]"),
+}
 _ANGLED = re.compile(r"(<[^<>]+>)+")  # Stack Exchange's tags
-_STRAY = 0.05
-_RIVAL = 0.5
+# Another separator is compared with the comma by the number of cells that have it.
+_STRAY = 0.05  # at or below this ratio, the comma is the separator
+_RIVAL = 0.5  # at or above this ratio, the other one is
 
 
 def as_text(value: Any) -> str:
@@ -24,6 +32,20 @@ def as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def is_true(cell: Any) -> bool:
+    """Whether a flag is set, also when a table spells it as text."""
+    return str(cell).strip().lower() in ("true", "1", "1.0", "yes")
+
+
+def parsed(cell: Any) -> Any:
+    """The list or mapping that a table's cell spells out. Any other cell is returned as it is."""
+    if isinstance(cell, str) and _LITERAL.match(cell):
+        with suppress(ValueError):
+            items = _literal(cell.strip())
+            return items[0] if cell.lstrip()[0] == "{" and len(items) == 1 else items
+    return cell
 
 
 class ListColumn:
@@ -49,7 +71,8 @@ class ListColumn:
         self._separator = self._separator or _decide(self._cells())
         if text[0] + text[-1] == "[]" and "[" not in text[1:]:
             text = text[1:-1]
-        parts = _COMMA.split(text) if self._separator == "," else text.split(self._separator)
+        forms = _FORMS.get(self._separator)
+        parts = forms.split(text) if forms else text.split(self._separator)
         return [" ".join(part.split()) for part in parts if part.strip()]
 
 
@@ -73,7 +96,7 @@ def _decide(cells: Iterable[Any]) -> str:
     for cell in cells:
         if isinstance(cell, str) and not _LITERAL.match(cell):
             for name, separator in SEPARATORS.items():
-                counts[name] += separator in cell.strip()
+                counts[name] += bool(_FORMS[separator].search(cell.strip()))
     commas = counts.pop("comma")
     best = max(counts, key=counts.__getitem__)
     if counts[best] <= _STRAY * commas:

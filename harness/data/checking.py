@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from pydantic import BaseModel
 
 from harness.data.dataset import copies
 from harness.data.gathering import Placed
+from harness.data.offsets import spells
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
@@ -68,8 +70,8 @@ def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
         keyphrases=total,
         distinct_keyphrases=len(set().union(*gold)),
         absent_share=absent / total if total else None,
-        errors={kind: found for kind, found in errors.items() if found},
-        warnings={kind: found for kind, found in warnings.items() if found},
+        errors={kind: cases for kind, cases in errors.items() if cases},
+        warnings={kind: cases for kind, cases in warnings.items() if cases},
     )
 
 
@@ -79,12 +81,11 @@ def _named(posts: Sequence[Post]) -> str:
 
 
 def _bad_spans(post: Post) -> Iterator[str]:
-    given = [*(post.keyphrases or ()), *(p for own in post.annotations.values() for p in own)]
-    for phrase in dict.fromkeys(given):
+    for phrase in dict.fromkeys(chain(post.keyphrases or (), *post.annotations.values())):
         there = post.text[phrase.start : phrase.end]
         if (phrase.end or 0) > len(post.text):
             yield f"{post.id}: {phrase.text!r} ends at {phrase.end}, past the text's end"
-        elif phrase.start is not None and fold(there) != fold(phrase.text):
+        elif phrase.start is not None and not spells(fold(there), fold(phrase.text)):
             yield f"{post.id}: {phrase.text!r}, but {phrase.start}–{phrase.end} is {there[:60]!r}"
 
 

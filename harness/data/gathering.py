@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from itertools import chain
+from typing import Any, Literal
 
 from harness.data.post import Keyphrase, Post
+from harness.data.readers.rows import blank
 from harness.runtime.errors import InputError
 from harness.text.normal import tidy
 
@@ -18,14 +20,36 @@ def merged(
     normal: Callable[[str], str] = tidy,
 ) -> tuple[Keyphrase, ...]:
     """The phrases that any, more than half, or all of a post's annotators gave."""
-    votes = Counter(form for own in annotations.values() for form in {normal(p.text) for p in own})
+    forms = ({normal(phrase.text) for phrase in phrases} for phrases in annotations.values())
+    votes = Counter(chain.from_iterable(forms))
     needed = {"union": 1, "majority": len(annotations) // 2 + 1, "intersection": len(annotations)}
-    given = dict.fromkeys(phrase for own in annotations.values() for phrase in own)
-    return tuple(phrase for phrase in given if votes[normal(phrase.text)] >= needed[rule])
+    marked = dict.fromkeys(chain.from_iterable(annotations.values()))
+    return tuple(phrase for phrase in marked if votes[normal(phrase.text)] >= needed[rule])
 
 
-def gathered(rows: Iterable[tuple[str, str, Post]], source: str) -> Iterator[Placed]:
-    """Rows come as (place, key, post), and those with one key become one post."""
+def majority(answers: Sequence[Any]) -> Any:
+    """The class that more than half of the annotators chose, or None if they are divided.
+
+    An answer may be a list of classes, and then each class has its own vote.
+    """
+    answers = [answer for answer in answers if not blank(answer)]
+    lists = [answer if isinstance(answer, list) else [answer] for answer in answers]
+    votes = Counter(name for names in lists for name in dict.fromkeys(names))
+    agreed = [name for name, count in votes.items() if 2 * count > len(answers)]
+    if not agreed:
+        return [] if 2 * answers.count([]) > len(answers) else None
+    return agreed if any(isinstance(answer, list) for answer in answers) else agreed[0]
+
+
+def gathered(
+    rows: Iterable[tuple[str, str, Post]],
+    source: str,
+    is_label: Callable[[str], bool] = lambda column: False,
+) -> Iterator[Placed]:
+    """Rows come as (place, key, post), and those with one key become one post.
+
+    It has the metadata of its first row, except that a column of class labels has the majority's.
+    """
     groups: dict[str, list[Placed]] = {}
     for place, key, post in rows:
         groups.setdefault(key, []).append((place, post))
@@ -44,11 +68,16 @@ def gathered(rows: Iterable[tuple[str, str, Post]], source: str) -> Iterator[Pla
                     f"{source}, {other_place}: this post has another split at {place}."
                 )
             phrases += post.keyphrases or ()
-            for name, own in post.annotations.items():
-                annotations.setdefault(name, []).extend(own)
+            for name, marked in post.annotations.items():
+                annotations.setdefault(name, []).extend(marked)
         labelled = any(post.keyphrases is not None for _, post in group)
+        classes = {
+            column: majority([post.metadata.get(column) for _, post in group])
+            for column in {name for _, post in group for name in post.metadata if is_label(name)}
+        }
         update = {
             "keyphrases": tuple(dict.fromkeys(phrases)) if labelled else None,
-            "annotations": {name: tuple(dict.fromkeys(own)) for name, own in annotations.items()},
+            "annotations": {name: tuple(dict.fromkeys(annotations[name])) for name in annotations},
+            "metadata": first.metadata | classes,
         }
         yield place, first.model_copy(update=update)

@@ -1,37 +1,68 @@
 """A keyphrase from the many ways in which files write one."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from harness.data.cells import as_text
+from harness.data.offsets import Offsets
 from harness.data.post import Keyphrase
 from harness.data.readers.rows import blank
+from harness.data.readers.tokens import joined
 
 
-def keyphrases(items: list[Any], text: str) -> list[str | Keyphrase]:
-    """Each item is a phrase, a mapping, or a list of start, end and theme."""
+def keyphrases(items: list[Any], text: str, offsets: Offsets) -> list[str | Keyphrase]:
+    """Each item is a phrase, a phrase's tokens, a mapping, or a list of start, end and theme."""
     if set(map(type, items)) <= {str}:
         return list(filter(str.strip, items))
-    found = [
-        _span(item, text) if isinstance(item, dict | list) else as_text(item) for item in items
-    ]
-    return [phrase for phrase in found if not blank(phrase)]
+    phrases = [phrase for item in items if not blank(phrase := _phrase(item, text))]
+    spans = [Keyphrase(phrase) if isinstance(phrase, str) else phrase for phrase in phrases]
+    return [_with_text(span, text) for span in offsets.in_characters(spans, text)]
 
 
-def _span(item: dict[str, Any] | list[Any], text: str) -> Keyphrase:
-    if isinstance(item, list):
+def _phrase(item: Any, text: str) -> str | Keyphrase:
+    if isinstance(item, list | tuple):
+        if all(isinstance(part, str) for part in item) and not _starts_with_offsets(item):
+            return _from_tokens(item, text)
         item = dict(zip(("start", "end", "theme"), item, strict=False))
+    if not isinstance(item, dict):
+        return as_text(item)
     start, end = (_offset(item.get(name, item.get(f"{name}_offset"))) for name in ("start", "end"))
     phrase = as_text(item.get("text"))
-    if not phrase:
-        if start is None or end is None or not start < min(end, len(text)):
-            raise ValueError(
-                f"the keyphrase {str(item)[:80]} needs a `text`, or a `start` and an `end` "
-                f"within the post's {len(text)} characters"
-            )
-        phrase = text[start:end]
+    if not phrase and (start is None or end is None):
+        raise ValueError(
+            f"the keyphrase {str(item)[:80]} needs a `text`, or a `start` and an `end`"
+        )
     theme = item.get("theme") or item.get("label") or (item.get("labels") or [None])[0]
     group, representative = as_text(item.get("group")) or None, bool(item.get("representative"))
     return Keyphrase(phrase, as_text(theme).strip() or None, start, end, group, representative)
+
+
+def _starts_with_offsets(parts: Sequence[str]) -> bool:
+    return len(parts) > 1 and parts[0].isdecimal() and parts[1].isdecimal()
+
+
+def _from_tokens(tokens: Sequence[str], text: str) -> str:
+    """Two strings could also be a phrase and its theme, which only the post can rule out."""
+    is_in_post = [token.casefold() in text.casefold() for token in tokens]
+    has_spaces = any(" " in token.strip() for token in tokens)
+    if len(tokens) > 1 and (has_spaces or is_in_post == [True, False]):
+        raise ValueError(
+            f"{str(tokens)[:80]} may not be the words of one keyphrase. Write a keyphrase as one "
+            'string, or with its theme as {"text": ..., "theme": ...}'
+        )
+    return joined(tokens)
+
+
+def _with_text(span: Keyphrase, text: str) -> Keyphrase:
+    if span.text:
+        return span
+    if not (marked := text[span.start : span.end]):
+        raise ValueError(
+            f"the span from {span.start} to {span.end} marks none of the post's "
+            f"{len(text)} characters"
+        )
+    return replace(span, text=marked)
 
 
 def _offset(value: Any) -> int | None:

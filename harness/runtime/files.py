@@ -1,4 +1,4 @@
-"""Reading users' text files."""
+"""Reading and writing users' files, which may be compressed."""
 
 import bz2
 import gzip
@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import chardet
 
 from harness.runtime.errors import InputError
+from harness.runtime.paths import replacing
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -21,43 +22,80 @@ else:
     from backports import zstd
 
 MAX_DOCUMENT_CHARACTERS = 200_000_000
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
+# Unicode, and what Windows saves text as in most languages. Each further encoding is one more that
+# a very short Windows-1252 file can be taken for.
+_ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256",
+    "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
+)  # fmt: skip
 _SAMPLE_BYTES = 16 << 20
 
 
-def _zstandard(path: Path) -> Any:
+def _zstandard(file: Path | BinaryIO, mode: str) -> Any:
     """Reddit's dumps are packed with the largest window, which has to be asked for."""
-    return zstd.open(path, options={zstd.DecompressionParameter.window_log_max: 31})
+    if mode == "wb":
+        return zstd.open(file, "wb")
+    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
 
 
-PACKED: dict[str, Callable[[Path], Any]] = {
+def _gzip(file: Path | BinaryIO, mode: str) -> Any:
+    """With no name and no time in it, the same posts always give the same bytes."""
+    return gzip.open(file) if isinstance(file, Path) else gzip.GzipFile("", mode, 6, file, mtime=0)
+
+
+PACKED: dict[str, Callable[[Path | BinaryIO, str], Any]] = {
     ".zst": _zstandard,
-    ".gz": gzip.open,
+    ".gz": _gzip,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
 
 
+def ending(path: Path) -> str:
+    """The ending that names a file's format: `.csv` for posts.CSV.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in PACKED else path).suffix.lower()
+
+
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def create(path: Path) -> Iterator[BinaryIO]:
+    """Write a file, compressed if its name says so. It appears only once it is whole."""
+    pack = PACKED.get(path.suffix.lower())
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        pack(file, "wb") if pack else file as stream,
+    ):
+        yield stream
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     """Stream a file as text, unpacked if need be, with its line ends left as they are."""
+    unpack = PACKED.get(path.suffix.lower(), io.FileIO)
     try:
-        with io.BufferedReader(
-            PACKED.get(path.suffix.lower(), io.FileIO)(path), _SAMPLE_BYTES
-        ) as raw:
-            found = chardet.detect(
-                raw.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-            )["encoding"]
-            yield io.TextIOWrapper(raw, "utf-8" if found in (None, "ascii") else found, newline="")
+        with io.BufferedReader(unpack(path, "rb"), _SAMPLE_BYTES) as raw:
+            codec = (
+                encoding
+                or chardet.detect(
+                    raw.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
+                )["encoding"]
+            )
+            # This codec reads UTF-8 with or without a byte-order mark.
+            is_utf8 = codec in (None, "ascii", "utf-8")
+            yield io.TextIOWrapper(raw, "utf-8-sig" if is_utf8 else codec, newline="")
     except UnicodeError as error:
-        raise InputError(f"{path} is not readable as text. Save it as UTF-8.") from error
+        raise InputError(
+            f"{path} is not readable as {encoding or 'text'}. Save it as UTF-8, or name its "
+            "encoding with --encoding."
+        ) from error
     except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}.") from error
 
 
-def read_text(path: Path) -> str:
-    with open_text(path) as file:
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with open_text(path, encoding) as file:
         text = file.read(MAX_DOCUMENT_CHARACTERS + 1)
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise InputError(

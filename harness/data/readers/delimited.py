@@ -18,10 +18,10 @@ _TOP_CHARACTERS = 65_536
 
 def read(path: Path, wanted: Wanted) -> Iterator[Row]:
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
-    with open_text(path) as file:
+    with open_text(path, wanted.encoding) as file:
         top = file.read(_TOP_CHARACTERS)
     separator = max(_SEPARATORS, key=lambda candidate: _fit(top, candidate, wanted.names))
-    with open_text(path) as file:
+    with open_text(path, wanted.encoding) as file:
         yield from table.rows(_grid(file, separator, wanted.quotes, path), wanted.names, path)
 
 

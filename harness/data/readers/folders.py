@@ -9,45 +9,66 @@ from harness.data.readers.rows import Row, Wanted, lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import read_text
 
-_SPAN = re.compile(r"T\S*\t(\S+) (\d+) (?:[\d ;]*;\d+ )?(\d+)\t(.*)")
+_SPAN = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
+_ABOUT_THE_SET = {"readme", "license", "licence", "citation", "lan", "language", "stopwords"}
+_KEY_FOLDERS = {"keys", "keyphrases", "keywords"}
+
+
+def is_hidden(name: str) -> bool:
+    """Jupyter's checkpoints, Office's lock files and what macOS adds to an archive are not data."""
+    return name.startswith((".", "~$", "__MACOSX"))
 
 
 def files(folder: Path, *endings: str) -> list[Path]:
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in endings)
-    return sorted(path for path in found if not path.name.startswith("."))
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() in endings)
+    depth = len(folder.parts)
+    return sorted(path for path in paths if not any(map(is_hidden, path.parts[depth:])))
 
 
 def read(folder: Path, wanted: Wanted) -> Iterator[Row]:
-    """A label file lies beside its text, or in a folder of its own under the same name."""
+    for name, path, label_file in _paired(folder):
+        relative = path.relative_to(folder)
+        fields: dict[str, Any] = {"id": name, "text": read_text(path, wanted.encoding)}
+        fields["split"] = next(filter(None, map(split_in_name, relative.parents)), None)
+        if label_file and label_file.suffix.lower() == ".ann":
+            fields["spans"] = list(_spans(label_file, wanted))
+        elif label_file:
+            fields["keyphrases"] = read_text(label_file, wanted.encoding).strip() or []
+        yield Row(str(relative), fields)
+
+
+def _paired(folder: Path) -> Iterator[tuple[str, Path, Path | None]]:
+    """Each post's id, text file and label file, which is beside it or in a folder of its own."""
     texts = files(folder, ".txt")
-    labels = {path.with_suffix(""): path for path in files(folder, ".ann", ".key")}
-    apart = {path.name: file for path, file in labels.items()}
+    keys = {path for path in texts if path.parent.name.lower() in _KEY_FOLDERS}
+    keys = keys if len(keys) < len(texts) else set()
+    texts = [path for path in texts if path not in keys]
     unique = len({path.stem for path in texts}) == len(texts)
+
+    def post_id(path: Path) -> str:
+        return path.stem if unique else path.relative_to(folder).with_suffix("").as_posix()
+
+    label_files = {post_id(path): path for path in [*keys, *files(folder, ".ann", ".key")]}
+    for orphan in sorted(label_files.keys() - set(map(post_id, texts))):
+        raise InputError(f"{label_files[orphan]} has no .txt file of the same name.")
+    # If all the labelled texts are in subfolders, the files above them describe the set.
+    homes = {path.parent for path in texts if post_id(path) in label_files}
+    top_is_about = bool(homes) and folder not in homes
     for path in texts:
-        found = labels.pop(path.with_suffix(""), None)
-        if not found and unique and (found := apart.get(path.stem)):
-            del labels[found.with_suffix("")]
-        if not found and path.stem.lower() in ("readme", "license"):
+        is_about = path.stem.lower() in _ABOUT_THE_SET or (top_is_about and path.parent == folder)
+        if post_id(path) in label_files or not is_about:
+            yield post_id(path), path, label_files.get(post_id(path))
+
+
+def _spans(path: Path, wanted: Wanted) -> Iterator[dict[str, Any]]:
+    for number, line in lines(path, wanted.encoding):
+        if not line.startswith("T"):  # a relation, an event or a note
             continue
-        name = path.stem if unique else path.relative_to(folder).with_suffix("").as_posix()
-        fields: dict[str, Any] = {"id": name, "text": read_text(path)}
-        fields["split"] = next(
-            filter(None, map(split_in_name, path.relative_to(folder).parents)), None
-        )
-        if found and found.suffix.lower() == ".ann":
-            fields["spans"] = list(_spans(found))
-        elif found:
-            fields["keyphrases"] = read_text(found).strip() or []
-        yield Row(str(path.relative_to(folder)), fields)
-    for orphan in labels.values():
-        raise InputError(f"{orphan} has no .txt file of the same name.")
-
-
-def _spans(path: Path) -> Iterator[dict[str, Any]]:
-    for number, line in lines(path):
-        if line.startswith("T"):  # the rest are relations, events and notes
-            if not (span := _SPAN.fullmatch(line.rstrip("\r\n"))):
-                raise InputError(
-                    f"{path}, line {number} should be: T1, tab, type start end, tab, text."
-                )
-            yield {"label": span[1], "start": int(span[2]), "end": int(span[3]), "text": span[4]}
+        if not (match := _SPAN.fullmatch(line.rstrip("\r\n"))):
+            raise InputError(
+                f"{path}, line {number} should be: T1, tab, type start end, tab, text."
+            )
+        theme, offsets, phrase = match.groups()
+        start, *_, end = map(int, re.split("[ ;]", offsets))
+        # A span in several pieces runs from the start of the first to the end of the last.
+        yield {"label": theme, "text": phrase, "start": start, "end": end}

@@ -4,10 +4,19 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from harness.data.readers import conll, delimited, excel, folders, json_document, jsonl, parquet
+from harness.data.readers import (
+    conll,
+    delimited,
+    excel,
+    folders,
+    json_document,
+    jsonl,
+    parallel,
+    parquet,
+)
 from harness.data.readers.rows import Row, Wanted, column_key, lines, split_in_name
 from harness.runtime.errors import InputError
-from harness.runtime.files import PACKED
+from harness.runtime.files import ending
 
 Reader = Callable[[Path, Wanted], Iterator[Row]]
 
@@ -25,50 +34,54 @@ _READERS: dict[str, Reader] = {
     ".bio": conll.read,
     ".iob": conll.read,
 }
+_PARALLEL_ENDINGS = ("", ".txt", ".src", ".source")
+_TOP_LINES = 20
 
 
 def read_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    return _reader(path)(path, wanted)
+    return _reader(path, wanted)(path, wanted)
 
 
-def _ending(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() in PACKED else path).suffix.lower()
-
-
-def _reader(path: Path) -> Reader:
+def _reader(path: Path, wanted: Wanted) -> Reader:
     if path.is_dir():
         return _splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
-    if _ending(path) in _READERS:
-        return _READERS[_ending(path)]
-    if _ending(path) in (
-        "",
-        ".txt",
-    ):  # as Reddit dumps, CoNLL files and Excel's text export are named
-        top = [line for _, line in islice(lines(path), 5)]
+    if _is_parallel(path):
+        return parallel.read
+    # Reddit dumps, CoNLL files and Excel's text export have these endings, which say little.
+    if ending(path) in ("", ".txt", ".tsv"):
+        top = [line for _, line in islice(lines(path, wanted.encoding), _TOP_LINES)]
         if all(line.startswith("{") for line in top):
             return jsonl.read
-        tagged = all(conll.TAG.fullmatch(line.split()[-1]) for line in top)
-        return conll.read if tagged else delimited.read
+        return conll.read if conll.is_conll(top) else delimited.read
+    if ending(path) in _READERS:
+        return _READERS[ending(path)]
     raise InputError(f"Cannot tell the format of {path}. Use one of: {', '.join(_READERS)}.")
 
 
+def _is_parallel(path: Path) -> bool:
+    return ending(path) in _PARALLEL_ENDINGS and parallel.target_of(path) is not None
+
+
 def _split_files(folder: Path) -> list[Path]:
+    paths = [path for path in sorted(folder.iterdir()) if not folders.is_hidden(path.name)]
+    if sources := list(filter(_is_parallel, paths)):
+        return sources
     endings = {*_READERS, *([] if folders.files(folder, ".ann", ".key") else [".txt"])}
-    found = [p for p in sorted(folder.iterdir()) if _ending(p) in endings and split_in_name(p)]
-    texts = [path for path in found if _ending(path) == ".txt"]
+    files = [path for path in paths if ending(path) in endings and split_in_name(path)]
+    texts = [path for path in files if ending(path) == ".txt"]
     # Texts named like test_017.txt are posts, not splits.
-    return found if len(set(map(split_in_name, texts))) == len(texts) else []
+    return files if len(set(map(split_in_name, texts))) == len(texts) else []
 
 
 def _splits(folder: Path, wanted: Wanted) -> Iterator[Row]:
     """A folder of files named for their splits."""
     if not (files := _split_files(folder)):
-        found = [path.name for path in sorted(folder.iterdir()) if _ending(path) in _READERS]
+        names = [path.name for path in sorted(folder.iterdir()) if ending(path) in _READERS]
         raise InputError(
             f"{folder} has neither .txt files nor files named train, dev or test."
-            + (f" Name one of its files: {', '.join(found[:8])}." if found else "")
+            + (f" Name one of its files: {', '.join(names[:8])}." if names else "")
         )
     for path in files:
         for place, fields in read_rows(path, wanted):

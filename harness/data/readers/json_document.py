@@ -13,24 +13,22 @@ from harness.runtime.files import open_text, read_text
 
 
 def read(path: Path, wanted: Wanted) -> Iterator[Row]:
-    if _is_lines(path):
-        yield from jsonl.read(path)
+    if _is_lines(path, wanted):
+        yield from jsonl.read(path, wanted)
         return
     try:
-        records = _records(from_json(read_text(path).strip() or "[]"), wanted)
+        records = _records(from_json(read_text(path, wanted.encoding).strip() or "[]"), wanted)
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     for number, fields in enumerate(records, 1):
-        if not isinstance(fields, dict):
-            raise InputError(f"{path}, record {number} should be a JSON object: {{...}}.")
-        yield Row(f"record {number}", fields)
+        yield Row(f"record {number}", jsonl.as_record(fields, path, f"record {number}"))
 
 
-def _is_lines(path: Path) -> bool:
+def _is_lines(path: Path, wanted: Wanted) -> bool:
     """Many tools give JSON Lines the ending .json."""
-    with open_text(path) as file:
+    with open_text(path, wanted.encoding) as file:
         first = file.readline(MAX_RECORD_CHARACTERS).strip()
         return first[:1] + first[-1:] == "{}" and file.read(4096).lstrip().startswith("{")
 
@@ -39,6 +37,8 @@ def _records(value: Any, wanted: Wanted) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     parts = list(value.values())
+    if value.keys() == {"classes", "annotations"}:  # spaCy's pairs, with null for a skipped text
+        return list(filter(None, value["annotations"]))
     if {"columns", "data"} <= value.keys():
         return [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
     if any(column_key(name) in wanted.names for name in value):
@@ -49,7 +49,7 @@ def _records(value: Any, wanted: Wanted) -> list[Any]:
     lists = [
         part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)
     ]
-    if len(lists) == 1 and not value.keys() & {"text", "annotations"}:
+    if len(lists) == 1 and not value.keys() & {"text", "annotations", "completions"}:
         return lists[0]
     if all(isinstance(part, dict) for part in parts):
         return [{"id": name} | part for name, part in value.items()]

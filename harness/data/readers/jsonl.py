@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json
 
@@ -13,20 +14,29 @@ _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNO
 
 
 def read(path: Path, wanted: Wanted | None = None) -> Iterator[Row]:
-    for number, line in lines(path):
+    for number, line in lines(path, wanted.encoding if wanted else None):
         try:
             fields = from_json(line)
         except ValueError as error:
             fields = _mended(line, f"{path}, line {number}", error)
-        if not isinstance(fields, dict):
-            raise InputError(f"{path}, line {number} should be a JSON object: {{...}}.")
-        yield Row(f"line {number}", fields)
+        place = f"line {number}"
+        yield Row(place, fields if isinstance(fields, dict) else as_record(fields, path, place))
+
+
+def as_record(value: Any, path: Path, place: str) -> dict[str, Any]:
+    """A JSON object, or one made from spaCy's pair of a text and its annotations."""
+    match value:
+        case dict():
+            return value
+        case [str(text), dict(annotations)]:
+            return {"text": text} | annotations
+    raise InputError(f"{path}, {place} should be a JSON object: {{...}}.")
 
 
 def _mended(line: str, place: str, error: ValueError) -> object:
     """A post cut inside an emoji has half a surrogate pair. JSON allows that; text does not."""
     try:
-        return from_json(_HALF_PAIR.sub(lambda found: found[1] or r"\ufffd", line))
+        return from_json(_HALF_PAIR.sub(lambda match: match[1] or r"\ufffd", line))
     except ValueError:
         reason = str(error).replace("line 1 ", "")
         raise InputError(

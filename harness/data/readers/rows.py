@@ -30,9 +30,9 @@ class Wanted(NamedTuple):
     encoding: str | None = None
 
 
-def lines(path: Path) -> Iterator[tuple[int, str]]:
+def lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         last = 0
         for number, line in enumerate(bounded(file, path), 1):
             if not line.isspace():
@@ -64,5 +64,5 @@ def blank(value: Any) -> bool:
 
 def split_in_name(path: Path) -> str | None:
     """`test` for a file such as posts_test.csv."""
-    found = _SPLIT_IN_NAME.search(path.name.lower())
-    return found[1] if found else None
+    match = _SPLIT_IN_NAME.search(path.name.lower())
+    return match[1] if match else None

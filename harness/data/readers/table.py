@@ -6,6 +6,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+from harness.data.readers import encoded_cells
 from harness.data.readers.rows import MAX_BLANK_LINES, Row, blank, column_key
 from harness.runtime.errors import InputError
 
@@ -42,7 +43,10 @@ def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
                 "part of another cell, put double quotes around that cell."
             )
         if cells != written:  # files joined end to end repeat their header
-            yield Row(place, {name: cell for name, cell in zip_longest(header, cells) if name})
+            fields = {name: cell for name, cell in zip_longest(header, cells) if name}
+            yield Row(
+                place, encoded_cells.decode(fields) if encoded_cells.COLUMN in fields else fields
+            )
 
 
 def _filled(grid: Grid, source: Path) -> Iterator[tuple[str, Sequence[Any]]]:

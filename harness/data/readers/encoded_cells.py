@@ -1,0 +1,51 @@
+"""How a table that we write keeps what a plain cell cannot.
+
+Text that a spreadsheet would run as a formula gets a leading apostrophe, and a value that is not
+text is written as JSON. One more column names the cells of its row that were so changed. Only those
+are changed back, so an apostrophe in anyone else's table is left alone.
+"""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+COLUMN = "_encoded"
+_NEEDS_APOSTROPHE = re.compile(r"[\s=+\-@＝＋－＠]")  # readers drop a leading space
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def inert(text: str) -> str:
+    return f"'{text}" if _NEEDS_APOSTROPHE.match(text) else text
+
+
+def encode(value: Any) -> str:
+    """Text with a tab is written as JSON too, because in TSV it would look like lost rows."""
+    is_plain = isinstance(value, str) and value and "\t" not in value
+    return inert(value) if is_plain else as_json(value)
+
+
+def decode(cells: dict[str, Any]) -> dict[str, Any]:
+    """The fields that were written as this row. An empty cell is a field that the post lacked."""
+    encoded = _value(cells.pop(COLUMN)) or ()
+    fields = {}
+    for heading, cell in cells.items():
+        name = heading[1:] if heading == inert(heading[1:]) else heading
+        if name in encoded:
+            fields[name] = _value(cell)
+        elif cell or name == "text" or cell == 0:
+            fields[name] = cell
+    return fields
+
+
+def _value(cell: Any) -> Any:
+    """A cell that has been edited since it was written is taken as it stands."""
+    if isinstance(cell, str):
+        if cell.startswith("'"):
+            return cell[1:]
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
