@@ -36,9 +36,11 @@ Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
 
-def read_posts(path: Posts, columns: Columns = None) -> Iterator[Post]:
+def read_posts(
+    path: Posts, columns: Columns = None, *, encoding: str | None = None
+) -> Iterator[Post]:
     """Stream the posts of any supported file."""
-    return (post for _, post in placed_posts(path, layout_of(columns))[0])
+    return (post for _, post in placed_posts(path, layout_of(columns, encoding))[0])
 
 
 def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
@@ -58,10 +60,11 @@ def check(
     schema: Schema | Where | None = None,
     language: str = "en",
     columns: Columns = None,
+    encoding: str | None = None,
 ) -> checking.Check:
     """Count what is in a dataset, and find what is wrong with it or its schema."""
     with bulk():
-        placed = held(*placed_posts(path, layout_of(columns)))
+        placed = held(*placed_posts(path, layout_of(columns, encoding)))
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
 
@@ -70,10 +73,12 @@ def curate(
     *,
     schema: Schema | Where | None = None,
     columns: Columns = None,
+    encoding: str | None = None,
     counts: Counter[str] | None = None,
     **settings: Any,
 ) -> Iterator[Post]:
     """Drop, clean, sample, merge and split. `counts` is told what was read and dropped."""
+    columns = layout_of(columns, encoding)
     curator = Curator(validate(Curation, settings), Schema.of(schema), rereader(posts, columns))
     curator.counts = curator.counts if counts is None else counts
     return curator(read_posts(posts, columns))
@@ -85,9 +90,10 @@ def propose_aliases(
     schema: Schema | Where | None = None,
     language: str = "en",
     columns: Columns = None,
+    encoding: str | None = None,
 ) -> dict[str, list[str]]:
     """Spelling variants under their standard names. Test posts are left out."""
-    data = Dataset.of(path, layout_of(columns))
+    data = Dataset.of(path, layout_of(columns, encoding))
     posts = [post for post in data if not is_test(post, data.source)]
     if not posts:
         raise InputError(
@@ -102,13 +108,16 @@ def agree(
     schema: Schema | Where | None = None,
     language: str = "en",
     columns: Columns = None,
+    encoding: str | None = None,
     average: "Average" = "micro",
     missing_is_empty: bool = False,
 ) -> "Agreement":
     """Agreement in one dataset with several annotators, or between one file for each."""
     from harness.scoring.agreement import agreement
 
-    posts = annotated_posts(sources, columns, missing_is_empty=missing_is_empty)
+    posts = annotated_posts(
+        sources, layout_of(columns, encoding), missing_is_empty=missing_is_empty
+    )
     return agreement(posts, Normaliser(Schema.of(schema).aliases, language_code(language)), average)
 
 
@@ -167,7 +176,9 @@ def _joined(sets: Sequence[Dataset]) -> list[Post]:
     )
 
 
-def layout_of(columns: Columns) -> Layout:
+def layout_of(columns: Columns, encoding: str | None = None) -> Layout:
+    if encoding:
+        return validate(Layout, dict(columns or {}) | {"encoding": encoding})
     return columns if isinstance(columns, Layout) else validate(Layout, columns or {})
 
 

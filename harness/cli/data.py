@@ -8,7 +8,9 @@ from harness.cli import options
 from harness.runtime.progress import counted, note, printable
 
 FOUND_ERRORS = 1
-_out = click.option("--out", metavar="FILE", help="A new file.  [default: stdout]")
+_out = click.option(
+    "--out", metavar="FILE", help="A new .jsonl, .json, .csv or .tsv file.  [default: stdout]"
+)
 
 
 @click.group()
@@ -20,11 +22,11 @@ def data() -> None:
 @click.argument("file")
 @_out
 @options.columns
-def convert(file: str, out: str | None, **given: Any) -> None:
-    """Print any supported file as canonical JSON Lines."""
+def convert(file: str, out: str | None, **chosen: Any) -> None:
+    """Print any supported file as canonical JSON Lines, or write it as --out names."""
     from harness.api import datasets
 
-    posts = datasets.read_posts(file, **options.settings(given))
+    posts = datasets.read_posts(file, **options.settings(chosen))
     if not datasets.write_posts(posts, out or sys.stdout.buffer):
         note(f"There are no posts in {file}.")
 
@@ -35,18 +37,18 @@ def convert(file: str, out: str | None, **given: Any) -> None:
 @options.language
 @options.as_json
 @options.columns
-def check(file: str, as_json: bool, **given: Any) -> None:
+def check(file: str, as_json: bool, **chosen: Any) -> None:
     """Count a dataset and find its faults. Exits with 1 if any would make a score wrong."""
     from harness.api import datasets
 
-    found = datasets.check(file, **options.settings(given))
+    report = datasets.check(file, **options.settings(chosen))
     if as_json:
-        click.echo(found.model_dump_json())
+        click.echo(report.model_dump_json())
     else:
         from harness.report.datasets import show_check
 
-        show_check(found)
-    sys.exit(FOUND_ERRORS if found.errors else 0)
+        show_check(report)
+    sys.exit(FOUND_ERRORS if report.errors else 0)
 
 
 @data.command()
@@ -70,15 +72,15 @@ def check(file: str, as_json: bool, **given: Any) -> None:
 @options.schema
 @_out
 @options.columns
-def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **given: Any) -> None:
+def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **chosen: Any) -> None:
     """Clean, filter, sample and split posts.
 
-    Deleted, link-only and poll posts are dropped, Markdown is stripped, and user names and links
-    are replaced. Several FILES are each one annotator's.
+    Deleted, link-only and poll posts are dropped, Markdown is stripped, and user names, e-mail
+    addresses, phone numbers and links are replaced. Several FILES are each one annotator's.
     """
     from harness.api import datasets
 
-    settings, counts = options.settings(given), Counter[str]()
+    settings, counts = options.settings(chosen), Counter[str]()
     posts: datasets.Posts = files[0]
     if len(files) > 1 or "merge" in settings:
         columns = settings.pop("columns", None)
@@ -98,11 +100,11 @@ def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **gi
 @options.schema
 @options.language
 @options.columns
-def aliases(file: str, **given: Any) -> None:
+def aliases(file: str, **chosen: Any) -> None:
     """Propose aliases for spelling variants, as YAML to approve."""
     from harness.api import datasets
     from harness.data.schema import Schema
 
-    found = datasets.propose_aliases(file, **options.settings(given))
-    click.echo(printable(Schema.of(given["schema"]).aliases_yaml(found)), nl=False)
+    proposals = datasets.propose_aliases(file, **options.settings(chosen))
+    click.echo(printable(Schema.of(chosen["schema"]).aliases_yaml(proposals)), nl=False)
     note("Check each before pasting it into the schema. None come from test posts.")

@@ -12,27 +12,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from harness.data.anonymising import PHONE, Anonymiser
+from harness.data.cells import is_true
 from harness.data.dataset import copies
 from harness.data.dates import DateOrder, Dates, no_dates
+from harness.data.exports.reddit import DELETED_LATER
 from harness.data.gathering import Merge, merged
 from harness.data.post import Keyphrase, Post, split_name
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict
-from harness.text.markup import LINK, MENTION, strip_markdown
+from harness.text.markup import LINK, strip_markdown
 from harness.text.normal import Normaliser
 
 _DELETED = re.compile(r"\s*\[\s*(deleted|removed)( by \w+)?\s*\]\s*", re.IGNORECASE)
 _POLL = re.compile(r"reddit\.com/poll/")
 _WORD = re.compile(r"\w")
-_IDENTIFYING = re.compile(
-    r"author|e-?mail|permalink|url$|_html$|_by$|^handle$|^user_?id$"
-    r"|^(?:user|screen|full|display)?[ _]?(?:name)?$",
-    re.IGNORECASE,
-)
-# A dump has a hundred fields, several of which hold names or the raw text again.
-_FROM_A_DUMP = {
-    "subreddit", "created_utc", "score", "num_comments", "link_flair_text", "parent_id", "link_id",
-}  # fmt: skip
 
 
 def _shares(value: Any) -> Any:
@@ -69,6 +63,7 @@ class Curator:
         self._curation = curation
         self._dates = Dates(curation.date_column, curation.date_order, every)
         self._normal = Normaliser(schema.aliases).normal
+        self._anonymiser = Anonymiser(curation.keep)
         self.counts: Counter[str] = Counter()
         """Posts read, and posts dropped for each reason."""
 
@@ -77,15 +72,15 @@ class Curator:
         kept: Iterable[Post] = filter(self._wanted, posts)
         if curation.sample:
             drawn = heapq.nsmallest(
-                curation.sample, enumerate(kept), lambda each: self._luck(each[1])
+                curation.sample, enumerate(kept), lambda entry: self._draw_order(entry[1])
             )
-            kept = [post for _, post in sorted(drawn, key=lambda each: each[0])]
+            kept = [post for _, post in sorted(drawn, key=lambda entry: entry[0])]
         kept = map(self._cleaned, kept)
         yield from _split(list(kept), curation.splits, curation.seed) if curation.splits else kept
         if self.counts["read"] and self.counts["undated"] == self.counts["read"]:
             raise no_dates(curation.date_column)
 
-    def _luck(self, post: Post) -> bytes:
+    def _draw_order(self, post: Post) -> bytes:
         return hashlib.sha256(f"{self._curation.seed}/{post.id}".encode()).digest()
 
     def _wanted(self, post: Post) -> bool:
@@ -104,14 +99,8 @@ class Curator:
         return None if (since or day) <= day <= (until or day) else "outside the dates"
 
     def _clean(self, text: str) -> str:
-        keep = self._curation.keep
-        if "markdown" not in keep:
-            text = strip_markdown(text)
-        if "links" not in keep and ("/" in text or "www." in text.lower()):
-            text = LINK.sub("[link]", text)
-        if "names" not in keep and ("/" in text or "@" in text):
-            text = MENTION.sub("[user]", text)
-        return text
+        keeps_markdown = "markdown" in self._curation.keep
+        return self._anonymiser.text(text if keeps_markdown else strip_markdown(text))
 
     def _cleaned(self, post: Post) -> Post:
         text, gold = self._clean(post.text), post.keyphrases
@@ -119,17 +108,18 @@ class Curator:
             gold = merged(post.annotations, self._curation.merge, self._normal)
 
         def moved(phrases: Iterable[Keyphrase]) -> tuple[Keyphrase, ...]:
-            return tuple(_moved(each, post.text, text, self._clean) for each in phrases)
+            return tuple(_moved(phrase, post.text, text, self._clean) for phrase in phrases)
 
         return post.model_copy(
             update={
                 "title": self._clean(post.title),
                 "text": text,
                 "keyphrases": gold and moved(gold),
-                "annotations": {name: moved(own) for name, own in post.annotations.items()},
-                "metadata": post.metadata
-                if "names" in self._curation.keep
-                else _anonymous(post.metadata),
+                "annotations": {
+                    self._anonymiser.annotator(name): moved(phrases)
+                    for name, phrases in post.annotations.items()
+                },
+                "metadata": self._anonymiser.metadata(post.metadata),
             }
         )
 
@@ -140,6 +130,7 @@ def _junk(post: Post) -> str | None:
         _DELETED.fullmatch(post.text)
         or _DELETED.fullmatch(post.title)
         or about.get("removed_by_category")
+        or is_true(about.get(DELETED_LATER))
     ):
         return "deleted"
     if about.get("poll_data") or _POLL.search(post.text):
@@ -153,30 +144,18 @@ def _junk(post: Post) -> str | None:
     return "link-only" if only_links else None
 
 
-def _anonymous(value: Any) -> Any:
-    """Metadata without the fields that name a person, and with names and links replaced."""
-    if isinstance(value, dict):
-        dump = {"subreddit", "created_utc", "permalink"} <= value.keys()
-        return {
-            name: _anonymous(each)
-            for name, each in value.items()
-            if (name in _FROM_A_DUMP if dump else not _IDENTIFYING.search(name))
-        }
-    if isinstance(value, list):
-        return list(map(_anonymous, value))
-    return MENTION.sub("[user]", LINK.sub("[link]", value)) if isinstance(value, str) else value
-
-
 def _moved(phrase: Keyphrase, old: str, new: str, clean: Callable[[str], str]) -> Keyphrase:
     """The phrase cleaned as its post was. Its offsets follow it, or go if it has gone."""
     text = clean(phrase.text)
+    if PHONE in new and text not in new and clean(f"phone: {text}") == f"phone: {PHONE}":
+        text = PHONE  # only the words around it in the post showed that it is one
     if phrase.start is None or old == new:
         return replace(phrase, text=text or phrase.text)
     expected = len(clean(old[: phrase.start]))
-    starts = [found.start() for found in re.finditer(re.escape(text), new)] if text else []
+    starts = [match.start() for match in re.finditer(re.escape(text), new)] if text else []
     if not starts:
         return replace(phrase, text=text or phrase.text, start=None, end=None)
-    start = min(starts, key=lambda each: abs(each - expected))
+    start = min(starts, key=lambda index: abs(index - expected))
     return replace(phrase, text=text, start=start, end=start + len(text))
 
 

@@ -45,8 +45,8 @@ class Dates:
 
     @cached_property
     def _evident_order(self) -> DateOrder | None:
-        found = (_DAY_AND_MONTH.match(str(self._cell(post)).strip()) for post in self._every())
-        pairs = {(int(parts[1]), int(parts[2])) for parts in found if parts}
+        matches = (_DAY_AND_MONTH.match(str(self._cell(post)).strip()) for post in self._every())
+        pairs = {(int(parts[1]), int(parts[2])) for parts in matches if parts}
         orders: set[DateOrder] = {"dmy" if a > 12 else "mdy" for a, b in pairs if max(a, b) > 12}
         return orders.pop() if len(orders) == 1 else None
 
@@ -81,7 +81,7 @@ def parse_date(value: Any, order: DateOrder | None = None) -> date:
         raise InputError(f"{text!r} is not in the order {order}.")
     from dateutil.parser import parse
 
-    found = parse(text, default=datetime(1, 1, 1), dayfirst=bool(parts) and order == "dmy")
-    if found.year == 1:
+    moment = parse(text, default=datetime(1, 1, 1), dayfirst=bool(parts) and order == "dmy")
+    if moment.year == 1:
         raise ValueError(text)
-    return parse_date(found)
+    return parse_date(moment)

@@ -19,52 +19,54 @@ _EXAMPLES = 5
 _BAR = 40
 
 
-def show_check(found: Check) -> None:
-    splits = ", ".join(f"{name} {count:,}" for name, count in found.splits.items())
-    say(counted(found.posts, "post") + (f": {splits}" if splits else ""), "bold")
-    say(f"{found.labelled:,} labelled, {found.labelled_empty:,} of them with no keyphrase.")
-    if found.annotators:
-        say(f"{counted(found.annotators, 'annotator')}.")
-    if found.absent_share is not None:
+def show_check(check: Check) -> None:
+    splits = ", ".join(f"{name} {count:,}" for name, count in check.splits.items())
+    say(counted(check.posts, "post") + (f": {splits}" if splits else ""), "bold")
+    say(f"{check.labelled:,} labelled, {check.labelled_empty:,} of them with no keyphrase.")
+    if check.annotators:
+        say(f"{counted(check.annotators, 'annotator')}.")
+    if check.absent_share is not None:
         say(
-            f"{counted(found.keyphrases, 'keyphrase')}, {found.distinct_keyphrases:,} distinct, "
-            f"{found.keyphrases / found.labelled:.1f} per labelled post.\n"
-            f"{found.absent_share:.0%} are not in their post, so an extractive system's recall "
-            f"cannot pass {1 - found.absent_share:.0%}."
+            f"{counted(check.keyphrases, 'keyphrase')}, {check.distinct_keyphrases:,} distinct, "
+            f"{check.keyphrases / check.labelled:.1f} per labelled post.\n"
+            f"{check.absent_share:.0%} are not in their post, so an extractive system's recall "
+            f"cannot pass {1 - check.absent_share:.0%}."
         )
-    for level, findings in (("Error", found.errors), ("Warning", found.warnings)):
+    for level, findings in (("Error", check.errors), ("Warning", check.warnings)):
         for kind, cases in findings.items():
             say(f"\n{level}: {kind} ({len(cases):,})", "bold")
             for case in cases[:_EXAMPLES]:
                 say(f"  {case}")
             if len(cases) > _EXAMPLES:
                 say("  ... --json lists them all")
-    if not (found.errors or found.warnings):
+    if not (check.errors or check.warnings):
         say("\nNo problems found.")
 
 
-def measures(found: "Agreement") -> dict[str, float | None]:
+def measures(agreement: "Agreement") -> dict[str, float | None]:
     """Those that apply, by name."""
     named = {
-        "Mean Jaccard": found.jaccard,
-        "Pairwise F1": found.f1,
-        "Unitized alpha": found.alpha,
-        "Unitized alpha, ignoring themes": found.alpha_ignoring_themes
-        if found.alpha_by_theme
+        "Mean Jaccard": agreement.jaccard,
+        "Pairwise F1": agreement.f1,
+        "Unitized alpha": agreement.alpha,
+        "Unitized alpha, ignoring themes": agreement.alpha_ignoring_themes
+        if agreement.alpha_by_theme
         else None,
-        **{f"Unitized alpha: {theme}": value for theme, value in found.alpha_by_theme.items()},
+        **{f"Unitized alpha: {theme}": value for theme, value in agreement.alpha_by_theme.items()},
     }
     for name in ("labels", "groupings", "representatives"):
-        if part := getattr(found, name):
+        if part := getattr(agreement, name):
             named |= {f"Agreement on {name}": part.percentage, f"Fleiss' kappa: {name}": part.kappa}
     return {name: value for name, value in named.items() if value is not None}
 
 
-def show_agreement(found: "Agreement", limit: int) -> None:
-    title = f"{counted(len(found.annotators), 'annotator')} on {counted(found.posts, 'post')}"
-    rows = [[name, cell(value)] for name, value in measures(found).items()]
+def show_agreement(agreement: "Agreement", limit: int) -> None:
+    title = (
+        f"{counted(len(agreement.annotators), 'annotator')} on {counted(agreement.posts, 'post')}"
+    )
+    rows = [[name, cell(value)] for name, value in measures(agreement).items()]
     show_grid(title, ["measure", "value"], rows, [False, True])
-    counts, edges = np.histogram([post.jaccard for post in found.per_post], 5, (0, 1))
+    counts, edges = np.histogram([post.jaccard for post in agreement.per_post], 5, (0, 1))
     rows = [
         [f"{low:.1f}–{high:.1f}", f"{count:,}", "█" * round(_BAR * count / counts.max())]
         for low, high, count in zip(edges, edges[1:], counts.tolist(), strict=False)
@@ -74,9 +76,11 @@ def show_agreement(found: "Agreement", limit: int) -> None:
         [
             post.id,
             cell(post.jaccard),
-            "\n".join(f"{who}: {cell(own) or '(none)'}" for who, own in post.annotations.items()),
+            "\n".join(
+                f"{who}: {cell(phrases) or '(none)'}" for who, phrases in post.annotations.items()
+            ),
         ]
-        for post in found.per_post[:limit]
+        for post in agreement.per_post[:limit]
         if post.jaccard < 1
     ]
     if rows:
@@ -85,13 +89,13 @@ def show_agreement(found: "Agreement", limit: int) -> None:
         )
 
 
-def agreement_page(found: "Agreement", posts: Sequence[Post]) -> str:
+def agreement_page(agreement: "Agreement", posts: Sequence[Post]) -> str:
     texts = {post.id: [post.title, post.text] for post in posts}
     data = {
-        "measures": list(measures(found).items()),
-        "annotators": found.annotators,
-        "posts": found.per_post,
-        "ids": [post.id for post in found.per_post],
-        "texts": [texts[post.id] for post in found.per_post],
+        "measures": list(measures(agreement).items()),
+        "annotators": agreement.annotators,
+        "posts": agreement.per_post,
+        "ids": [post.id for post in agreement.per_post],
+        "texts": [texts[post.id] for post in agreement.per_post],
     }
     return page("Annotator agreement", ("dom", "charts", "highlight", "agreement"), data=data)

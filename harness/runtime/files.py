@@ -22,12 +22,12 @@ else:
     from backports import zstd
 
 MAX_DOCUMENT_CHARACTERS = 200_000_000
-# Unicode, and what Windows saves text as in most languages. Each further encoding is one more that
-# a very short Windows-1252 file can be taken for.
+# Unicode, and what Windows saves text as in most languages. Windows-1250, Windows-1257 and CP949
+# are left out, because a short Windows-1252 file with "naïve", "£" or "µg" is taken for them.
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
-    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256",
-    "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
+    "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256",
+    "cp874", "cp932", "euc-kr", "gb18030", "big5hkscs",
 )  # fmt: skip
 _SAMPLE_BYTES = 16 << 20
 

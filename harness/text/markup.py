@@ -23,7 +23,7 @@ _ESCAPE = re.compile(r"\\([*_#>\[\]()~`-])")
 def strip_markdown(text: str) -> str:
     """The words that a reader of the rendered post would see."""
     if "&" in text:
-        text = _ENTITY.sub(lambda found: html.unescape(f"&{found[1]}"), text).replace("\u200b", "")
+        text = _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), text).replace("\u200b", "")
     for sign, pattern, kept in (
         ("```", _FENCE, ""),
         ("](", _LABELLED_LINK, r"\1"),

@@ -62,10 +62,10 @@ def _posts(path: Path, wanted: Wanted) -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def _cells(line: str) -> list[str]:
-    """The token comes first. It may be white space, or hold a space if a tab follows it."""
-    token, tab, rest = line.partition("\t")
-    if tab and rest.strip():
-        return [token.strip(), *rest.split()]
+    """The token comes first. It may be white space, or hold a space if tabs part the cells."""
+    *before, last = line.rstrip().split("\t")
+    if before:
+        return [*map(str.strip, before), *last.split()]
     cells = line.split()
     return ["", *cells] if len(cells) == 1 and line[0].isspace() else cells
 
