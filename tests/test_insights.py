@@ -147,8 +147,8 @@ def test_a_phrase_keeps_the_theme_that_each_post_gives_it():
     place, person = (harness.Keyphrase("Paris", theme) for theme in ("place", "Person"))
     found = harness.insights(posts([[place, "tea"], [person, "tea"], ["paris"]]))
     assert cells(found.rows("phrases", phrase="paris"), "theme", "posts") == [
+        ("Person", 2),
         ("place", 2),
-        ("Person", 1),
     ]
     assert cells(found.rows("companions", phrase="paris"), "phrase", "posts") == [("tea", 2)]
 

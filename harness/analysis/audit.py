@@ -10,7 +10,6 @@ from harness.analysis.slices import groups
 from harness.analysis.table import Table
 from harness.analysis.themes import Themes
 from harness.data.schema import Schema
-from harness.data.themes import theme_number
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import LEVELS
@@ -43,18 +42,19 @@ class Audit:
         """A row for each predicted phrase and each miss, by system, draw and post."""
         alignment, phrases = self.alignment, self.alignment.phrases
         wanted = np.array(
-            [(hits or each > 0) and cause in (None, each.key, each.outcome) for each in Cause]
+            [(hits or kind > 0) and cause in (None, kind.key, kind.outcome) for kind in Cause]
         )
         if not wanted.any():
-            names = [each.key for each in Cause if each] + ["spurious", "missed"]
+            names = [kind.key for kind in Cause if kind] + ["spurious", "missed"]
             raise InputError(f"There is no cause {cause!r}. {suggest(cause or '', names)}")
         if system is not None and system not in phrases.systems:
             raise InputError(f"There is no system {system!r}. {suggest(system, phrases.systems)}")
-        own = phrases.series_of(system) if system else np.ones(len(phrases.series), bool)
-        ours = wanted[self.causes.predicted] & own[alignment.series]
-        ours &= self._matching(alignment.predicted.form, self.themes.predicted, theme, phrase)
-        theirs = wanted[self.causes.gold] & ~alignment.found & own[:, None]
-        theirs &= self._matching(alignment.gold.form, self.themes.gold, theme, phrase)
+        chosen = phrases.series_of(system) if system else np.ones(len(phrases.series), bool)
+        ours, theirs = self.themes.having(theme)
+        ours &= wanted[self.causes.predicted] & chosen[alignment.series]
+        ours &= self._is_phrase(alignment.predicted.form, phrase)
+        theirs &= self._is_phrase(alignment.gold.form, phrase)
+        theirs = theirs & wanted[self.causes.gold] & ~alignment.found & chosen[:, None]
         series, golds = np.nonzero(theirs)
         rows = [
             *map(self._predicted, np.flatnonzero(ours).tolist()),
@@ -66,14 +66,13 @@ class Audit:
         ]
         return [rows[n] for n in np.argsort(np.concatenate(answers), kind="stable")]
 
-    def _matching(self, forms: Ints, themes: Ints, theme: str | None, phrase: str | None) -> Flags:
-        phrases, keep = self.alignment.phrases, np.ones(len(forms), bool)
-        if theme is not None:
-            keep &= themes == theme_number(theme, self.themes.names)
-        if phrase is not None:
-            normal = phrases.normaliser.normal(phrase)
-            keep &= np.array([form == normal for form in phrases.forms])[forms]
-        return keep
+    def _is_phrase(self, forms: Ints, phrase: str | None) -> Flags:
+        """Which of the forms are this phrase. None takes them all."""
+        phrases = self.alignment.phrases
+        if phrase is None:
+            return np.ones(len(forms), bool)
+        normal = phrases.normaliser.normal(phrase)
+        return np.asarray(np.array([form == normal for form in phrases.forms])[forms])
 
     def _predicted(self, row: int) -> dict[str, object]:
         alignment, spellings = self.alignment, self.alignment.phrases.spellings
@@ -95,7 +94,7 @@ class Audit:
         return self._row(series, gold.owner[row], cause, gold.written[row], self.themes.gold[row])
 
     def _row(
-        self, series: int, post: int, cause: Cause, written: int, theme: int
+        self, series: int, post: int, cause: Cause, written: int, themes: list[int]
     ) -> dict[str, object]:
         phrases = self.alignment.phrases
         return {
@@ -105,7 +104,7 @@ class Audit:
             "outcome": cause.outcome,
             "cause": cause.key if cause else None,
             "phrase": phrases.spellings[written],
-            "theme": self.themes.names[theme],
+            "theme": "; ".join(self.themes.names[n] or "" for n in themes) or None,
             "gold": None,
             "match": None,
             "rank": None,

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import EXACT, LEVELS
 from harness.scoring.phrases import Flags, Ints, join, paired
-from harness.text.normal import tidy
+from harness.text.spelling import real_words
 
 _UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)
 _TOGETHER = 0.8
@@ -26,9 +27,9 @@ def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) ->
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     votes = np.zeros(len(first), int)
     for system in phrases.systems:
-        own = phrases.series_of(system)
-        draws = np.bincount(group[own[alignment.series[rows]]], minlength=len(first))
-        votes += 2 * draws >= own.sum()
+        series = phrases.series_of(system)
+        draws = np.bincount(group[series[alignment.series[rows]]], minlength=len(first))
+        votes += 2 * draws >= series.sum()
     agreed = np.flatnonzero(votes > max(1, len(phrases.systems) / 2))
     return [
         {
@@ -53,7 +54,7 @@ def inexact_matches(alignments: Iterable[Alignment]) -> Table:
             alignment.gold.form[alignment.partner[rows]],
             alignment.post[rows],
         )
-        for level, ours, gold, post in zip(*(each.tolist() for each in columns), strict=True):
+        for level, ours, gold, post in zip(*(column.tolist() for column in columns), strict=True):
             posts[level, phrases.forms[ours], phrases.forms[gold]][phrases.posts[post].id] = None
     return [
         {
@@ -68,25 +69,42 @@ def inexact_matches(alignments: Iterable[Alignment]) -> Table:
 
 
 def aliases(alignment: Alignment, causes: Causes, allowed: Flags, schema: Schema) -> Table:
-    """Wrong predictions that stand in for a missed gold phrase, in the `allowed` posts only."""
+    """Wrong predictions that stand in for a missed gold phrase, in the `allowed` posts only.
+
+    One post is evidence enough only for a misspelling, or a shortening that fits nothing else.
+    """
     phrases = alignment.phrases
-    taken = {*alignment.gold.form[allowed[alignment.gold.owner]].tolist()}
-    standard = {tidy(name) for name in schema.aliases}
+    labels = {phrases.forms[n] for n in alignment.gold.form[allowed[alignment.gold.owner]].tolist()}
+    terms = labels | set(map(phrases.normaliser.normal, schema.known_terms()))
     usable = ~alignment.hit & allowed[alignment.post]
     uses = _posts_per_key(alignment.predicted.form[usable], alignment.post[usable])
-    best: dict[str, Table] = defaultdict(list)
-    for reason, rows, golds in _suspects(alignment, causes, usable):
+    options: dict[str, Table] = defaultdict(list)
+    for resemblance, rows, golds in _suspects(alignment, causes, usable):
         keys = paired(alignment.predicted.form[rows], alignment.gold.form[golds])
         for key, posts in _posts_per_key(keys, alignment.post[rows]).items():
             form, gold = divmod(key, 1 << 32)
             alias, name = phrases.forms[form], phrases.forms[gold]
-            if form in taken or alias in standard or phrases.stem_of[form] == phrases.stem_of[gold]:
-                continue
-            steady = posts > 1 and posts >= _TOGETHER * uses[form]
-            if why := reason or _shortening(alias, name) or (steady and "stands in for it"):
-                best[alias].append({"name": name, "alias": alias, "posts": posts, "reason": why})
-    chosen = [max(options, key=lambda row: row["posts"]) for options in best.values()]
+            same_stem = phrases.stem_of[form] == phrases.stem_of[gold]
+            if alias in terms or same_stem or alias.count("-") != name.count("-"):
+                continue  # a term of its series, an inflection, or the opposite sign
+            reason = resemblance or _shortening(alias, name)
+            if (posts > 1 and posts >= _TOGETHER * uses[form]) or _is_plain(
+                reason, alias, name, terms, phrases.normaliser.language
+            ):
+                row = {"name": name, "alias": alias, "posts": posts}
+                options[alias].append(row | {"reason": reason or "stands in for it"})
+    chosen = [max(rows, key=lambda row: row["posts"]) for rows in options.values()]
     return sorted(chosen, key=lambda row: -row["posts"])
+
+
+def _is_plain(reason: str | None, alias: str, name: str, terms: set[str], language: str) -> bool:
+    """Whether the alias can mean nothing but the name. "meth" may also be methamphetamine."""
+    if reason == "clipping":
+        start, first_word = alias.removesuffix("s"), name.split()[0]
+        words = chain(terms, real_words(language))
+        rivals = (w for w in words if w.startswith(start) and not w.startswith(first_word))
+        return start != first_word and not any(rivals)
+    return reason == "spelling" or (reason == "initials" and alias not in real_words(language))
 
 
 def _suspects(

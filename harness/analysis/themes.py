@@ -1,57 +1,83 @@
-"""Misses and overprediction by theme."""
+"""Misses and wrong predictions by theme."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from harness.analysis.table import Table
-from harness.data.schema import Schema
-from harness.data.themes import ThemeIndex
+from harness.data.schema import Schema, Theme
+from harness.data.themes import Marked, ThemeIndex, theme_number
 from harness.scoring.alignment import Alignment
 from harness.scoring.metrics import known
-from harness.scoring.phrases import Ints, Numbering
+from harness.scoring.phrases import Flags, Ints, Numbering, paired
 from harness.scoring.rates import Rates, rates
-from harness.text.normal import tidy
 
 
 class Themes:
-    """A gold phrase has its own theme, or the schema's. A hit has its gold phrase's; any other
-    prediction has the theme that the schema, or the gold of any post, gives that phrase."""
+    """The themes of each gold and predicted phrase. A hit has those of its gold phrase.
+
+    A phrase may have several, so each distinct set of themes has a number.
+    """
 
     def __init__(self, alignment: Alignment, schema: Schema) -> None:
-        self._alignment = alignment
+        self._alignment, self._of_labels = alignment, bool(schema.answer)
         phrases = alignment.phrases
-        index = ThemeIndex(schema, phrases.normaliser)
-        for label in schema.labels if schema.answer else ():
-            index.learn(tidy(label), label)
-        own = [
-            phrase.theme and index.learn(phrases.forms[form], phrase.theme)
-            for phrase, form in zip(
-                (phrase for post in phrases.posts for phrase in post.keyphrases or ()),
-                phrases.gold.form.tolist(),
-                strict=True,
-            )
-        ]
+        if schema.answer:
+            schema = Schema(themes={name: Theme(keyphrases=(name,)) for name in schema.labels})
+        marks = (phrase.theme for post in phrases.posts for phrase in post.keyphrases or ())
+        forms = map(phrases.forms.__getitem__, phrases.gold.form.tolist())
+        marked = list(zip(forms, marks, strict=True))
+        index = ThemeIndex(schema, phrases.normaliser, marked)
         self.names: list[str | None] = [*index.names, None]
-        numbers = Numbering({name: number for number, name in enumerate(self.names)})
-        of_form = numbers.of(map(index.of, phrases.forms))
-        given = numbers.of(name or None for name in own)[alignment.gold_rows]
-        self.gold: Ints = np.where(given == numbers[None], of_form[alignment.gold.form], given)
-        self.predicted: Ints = of_form[alignment.predicted.form]
-        self.predicted[alignment.hit] = self.gold[alignment.partner[alignment.hit]]
+        """None stands for the phrases that have no theme."""
+        sets = Numbering({(): 0})
+        gold = self._of_gold(index, marked) if index.names else [()] * len(alignment.gold.form)
+        self._gold = sets.of(gold)
+        self._predicted = sets.of(map(index.of, phrases.forms))[alignment.predicted.form]
+        self._predicted[alignment.hit] = self._gold[alignment.partner[alignment.hit]]
+        self._members = np.array(
+            [[name in (themes or [None]) for name in self.names] for themes in sets]
+        )
+        """For each set of themes, whether it has each of `names`."""
+
+    @cached_property
+    def gold(self) -> np.ndarray:
+        """For each gold phrase, a list of the positions of its themes in `names`."""
+        return self._as_lists(self._gold)
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        """The same for each predicted phrase."""
+        return self._as_lists(self._predicted)
+
+    def having(self, theme: str | None) -> tuple[Flags, Flags]:
+        """Which predicted phrases, and which gold ones, have the theme. None takes them all."""
+        wanted = np.ones(len(self._members), bool)
+        if theme is not None:
+            wanted = self._members[:, theme_number(theme, self.names)]
+        return wanted[self._predicted], wanted[self._gold]
 
     @cached_property
     def table(self) -> Table:
-        """A row for each system and theme. A theme of None holds the phrases that have none."""
-        alignment, size = self._alignment, len(self.names)
-        rows = []
+        """A row for each system and theme.
+
+        Any predicted phrase with no theme might belong to any of them. Then nobody knows how many
+        of a system's phrases are in a theme, and the share of those that are wrong is not given.
+        """
+        alignment, rows = self._alignment, []
         for system in alignment.phrases.systems:
             series = alignment.phrases.series_of(system)
-            draws, own = int(series.sum()), series[alignment.series]
-            gold = np.tile(self.gold, draws), np.tile(alignment.gold.owner, draws)
-            missed = rates(*gold, ~alignment.found[series].ravel(), size)
-            spurious = rates(self.predicted[own], alignment.post[own], ~alignment.hit[own], size)
+            draws, ours = int(series.sum()), series[alignment.series]
+            gold = np.tile(self._gold, draws), np.tile(alignment.gold.owner, draws)
+            missed = self._rates(*gold, ~alignment.found[series].ravel())
+            spurious = self._rates(
+                self._predicted[ours], alignment.post[ours], ~alignment.hit[ours]
+            )
+            if spurious.total[-1] and len(self.names) > 1 and not self._of_labels:
+                unknown = np.full(len(self.names), np.nan)
+                spurious = spurious._replace(rate=unknown, low=unknown, high=unknown)
             rows += [
                 {"system": system, "theme": name}
                 | _columns(missed, number, "gold", "missed", "miss")
@@ -60,12 +86,30 @@ class Themes:
             ]
         return rows
 
+    def _of_gold(self, index: ThemeIndex, marked: list[Marked]) -> list[tuple[str, ...]]:
+        """A post's duplicates are scored as one gold phrase, which has the themes of them all."""
+        alignment, every = self._alignment, self._alignment.phrases.gold
+        same = every.form if alignment.match == "exact" else alignment.phrases.stem_of[every.form]
+        keys = paired(every.owner, same).tolist()
+        themes: dict[int, set[str]] = defaultdict(set)
+        for key, (form, theme) in zip(keys, marked, strict=True):
+            themes[key].update(index.of(form, theme))
+        return [tuple(sorted(themes[keys[row]])) for row in alignment.gold_rows.tolist()]
 
-def _columns(found: Rates, row: int, total: str, count: str, rate: str) -> dict[str, Any]:
+    def _rates(self, sets: Ints, posts: Ints, flagged: Flags) -> Rates:
+        rows, themes = np.nonzero(self._members[sets])
+        return rates(themes, posts[rows], flagged[rows], len(self.names))
+
+    def _as_lists(self, sets: Ints) -> np.ndarray:
+        lists = np.fromiter((np.flatnonzero(row).tolist() for row in self._members), object)
+        return np.asarray(lists[sets])
+
+
+def _columns(shares: Rates, row: int, total: str, count: str, rate: str) -> dict[str, Any]:
     return {
-        total: int(found.total[row]),
-        count: int(found.flagged[row]),
-        f"{rate}_rate": known(found.rate[row]),
-        f"{rate}_low": known(found.low[row]),
-        f"{rate}_high": known(found.high[row]),
+        total: int(shares.total[row]),
+        count: int(shares.flagged[row]),
+        f"{rate}_rate": known(shares.rate[row]),
+        f"{rate}_low": known(shares.low[row]),
+        f"{rate}_high": known(shares.high[row]),
     }

@@ -22,10 +22,14 @@ def insights(
     columns: Columns = None,
     **settings: Any,
 ) -> Insights:
-    """Count gold or extracted phrases. An extraction brings its own schema and language."""
-    found = Schema.of(schema)
+    """Count gold or extracted phrases.
+
+    An extraction brings its own schema and language, unless others are passed.
+    """
+    chosen, extracted_with = Schema.of(schema), None
     if isinstance(posts, str | Path) and (state := state_of(Path(posts))):
-        found = found if schema else Schema.model_validate(state.made_of["schema"])
+        stored = Schema.model_validate(state.made_of["schema"])
+        chosen, extracted_with = (chosen, stored) if schema else (stored, None)
         settings.setdefault("language", state.made_of["language"])
         if not state.complete:
             note(f"The extraction in {posts} is incomplete, so these counts are too.")
@@ -33,7 +37,7 @@ def insights(
     placed, source = placed_posts(posts, layout_of(columns))
     with bulk():
         stream = tracked((post for _, post in placed), "reading")
-        return Insights(stream, source, found, counting, rereader(posts, columns))
+        return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)
 
 
 def write_insights(found: Insights, out: Where = "results", phrase: str | None = None) -> Path:

@@ -57,11 +57,13 @@ class Schema(Strict):
     """How many labels a post has. In a run, None means that the task is keyphrases."""
 
     @classmethod
-    def of(cls, given: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":
+    def of(cls, source: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":
         """From a YAML file or a spreadsheet, or as it is."""
-        schema = given if isinstance(given, Schema) else cls._read(Path(given)) if given else cls()
+        schema = (
+            source if isinstance(source, Schema) else cls._read(Path(source)) if source else cls()
+        )
         for conflict in schema.conflicts() if checked else ():
-            where = "The schema" if given is schema else given
+            where = "The schema" if source is schema else source
             raise InputError(f"{where}: {conflict}. Keep it under one name.")
         return schema
 
@@ -77,12 +79,12 @@ class Schema(Strict):
         return validate(cls, values, document)
 
     def conflicts(self) -> list[str]:
-        meanings, found = {tidy(name): name for name in self.aliases}, []
+        meanings, conflicts = {tidy(name): name for name in self.aliases}, []
         for name, aliases in self.aliases.items():
             for alias in aliases:
                 if tidy(other := meanings.setdefault(tidy(alias), name)) != tidy(name):
-                    found.append(f"{alias!r} stands for both {other!r} and {name!r}")
-        return found
+                    conflicts.append(f"{alias!r} stands for both {other!r} and {name!r}")
+        return conflicts
 
     def aliases_yaml(self, more: Mapping[str, Sequence[str]]) -> str:
         """Entries to paste. A name that has aliases already is given with them all."""

@@ -1,47 +1,67 @@
-"""Looking up the theme of a phrase."""
+"""The one rule that gives a phrase its themes, in runs, extractions and insights."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from harness.data.schema import Schema
 from harness.runtime.errors import InputError, suggest
-from harness.text.normal import Normaliser, fold
+from harness.text.normal import Normaliser, tidy
 
 NO_THEME = "none"
 
+Marked = tuple[str, str | None]
+"""A phrase's normal form, and the theme that a post marks it with, if any."""
+
 
 class ThemeIndex:
-    """The theme of a phrase: by its normal form, or failing that by its stem."""
+    """A phrase has the themes that the schema lists it under. If there are none, it has the theme
+    that it is marked with; if it is not marked, every theme that any post marks it with."""
 
-    def __init__(self, schema: Schema, normaliser: Normaliser) -> None:
-        self._normaliser = normaliser
-        self._names = {fold(name): name for name in schema.themes}
-        self._by_form: dict[str, str] = {}
-        self._by_stem: dict[str, str] = {}
-        for name, theme in schema.themes.items():
-            for phrase in theme.keyphrases:
-                self.learn(normaliser.normal(phrase), name)
+    def __init__(
+        self, schema: Schema, normaliser: Normaliser, marked: Iterable[Marked] = ()
+    ) -> None:
+        listed = (
+            (normaliser.normal(phrase), name)
+            for name, theme in schema.themes.items()
+            for phrase in theme.keyphrases
+        )
+        self._listed = _Lookup(listed, normaliser)
+        pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
+        # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.
+        used = sorted({theme for _, theme in pairs})
+        spellings = {tidy(name): name for name in reversed([*schema.themes, *used])}
+        self._name = {theme: spellings[tidy(theme)] for theme in used}
+        self._name |= {name: name for name in schema.themes}
+        self.names = list(dict.fromkeys([*schema.themes, *sorted(self._name.values())]))
+        self._marked = _Lookup(((form, self._name[theme]) for form, theme in pairs), normaliser)
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._names.values())
+    def of(self, form: str, marked: str | None = None) -> tuple[str, ...]:
+        """In alphabetical order. `marked` is the theme that this mention of the phrase has."""
+        return self._listed(form) or ((self._name[marked],) if marked else self._marked(form))
 
-    def learn(self, form: str, theme: str) -> str:
-        """Note a phrase's theme unless it has one. Returns the theme as first spelt."""
-        name = self._names.setdefault(fold(theme), theme)
-        if form not in self._by_form:
-            self._by_form[form] = name
-            if len(stem := self._normaliser.stem(form)) > 2:  # "one" is no inflection of "ON"
-                self._by_stem.setdefault(stem, name)
-        return name
 
-    def of(self, form: str) -> str | None:
+class _Lookup:
+    """The themes of a phrase, or failing that of its other inflections."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]], normaliser: Normaliser) -> None:
+        self._uninflected = normaliser.uninflected
+        self._by_form: dict[str, set[str]] = defaultdict(set)
+        self._by_base: dict[str, set[str]] = defaultdict(set)
+        for form, theme in pairs:
+            self._by_form[form].add(theme)
+            self._by_base[self._uninflected(form)].add(theme)
+
+    def __call__(self, form: str) -> tuple[str, ...]:
         if not self._by_form:
-            return None
-        return self._by_form.get(form) or self._by_stem.get(self._normaliser.stem(form))
+            return ()
+        themes = self._by_form.get(form) or self._by_base.get(self._uninflected(form))
+        return tuple(sorted(themes)) if themes else ()
 
 
 def theme_number(name: str, themes: Sequence[str | None]) -> int:
-    """Of the theme that a user names."""
+    """The position among `themes` of the one that a user names, in any letter case."""
+    if name in themes:
+        return themes.index(name)
     names = [(theme or NO_THEME).casefold() for theme in themes]
     if name.casefold() not in names:
         raise InputError(f"There is no theme {name!r}. {suggest(name, names)}")

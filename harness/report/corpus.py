@@ -19,71 +19,75 @@ _NUMBERS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
     **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
     "npmi": "{:.2f}".format,
+    "p": lambda p: "<0.001" if p < 0.001 else f"{p:.3f}",
 }
 
 
-def show_extraction(found: "Extraction") -> None:
-    answered = sum(count for status, count in found.statuses.items() if status != "failed")
-    share = "" if found.complete else f"{answered:,} of "
-    say(f"{found.system} answered {share}{counted(found.posts, 'post')}, in {found.out}", "bold")
-    if found.statuses.keys() - {"ok"}:
-        say(", ".join(f"{count:,} {status}" for status, count in found.statuses.items()) + ".")
-    if found.calls or found.cached:
-        calls = counted(found.calls, "call")
-        say(f"{calls} and {found.cached:,} cached. Cost of the calls: {money(found.spent_usd)}.")
+def show_extraction(extraction: "Extraction") -> None:
+    answered = sum(count for status, count in extraction.statuses.items() if status != "failed")
+    share = "" if extraction.complete else f"{answered:,} of "
+    posts = counted(extraction.posts, "post")
+    say(f"{extraction.system} answered {share}{posts}, in {extraction.out}", "bold")
+    if extraction.statuses.keys() - {"ok"}:
+        say(", ".join(f"{count:,} {status}" for status, count in extraction.statuses.items()) + ".")
+    if extraction.calls or extraction.cached:
+        calls, cost = counted(extraction.calls, "call"), money(extraction.spent_usd)
+        say(f"{calls} and {extraction.cached:,} cached. Cost of the calls: {cost}.")
 
 
-def caveats(found: "Insights") -> Iterator[str]:
-    if found.left_out:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in found.left_out.items())
+def caveats(insights: "Insights") -> Iterator[str]:
+    if insights.left_out:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
         yield f"Posts not counted: {reasons}."
-    if found.periods and (undated := found.posts - int(found.periods.posts.sum())):
+    if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
         yield f"Trends leave out {counted(undated, 'post')} with no date."
-    if not found.themed:
+    if not insights.themed:
         yield "No phrase has a theme. A schema that lists phrases under themes gives them one."
 
 
-def strongest(found: "Insights", limit: int, theme: str | None = None) -> Table:
+def strongest(insights: "Insights", limit: int, theme: str | None = None) -> Table:
     """With each phrase once, or one post that was copied a few times would fill the list."""
     seen: set[str] = set()
     kept = []
-    for row in found.rows("associations", theme=theme, limit=50 * limit):
+    for row in insights.rows("associations", theme=theme, limit=50 * limit):
         if seen.isdisjoint(pair := (row["a"], row["b"])):
             seen.update(pair)
             kept.append(row)
     return kept[:limit]
 
 
-def show_insights(found: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
+def show_insights(insights: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
     def show(title: str, name: str, **more: Any) -> None:
         only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | more
         rows = (
-            strongest(found, limit, theme) if name == "associations" else found.rows(name, **only)
+            strongest(insights, limit, theme)
+            if name == "associations"
+            else insights.rows(name, **only)
         )
-        hidden = () if found.themed else ("theme", "theme_a", "theme_b")
+        hidden = () if insights.themed else ("theme", "theme_a", "theme_b")
         _show(title, [{k: v for k, v in row.items() if k not in hidden} for row in rows])
 
-    phrases = counted(len(found.mentions.phrases), "distinct phrase")
-    say(f"{counted(found.posts, 'post')} with {phrases}\n", "bold")
+    phrases = counted(insights.mentions.distinct, "distinct phrase")
+    say(f"{counted(insights.posts, 'post')} with {phrases}\n", "bold")
     if phrase:
         show(f"Posts with {phrase}", "phrases", theme=None)
         show("What goes with it", "companions")
     else:
-        if found.themed:
+        if insights.themed:
             show("Themes", "themes", limit=None)
         show("Commonest phrases", "phrases")
-        if found.themed:
+        if insights.themed:
             show("Commonest pairs within a theme", "pairs", scope="within")
             show("Commonest pairs across themes", "pairs", scope="across")
         else:
             show("Commonest pairs", "pairs")
         show("Strongest associations, each phrase once", "associations")
-        show(f"Some of the phrases in at most {counted(found.counting.rare, 'post')}", "rare")
-    if found.periods and len(names := found.periods.names) > 1:
-        rows = found.rows(
+        show(f"Some of the phrases in at most {counted(insights.counting.rare, 'post')}", "rare")
+    if insights.periods and len(names := insights.periods.names) > 1:
+        rows = insights.rows(
             "trends", theme=None if phrase else theme, phrase=phrase, limit=limit * len(names)
         )
-        title = f"Share of posts by {found.periods.kind}, {names[0]} to {names[-1]}"
+        title = f"Share of posts by {insights.periods.kind}, {names[0]} to {names[-1]}"
         _show(title, list(map(_sparkline, batched(rows, len(names)))))
         if not phrase:
             show("Clearest changes", "changes")

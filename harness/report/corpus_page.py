@@ -15,20 +15,20 @@ from harness.report.html import page
 from harness.report.marks import reading_aids
 from harness.scoring.phrases import Ints, Numbering
 
-# The page holds every post up to the first limit. Past it, a sample, and a few for each row.
+# The page holds every post up to the first limit. Past it, a sample, and a few for name row.
 WHOLE, SAMPLED, POSTS_PER_ROW = 20_000, 5_000, 2
 _THEMES, _BARS, _ROWS, _RARE = 12, 15, 100, 150
 _CHOICES, _COMPANIONS = 100, 15
 _TRENDS = 8
 
 
-def insights_page(found: Insights, phrase: str | None) -> str:
-    mentions = found.mentions
-    themes = sorted(found.rows("themes"), key=lambda row: (not row["theme"], -row["posts"]))
+def insights_page(insights: Insights, phrase: str | None) -> str:
+    mentions = insights.mentions
+    themes = sorted(insights.rows("themes"), key=lambda row: (not row["theme"], -row["posts"]))
     names = [row["theme"] or NO_THEME for row in themes[:_THEMES]]
     chosen = [mentions.phrases[mentions.columns_of(phrase)[0]]] if phrase else []
     by_theme = {
-        kind: [found.rows(kind, theme=name, limit=limit) for name in names]
+        kind: [insights.rows(kind, theme=name, limit=limit) for name in names]
         for kind, limit in (("phrases", _BARS), ("rare", _RARE))
     }
     choices = [
@@ -37,58 +37,60 @@ def insights_page(found: Insights, phrase: str | None) -> str:
         *(r["phrase"] for t in by_theme["phrases"] for r in t),
     ]
     companions = {
-        each: found.rows("companions", phrase=each, limit=_COMPANIONS)
-        for each in dict.fromkeys(choices)
+        name: insights.rows("companions", phrase=name, limit=_COMPANIONS)
+        for name in dict.fromkeys(choices)
     }
-    scopes = ("within", "across") if found.themed else (None,)
-    pairs = [found.rows("pairs", scope=scope, limit=_ROWS) for scope in scopes]
-    pairs.append(strongest(found, _ROWS))
-    commonest = found.rows("phrases", limit=10 * _ROWS)
-    over_time = _over_time(found, chosen)
+    scopes = ("within", "across") if insights.themed else (None,)
+    pairs = [insights.rows("pairs", scope=scope, limit=_ROWS) for scope in scopes]
+    pairs.append(strongest(insights, _ROWS))
+    commonest = insights.rows("phrases", limit=10 * _ROWS)
+    over_time = _over_time(insights, chosen)
     single = [*by_theme["phrases"], *by_theme["rare"], commonest, over_time["changes"]]
     linked = [
-        *([each] for each in chosen),
+        *([name] for name in chosen),
         *([row["phrase"]] for table in single for row in table),
         *([row["a"], row["b"]] for table in pairs for row in table),
-        *([each, row["phrase"]] for each, table in companions.items() for row in table),
+        *([name, row["phrase"]] for name, table in companions.items() for row in table),
     ]
     data = {
-        "title": f"Insights: {Path(found.source).name}",
-        "size": found.posts,
-        "distinct": len(mentions.phrases),
-        "notes": list(caveats(found)),
-        "themed": found.themed,
-        "rare_posts": found.counting.rare,
-        "rare_count": int((mentions.counts <= found.counting.rare).sum()),
+        "title": f"Insights: {Path(insights.source).name}",
+        "size": insights.posts,
+        "distinct": mentions.distinct,
+        "notes": list(caveats(insights)),
+        "themed": insights.themed,
+        "rare_posts": insights.counting.rare,
+        "rare_count": len(
+            np.unique(mentions.number[mentions.phrase_counts <= insights.counting.rare])
+        ),
         "themes": themes[:_THEMES],
-        "theme_pairs": found.rows("theme-pairs"),
+        "theme_pairs": insights.rows("theme-pairs"),
         "commonest": commonest,
         "pairs": pairs,
         "companions": list(companions.items()),
     }
-    data |= by_theme | over_time | _posts(found, _held(found, linked))
+    data |= by_theme | over_time | _posts(insights, _held(insights, linked))
     return page(str(data["title"]), ("dom", "charts", "highlight", "insights"), data=data)
 
 
-def _over_time(found: Insights, chosen: list[str]) -> dict[str, Table]:
-    if not found.periods or (periods := len(found.periods.names)) < 2:
+def _over_time(insights: Insights, chosen: list[str]) -> dict[str, Table]:
+    if not insights.periods or (periods := len(insights.periods.names)) < 2:
         return {"trends": [], "changes": []}
-    changes = found.rows("changes", limit=_ROWS)
-    rows = [row for row in found.rows("trends") if not row["phrase"]][: _THEMES * periods]
+    changes = insights.rows("changes", limit=_ROWS)
+    rows = [row for row in insights.rows("trends") if not row["phrase"]][: _THEMES * periods]
     moving = [row["phrase"] for row in changes[: _TRENDS // 2]]
-    for phrase in list(dict.fromkeys([*chosen, *moving, *found.mentions.phrases[:_TRENDS]]))[
+    for phrase in list(dict.fromkeys([*chosen, *moving, *insights.mentions.phrases[:_TRENDS]]))[
         :_TRENDS
     ]:
-        rows += found.rows("trends", phrase=phrase, limit=periods)
+        rows += insights.rows("trends", phrase=phrase, limit=periods)
     return {"trends": rows, "changes": changes}
 
 
-def _held(found: Insights, linked: Iterable[list[str]]) -> Ints:
+def _held(insights: Insights, linked: Iterable[list[str]]) -> Ints:
     """The posts that go into the page. Each linked phrase, or pair of them, has some."""
-    mentions = found.mentions
-    if found.posts <= WHOLE:
-        return np.arange(found.posts)
-    held = [np.array(sample(range(found.posts), SAMPLED, 0))]
+    mentions = insights.mentions
+    if insights.posts <= WHOLE:
+        return np.arange(insights.posts)
+    held = [np.array(sample(range(insights.posts), SAMPLED, 0))]
     for phrases in linked:
         fewer, *others = sorted(
             (mentions.posts_with(*mentions.columns_of(p)) for p in phrases), key=len
@@ -99,10 +101,10 @@ def _held(found: Insights, linked: Iterable[list[str]]) -> Ints:
     return np.unique(np.concatenate(held))
 
 
-def _posts(found: Insights, held: Ints) -> dict[str, Any]:
-    mentions, numbers = found.mentions, Numbering()
+def _posts(insights: Insights, held: Ints) -> dict[str, Any]:
+    mentions, numbers = insights.mentions, Numbering()
     posts, rows = list(map(mentions.post, held.tolist())), mentions.matrix[held].sorted_indices()
-    own = numbers.of(rows.indices.tolist())
+    columns = numbers.of(rows.indices.tolist())
     phrases = [
         [mentions.phrases[n], mentions.theme_of(n), int(mentions.counts[n])] for n in numbers
     ]
@@ -114,8 +116,8 @@ def _posts(found: Insights, held: Ints) -> dict[str, Any]:
         "ids": [post[0] for post in posts],
         "texts": [post[1:] for post in posts],
         "vocabulary": phrases,
-        "mentions": own.tolist(),
+        "mentions": columns.tolist(),
         "starts": rows.indptr.tolist(),
-        "periods": found.periods.names if found.periods else [],
-        "period_of": found.periods.of_post[held].tolist() if found.periods else [],
+        "periods": insights.periods.names if insights.periods else [],
+        "period_of": insights.periods.of_post[held].tolist() if insights.periods else [],
     }

@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from harness.data.schema import Schema
-from harness.text.normal import Normaliser, fold, words
+from harness.text.normal import Normaliser, tidy
 
 
 def reading_aids(texts: Iterable[str], schema: Schema, normaliser: Normaliser) -> dict[str, Any]:
-    """The aliases, and the stems of every word of the posts and phrases."""
-    aliases = {fold(alias): fold(name) for name, each in schema.aliases.items() for alias in each}
-    aliases |= {name: name for name in aliases.values()}
+    """The language, the aliases, and the stems of every word of the posts and phrases."""
+    aliases = {
+        tidy(spelling, normaliser.language): normaliser.normal(name)
+        for name, spellings in schema.aliases.items()
+        for spelling in (*spellings, name)
+    }
     chunks = set(" ".join((*texts, *aliases.values())).split())
-    stems, vocabulary = normaliser.stems, sorted(set(words(fold(" ".join(chunks)))))
+    stems, vocabulary = normaliser.stems, set(normaliser.tokens_as_written(" ".join(chunks)))
     return {
+        "language": normaliser.language,
         "aliases": list(aliases.items()),
-        "stems": [[word, stems[word]] for word in vocabulary if stems[word] != word],
+        "stems": [[word, stems[word]] for word in sorted(vocabulary) if stems[word] != word],
     }

@@ -10,7 +10,8 @@ from harness.runtime.memory import Memo
 from harness.text.stems import language_code, stems_of
 from harness.text.tagging import lexicon
 
-_SHORTEST_BASE = 3  # "INS" is not the plural of "in"
+_SHORTEST_BASE = 3
+_SINGULAR_ENDINGS = ("ss", "us", "sis", "itis")
 _NOT_INFLECTED = frozenset(
     ("aids", "news", "lens", "mars", "means", "goods", "odds", "shingles", "hives", "piles",
      "species", "dressing", "earring", "seasoning", "shortening", "stocking", "wicked")
@@ -41,17 +42,17 @@ def _english_base(word: str) -> str:
     singular = _singular(word.removesuffix("'s") or word)
     if singular.endswith(("ing", "ed")) and singular not in _NOT_INFLECTED:
         return _infinitive(singular)
-    return singular
+    # "berries" and "cookies" lose their s alike, so a final "ie" and a final "y" share a key.
+    return singular[:-2] + "y" if singular.endswith("ie") else singular
 
 
 def _singular(word: str) -> str:
-    if word in _NOT_INFLECTED or len(word) <= _SHORTEST_BASE:
+    if word in _NOT_INFLECTED or not word.endswith("s") or word.endswith(_SINGULAR_ENDINGS):
         return word
-    if not word.endswith("s") or word.endswith(("ss", "us", "sis", "itis")):
-        return word
-    # Spelling cannot tell "cookies" from "berries", or "headaches" from "peaches".
-    if word.endswith("ies") and word[:-1] not in lexicon():
-        return word[:-3] + "y" if word[:-3] + "y" in lexicon() else word[:-1]
+    if len(word) <= _SHORTEST_BASE:  # "wds" is a plural, but "gas" and "INS" are not
+        is_plural = len(word) == _SHORTEST_BASE and lexicon().keys().isdisjoint((word, word[:-1]))
+        return word[:-1] if is_plural else word
+    # Spelling cannot tell "headaches" from "peaches", so the lexicon does.
     if word.endswith(("ses", "xes", "zes", "ches", "shes", "oes")) and word[:-1] not in lexicon():
         return word[:-2] if word[:-2] in lexicon() or word.endswith(("sses", "xes")) else word[:-1]
     return word[:-1]

@@ -7,7 +7,7 @@ word. Where that is in doubt the answer is no.
 
 import gzip
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 from pydantic_core import from_json
@@ -44,6 +44,10 @@ def _dictionary(language: str) -> tuple[Mapping[str, int], int]:
         else {}
     )
     return counts, sum(counts.values()) or 1
+
+
+def real_words(language: str) -> Collection[str]:
+    return _dictionary(language)[0]
 
 
 def word_share(word: str, language: str) -> float:

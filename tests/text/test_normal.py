@@ -86,7 +86,8 @@ def test_aliases_and_shares_in_a_script_with_no_spaces():
         "cramp/cramps", "cramp/cramping", "allergy/allergies", "cookie/cookies", "rash/rashes",
         "headache/headaches", "tomato/tomatoes", "dose/doses", "dose/dosing", "virus/viruses",
         "relapse/relapsed", "fry/fried", "fry/frying", "stop/stopped", "vape/vaping",
-        "benzo/benzos", "night sweat/night sweats", "craving/cravings", "crohn/crohn's",
+        "benzo/benzos", "wd/wds", "addy/addies",
+        "night sweat/night sweats", "craving/cravings", "crohn/crohn's",
     ],
 )  # fmt: skip
 def test_inflections_share_a_key(pair):

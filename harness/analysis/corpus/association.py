@@ -1,6 +1,7 @@
 """How much more often two things come together than chance would have it."""
 
 from itertools import pairwise
+from math import exp, lgamma
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ class Association(NamedTuple):
 
     @classmethod
     def of(cls, both: Ints, first: Ints | int, second: Ints | int, posts: int) -> "Association":
-        both, a, b = (np.asarray(each, float) for each in (both, first, second))
+        both, a, b = (np.asarray(count, float) for count in (both, first, second))
         cells = (
             (both, a * b),
             (a - both, a * (posts - b)),
@@ -31,6 +32,22 @@ class Association(NamedTuple):
             terms = (np.where(seen, seen * np.log(seen * posts / due), 0) for seen, due in cells)
             npmi = np.where(both, np.log(both * posts / (a * b)) / np.log(posts / both), -1)
             return cls(a * b / posts, npmi, np.maximum(0, 2 * sum(terms)))
+
+
+def chance_of(both: int, first: int, second: int, posts: int) -> float:
+    """The chance that two independent phrases share this many posts or more.
+
+    This is Fisher's exact test, rounded up: count term of its tail is a smaller share of the one
+    before, so a geometric series bounds their sum.
+    """
+    neither = posts - first - second + both
+    shrink = (first - both) * (second - both) / ((both + 1) * (neither + 1))
+    ways = _log_choose(first, both) + _log_choose(posts - first, second - both)
+    return min(1, exp(ways - _log_choose(posts, second)) / (1 - shrink)) if shrink < 1 else 1
+
+
+def _log_choose(total: int, chosen: int) -> float:
+    return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
 
 
 class Pairs(NamedTuple):
@@ -45,12 +62,12 @@ class Pairs(NamedTuple):
         matrix = matrix[:, kept]
         columns = matrix.T.tocsr()
         work = np.cumsum(columns @ np.diff(matrix.indptr).astype(np.int64)) // _PRODUCTS_AT_ONCE
-        found = [np.zeros((3, 0), int)]
+        blocks = [np.zeros((3, 0), int)]
         for start, end in pairwise([*np.unique(work, return_index=True)[1], len(kept)]):
             block = (columns[start:end] @ matrix).tocoo()
             wanted = (block.data >= least) & (block.row + start < block.col)
             rows = kept[block.row[wanted] + start], kept[block.col[wanted]], block.data[wanted]
-            found.append(np.array(rows))
-        first, second, posts = np.concatenate(found, axis=1)
+            blocks.append(np.array(rows))
+        first, second, posts = np.concatenate(blocks, axis=1)
         order = np.lexsort((second, first, -posts))
         return cls(first[order], second[order], posts[order])

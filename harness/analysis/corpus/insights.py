@@ -30,7 +30,7 @@ class Counting(Strict):
     language: Annotated[str, AfterValidator(language_code)] = "en"
     match: Match = "exact"
     min_posts: PositiveInt = 2
-    """That a pair must share."""
+    """The fewest posts that two phrases must share to be listed as a pair."""
     rare: int = Field(2, ge=1, le=1000)
     """The most posts that a rare phrase is in."""
     period: Literal[Period, "none"] | None = None
@@ -46,13 +46,16 @@ class Insights:
         schema: Schema,
         counting: Counting,
         every: Callable[[], Iterable[Post]],
+        extracted_with: Schema | None = None,
     ) -> None:
         self.source, self.counting = source, counting
         period = counting.period
         dates = (
             None if period == "none" else Dates(counting.date_column, counting.date_order, every)
         )
-        self.mentions = Mentions(posts, schema, counting.language, counting.match, dates)
+        self.mentions = Mentions(
+            posts, schema, counting.language, counting.match, dates, extracted_with
+        )
         if not self.mentions.phrases:
             raise InputError(
                 f"No post in {source} has keyphrases. `harness extract` finds them, and "
@@ -67,11 +70,18 @@ class Insights:
             raise no_dates(counting.date_column)
 
     def __repr__(self) -> str:
-        return f"<Insights: {self.posts} posts, {len(self.mentions.phrases)} phrases>"
+        return f"<Insights: {self.posts} posts, {self.mentions.distinct} phrases>"
 
     @cached_property
     def pairs(self) -> Pairs:
         return Pairs.of(self.mentions.matrix, self.counting.min_posts)
+
+    @cached_property
+    def pairs_of_originals(self) -> Pairs:
+        """The pairs that there would be without reposts."""
+        if len(self.mentions.originals) == self.posts:
+            return self.pairs
+        return Pairs.of(self.mentions.matrix[self.mentions.originals], self.counting.min_posts)
 
     def rows(
         self,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property, reduce
-from itertools import compress
+from itertools import chain, compress
 from tempfile import SpooledTemporaryFile
 from typing import Any, Literal
 from weakref import finalize
@@ -17,15 +17,16 @@ from scipy import sparse
 from harness.data.dates import Dates
 from harness.data.post import Post
 from harness.data.schema import Schema
-from harness.data.themes import ThemeIndex
+from harness.data.themes import Marked, ThemeIndex
 from harness.runtime.errors import InputError
-from harness.scoring.phrases import Ints, Numbering
+from harness.scoring.phrases import Ints, Numbering, paired
 from harness.text.normal import Normaliser
 
 Index = int | np.integer[Any]
 Match = Literal["exact", "stem"]
 
 _UNANSWERED = ("truncated", "refused", "unparseable", "too_long")
+_REPOST_CHARACTERS = 100  # two people may well write the same shorter text
 _TEXT_BYTES = 50_000_000  # held in memory
 
 
@@ -39,15 +40,18 @@ class Mentions:
         language: str,
         match: Match,
         dates: Dates | None,
+        extracted_with: Schema | None = None,
     ) -> None:
+        """`extracted_with` is the schema from which an extraction's phrases took their themes."""
         self.schema, self.normaliser = schema, Normaliser(schema.aliases, language)
-        self._key = self.normaliser.stem if match == "stem" else str
+        self._key = self.normaliser.uninflected if match == "stem" else str
         self.left_out: Counter[str] = Counter()
         self._texts = SpooledTemporaryFile(_TEXT_BYTES)  # noqa: SIM115
         finalize(self, self._texts.close)
         self._ends, starts, written, days = array("q", [0]), array("q", [0]), array("i"), array("i")
         spellings = Numbering()
         seen: set[int] = set()
+        bodies = array("q")
         for post in posts:
             text = to_json([post.id, post.title, post.text])
             if reason := _unusable(post) or (hash(text) in seen and "repeated"):
@@ -59,15 +63,21 @@ class Mentions:
                 [spellings[(p.text, p.theme) if p.theme else p.text] for p in post.keyphrases or ()]
             )
             starts.append(len(written))
+            bodies.append(hash(post.text if len(post.text) >= _REPOST_CHARACTERS else text))
             days.append(day.toordinal() if dates and (day := dates(post)) else 0)
         self.size, self.days = len(days), np.array(days)
         """Each post's day as an ordinal, or 0."""
+        self.originals: Ints = np.unique(bodies, return_index=True)[1]
+        """One post for each distinct text, so that a repost is not among them."""
         shape = self.size, len(spellings)
         as_written = sparse.csr_array((np.ones(len(written), np.int32), written, starts), shape)
-        texts = [each if isinstance(each, str) else each[0] for each in spellings]
-        themes = [None if isinstance(each, str) else each[1] for each in spellings]
+        pairs = ((key, None) if isinstance(key, str) else key for key in spellings)
+        marked = [(self.normaliser.normal(text), theme) for text, theme in pairs]
         del spellings, seen
-        self._merge(as_written, texts, themes)
+        if extracted_with:  # those themes were only looked up, so the present schema decides anew
+            earlier = ThemeIndex(extracted_with, self.normaliser)
+            marked = [(form, None if earlier.of(form) else theme) for form, theme in marked]
+        self._merge(as_written, marked)
 
     def post(self, number: int) -> list[str]:
         """Its id, title and text."""
@@ -97,25 +107,47 @@ class Mentions:
         """For each post, how many phrases of each theme it has."""
         return self.matrix @ _mapping(self.theme, len(self.themes))
 
-    def _merge(self, as_written: Any, texts: list[str], given: list[str | None]) -> None:
-        """A phrase has its own theme; or else the schema's, or the first that any post gives it."""
-        forms = list(map(self.normaliser.normal, texts))
-        index = ThemeIndex(self.schema, self.normaliser)
-        own = [t and index.learn(form, t) for form, t in zip(forms, given, strict=True)]
+    def themes_joined_by_one_phrase(self) -> Any:
+        """For each two themes, the posts in which one and the same phrase is all that they have."""
+        post, column = self.matrix.nonzero()
+        alone = self.by_theme[post, self.theme[column]] == 1
+        post, column = post[alone], column[alone]
+        mention = np.unique(paired(post, self.number[column]), return_inverse=True)[1]
+        links = np.ones(len(post), np.int32), (mention, self.theme[column])
+        themes = sparse.csr_array(links, (len(post), len(self.themes)))
+        return sparse.triu(themes.T @ themes, 1)
+
+    @cached_property
+    def phrase_counts(self) -> Ints:
+        """For each column, the number of posts that have its phrase under any theme."""
+        phrases = self.matrix @ _mapping(self.number, len(self._numbers))
+        return np.asarray(phrases.sign().sum(axis=0)[self.number])
+
+    @property
+    def distinct(self) -> int:
+        """The number of phrases. One with two themes counts once."""
+        return len(np.unique(self.number))
+
+    def _merge(self, as_written: Any, marked: list[Marked]) -> None:
+        """Turn a column for each spelling into a column for each phrase and theme."""
+        index = ThemeIndex(self.schema, self.normaliser, marked)
         self.themes: list[str | None] = [*index.names, None]
         themes = Numbering({name: number for number, name in enumerate(self.themes)})
-        theme = themes.of(each or index.of(form) for each, form in zip(own, forms, strict=True))
-        self._numbers = Numbering()
+        of_spelling = [index.of(form, theme) or (None,) for form, theme in marked]
+        spelling = np.repeat(np.arange(len(marked)), list(map(len, of_spelling)))
+        forms, self._numbers = [form for form, _ in marked], Numbering()
         key = self._numbers.of(map(self._key, forms)).astype(np.int64)
-        merged, column = np.unique(key * len(themes) + theme, return_inverse=True)
+        combined = key[spelling] * len(themes) + themes.of(chain.from_iterable(of_spelling))
+        merged, column = np.unique(combined, return_inverse=True)
         number, theme = np.divmod(merged, len(themes))
         names = (
             list(self._numbers)
             if self._key is str
             else _commonest(key, forms, as_written.sum(axis=0))
         )
-        phrases = [names[each] for each in number.tolist()]
-        matrix = (as_written @ _mapping(column, len(merged))).sign()
+        phrases = [names[n] for n in number.tolist()]
+        links = np.ones(len(column), np.int32), (spelling, column)
+        matrix = (as_written @ sparse.csr_array(links, (len(marked), len(merged)))).sign()
         order = np.array(
             sorted(compress(range(len(phrases)), phrases), key=phrases.__getitem__), int
         )
@@ -140,7 +172,7 @@ def _mapping(targets: Ints, size: int) -> Any:
 
 
 def _commonest(key: Ints, forms: list[str], uses: Ints) -> list[str]:
-    """For each key in turn, the form that is used most."""
-    form = Numbering().of(forms)
-    order = np.lexsort((-np.bincount(form, uses)[form], key))
+    """For each key in turn, the form that is used most, or among equals the first by name."""
+    form = np.unique(np.array(forms, object), return_inverse=True)[1]
+    order = np.lexsort((form, -np.bincount(form, uses)[form], key))
     return [forms[n] for n in order[np.unique(key[order], return_index=True)[1]].tolist()]

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import comb
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from harness.analysis.corpus.association import Association
+from harness.analysis.corpus.association import Association, chance_of
 from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
 from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
 from harness.scoring.metrics import known
-from harness.scoring.phrases import Flags, Ints
+from harness.scoring.phrases import Flags, Ints, paired
 
 if TYPE_CHECKING:
     from harness.analysis.corpus.insights import Insights
@@ -52,8 +53,8 @@ def _named(mentions: Mentions, column: Index) -> dict[str, Any]:
     return {"phrase": mentions.phrases[column], "theme": mentions.theme_of(column)}
 
 
-def _measures(found: Association, row: Index) -> dict[str, Any]:
-    return {name: known(values[row]) for name, values in found._asdict().items()}
+def _measures(association: Association, row: Index) -> dict[str, Any]:
+    return {name: known(values[row]) for name, values in association._asdict().items()}
 
 
 def _themes(corpus: "Insights", only: Only) -> Rows:
@@ -81,7 +82,8 @@ def _phrases(corpus: "Insights", only: Only) -> Rows:
 def _rare(corpus: "Insights", only: Only) -> Rows:
     """By theme; in each, the rarest first, and then as they come in the corpus."""
     mentions = corpus.mentions
-    columns = np.flatnonzero(only.columns(mentions) & (mentions.counts <= corpus.counting.rare))
+    is_rare = mentions.phrase_counts <= corpus.counting.rare
+    columns = np.flatnonzero(only.columns(mentions) & is_rare)
     first_post = mentions.by_phrase.indices[mentions.by_phrase.indptr[columns]]
     for column in columns[
         np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
@@ -99,28 +101,38 @@ def _pairs(corpus: "Insights", only: Only, *, strongest: bool) -> Rows:
     )
     wanted &= mentions.number[first] != mentions.number[second]  # one phrase under two themes
     first, second, posts = first[wanted], second[wanted], posts[wanted]
-    found = Association.of(posts, mentions.counts[first], mentions.counts[second], mentions.size)
+    association = Association.of(
+        posts, mentions.counts[first], mentions.counts[second], mentions.size
+    )
     order = np.arange(len(posts))
     if strongest:
-        order = order[posts > found.expected]
-        order = order[np.argsort(-found.g2[order], kind="stable")]
+        originals = corpus.pairs_of_originals
+        original = np.isin(paired(first, second), paired(originals.first, originals.second))
+        order = order[original & (posts > association.expected)]
+        order = order[np.argsort(-association.g2[order], kind="stable")]
+    tested = comb(int((mentions.counts >= corpus.counting.min_posts).sum()), 2)
     for row in order:
-        yield {
+        pair = {
             "a": mentions.phrases[first[row]],
             "b": mentions.phrases[second[row]],
             "theme_a": mentions.theme_of(first[row]),
             "theme_b": mentions.theme_of(second[row]),
             "posts": int(posts[row]),
-        } | _measures(found, row)
+        } | _measures(association, row)
+        if strongest:
+            a, b = mentions.counts[[first[row], second[row]]].tolist()
+            pair["p"] = min(1.0, tested * chance_of(int(posts[row]), a, b, mentions.size))
+        yield pair
 
 
 def _theme_pairs(corpus: "Insights", only: Only) -> Rows:
-    """A theme goes with itself in a post that has two of its phrases."""
+    """Two themes, or a theme and itself, go together in a post that has a phrase for each."""
     mentions = corpus.mentions
     has = mentions.by_theme.sign()
-    both, twice = (has.T @ has).tocoo(), (mentions.by_theme > 1).sum(axis=0)
+    both = (has.T @ has - mentions.themes_joined_by_one_phrase()).tocoo()
+    twice = (mentions.by_theme > 1).sum(axis=0)
     first, second, sizes = both.row, both.col, has.sum(axis=0)
-    found = Association.of(both.data, sizes[first], sizes[second], mentions.size)
+    association = Association.of(both.data, sizes[first], sizes[second], mentions.size)
     wanted = (first <= second) & (only.of_theme(first) | only.of_theme(second))
     wanted &= second < len(mentions.themes) - 1
     rows = np.flatnonzero(wanted & only.of_scope(mentions, first, second))
@@ -130,7 +142,7 @@ def _theme_pairs(corpus: "Insights", only: Only) -> Rows:
             "theme_a": mentions.themes[a],
             "theme_b": mentions.themes[b],
             "posts": int(twice[a] if a == b else both.data[row]),
-        } | (dict.fromkeys(found._fields) if a == b else _measures(found, row))
+        } | (dict.fromkeys(association._fields) if a == b else _measures(association, row))
 
 
 def _companions(corpus: "Insights", only: Only) -> Rows:
@@ -138,14 +150,14 @@ def _companions(corpus: "Insights", only: Only) -> Rows:
     if only.phrase is None:
         raise InputError("Companions are those of one phrase: pass --phrase.")
     mentions = corpus.mentions
-    own = mentions.posts_with(*only.phrase)
-    columns, posts = np.unique(mentions.matrix[own].indices, return_counts=True)
+    with_phrase = mentions.posts_with(*only.phrase)
+    columns, posts = np.unique(mentions.matrix[with_phrase].indices, return_counts=True)
     wanted = only.of_theme(mentions.theme[columns]) & ~np.isin(columns, only.phrase)
     columns, posts = columns[wanted], posts[wanted]
-    found = Association.of(posts, len(own), mentions.counts[columns], mentions.size)
-    for row in np.lexsort((-found.npmi, -posts)):
-        counts = {"posts": int(posts[row]), "share": float(posts[row] / len(own))}
-        yield _named(mentions, columns[row]) | counts | _measures(found, row)
+    association = Association.of(posts, len(with_phrase), mentions.counts[columns], mentions.size)
+    for row in np.lexsort((-association.npmi, -posts)):
+        counts = {"posts": int(posts[row]), "share": float(posts[row] / len(with_phrase))}
+        yield _named(mentions, columns[row]) | counts | _measures(association, row)
 
 
 def _trends(corpus: "Insights", only: Only) -> Rows:

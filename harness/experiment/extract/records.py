@@ -27,45 +27,51 @@ class Records:
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
         self._learnt = {mark for post in learnt for mark in post.fingerprints()}
         self._normaliser = context.normaliser()
-        self._themes = ThemeIndex(context.schema, self._normaliser)
-        for phrase in (each for post in context.train for each in post.keyphrases or ()):
-            if phrase.theme:
-                self._themes.learn(self._normaliser.normal(phrase.text), phrase.theme)
+        marked = (
+            (self._normaliser.normal(phrase.text), phrase.theme)
+            for post in context.train
+            for phrase in post.keyphrases or ()
+            if phrase.theme
+        )
+        self._themes = ThemeIndex(context.schema, self._normaliser, marked)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return predictions(self._system, [post.unlabelled() for post in posts])
 
     def __call__(self, posts: Sequence[Post]) -> Piece:
-        found = self.predict(posts)
-        calls = [call for each in found for call in each.calls]
+        answers = self.predict(posts)
+        calls = [call for answer in answers for call in answer.calls]
         return Piece(
-            b"".join(map(encoded, map(self._record, posts, found))),
-            Counter(each.status for each in found),
+            b"".join(map(encoded, map(self._record, posts, answers))),
+            Counter(answer.status for answer in answers),
             Counter(call.error for call in calls if call.error),
             sum(call.reply is not None for call in calls),
         )
 
-    def _record(self, post: Post, found: Prediction) -> dict[str, Any]:
+    def _record(self, post: Post, prediction: Prediction) -> dict[str, Any]:
         """A line that reads both as a labelled post and as a prediction."""
         record = post.record()
         for name in filter(record.__contains__, _OURS):
             record[f"post_{name}"] = record.pop(name)
         if "keyphrases" in record:
             record["gold"] = record.pop("keyphrases")
-        record["keyphrases"] = None if found.status == "failed" else self._phrases(found)
-        record["system"], record["status"] = self._system.name, found.status
-        if found.confidence is not None:
-            record["confidence"] = found.confidence
+        record["keyphrases"] = None if prediction.status == "failed" else self._phrases(prediction)
+        record["system"], record["status"] = self._system.name, prediction.status
+        if prediction.confidence is not None:
+            record["confidence"] = prediction.confidence
         if self._learnt and not self._learnt.isdisjoint(post.fingerprints()):
             record["trained_on"] = True
         return record
 
-    def _phrases(self, found: Prediction) -> list[Any]:
+    def _phrases(self, prediction: Prediction) -> list[Any]:
         if self._labels:
-            return list(found.answer)
-        ranked = found.answer if found.decided and not self._k else found.keyphrases
+            return list(prediction.answer)
+        ranked = prediction.answer if prediction.decided and not self._k else prediction.keyphrases
         forms = [form for form in dict.fromkeys(map(self._normaliser.normal, ranked)) if form]
         return [
-            {"text": form, "theme": theme} if (theme := self._themes.of(form)) else form
-            for form in forms[: self._k or found.cut]
+            entry for form in forms[: self._k or prediction.cut] for entry in self._entries(form)
         ]
+
+    def _entries(self, form: str) -> list[Any]:
+        """The phrase once for each of its themes, or as a plain string if it has none."""
+        return [{"text": form, "theme": theme} for theme in self._themes.of(form)] or [form]

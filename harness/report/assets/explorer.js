@@ -7,7 +7,7 @@ const themeName = (theme) => theme ?? NO_THEME;
 const seriesOf = (system) => data.series.flatMap(([name], n) => (name === system ? [n] : []));
 let details;
 
-/** Visit an answer's predicted phrases, then its misses. */
+/** Visit an answer's predicted phrases, then its misses. Each has a list of themes. */
 function eachPhrase(series, post, visit) {
   const { predicted, gold } = data, answer = series * data.ids.length + post;
   for (let n = predicted.starts[answer]; n < predicted.starts[answer + 1]; n++) {
@@ -35,7 +35,7 @@ function phraseTest({ cause, theme, phrase }) {
   const exact = data.forms.includes(wanted);
   const forms = data.forms.map((form, n) =>
     exact ? form === wanted : form.includes(wanted) || foldCase(data.spellings[n]).includes(wanted));
-  return (c, t, p) => causes[c] && themes[t] && forms[p];
+  return (c, t, p) => causes[c] && t.some((n) => themes[n]) && forms[p];
 }
 
 function postsIn({ slice, pair, id }) {
@@ -83,13 +83,13 @@ function drawPost({ post, series, test }) {
 function panel(series, post, test) {
   const [system] = data.series[series], answer = series * data.ids.length + post;
   const marks = [], chips = [];
-  eachPhrase(series, post, (cause, theme, phrase, gold) => {
+  eachPhrase(series, post, (cause, themes, phrase, gold) => {
     const [key, kind, meaning] = data.cause_kinds[cause], form = data.forms[phrase];
     const near = gold >= 0 && data.forms[data.gold.phrase[gold]];
     const remark = [cause > 0 && spaced(key), near && near !== form && `gold: ${near}`];
-    const title = [kind, meaning, data.theme_names[theme]].filter(Boolean).join(" · ");
+    const title = [kind, meaning, ...themes.map((n) => data.theme_names[n])].filter(Boolean).join(" · ");
     marks.push({ form, kind, title }, ...(near && !cause ? [{ form: near, kind, title }] : []));
-    const chosen = test && test(cause, theme, phrase) ? " chosen" : "";
+    const chosen = test && test(cause, themes, phrase) ? " chosen" : "";
     chips.push(h("li", { class: kind + chosen, title },
       h("span", { role: "img", "aria-label": kind }, SIGNS[kind]), ` ${data.spellings[phrase]} `,
       h("small", {}, remark.filter(Boolean).join(", "))));

@@ -1,7 +1,12 @@
 // Finding phrases in a post. This decides only where a mark goes, never what it says.
 
-const WORD = /[\p{L}\p{N}\p{M}_]+(?:[+#]+(?![\p{L}\p{N}]))?/gu;
-const foldCase = (text) => text.normalize("NFKC").toLowerCase().replaceAll("ß", "ss");
+// In a script with no spaces between words, each character is a token, as in harness/text/normal.py.
+const UNSPACED = "\\u0e00-\\u0fff\\u1000-\\u109f\\u1780-\\u17d3\\u3005\\u3041-\\u30fa\\u30fc-\\u30ff\\u3400-\\u9fff" +
+  "\\uac00-\\ud7a3\\u{20000}-\\u{3ffff}";
+const WORD = new RegExp(
+  `[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_])+(?:[+#]+(?![\\p{L}\\p{N}]))?`, "gu");
+const foldCase = (text) => text.normalize("NFKC").toLocaleLowerCase(data.language ?? "en")
+  .replaceAll("ß", "ss").replaceAll("i\u0307", "i");
 const wordsOf = (text) => foldCase(text).match(WORD) ?? [];
 const stems = new Map(data.stems);
 const stemOf = (word) => stems.get(word) ?? word;
@@ -11,16 +16,16 @@ const longestAlias = largest([...aliases.keys()].map((alias) => alias.split(" ")
 
 /** The text's stems with aliases replaced, then as written, each with its characters. */
 function tokensOf(text) {
-  const found = [...text.matchAll(WORD)], folded = found.map((match) => foldCase(match[0]));
+  const matches = [...text.matchAll(WORD)], folded = matches.map((match) => foldCase(match[0]));
   const tokens = [];
-  for (let at = 0, size; at < found.length; at += size) {
-    size = Math.max(1, Math.min(longestAlias, found.length - at));
+  for (let at = 0, size; at < matches.length; at += size) {
+    size = Math.max(1, Math.min(longestAlias, matches.length - at));
     const key = () => folded.slice(at, at + size).join(" ");
     while (size > 1 && !aliases.has(key())) size--;
-    const last = found[at + size - 1], [start, end] = [found[at].index, last.index + last[0].length];
+    const last = matches[at + size - 1], [start, end] = [matches[at].index, last.index + last[0].length];
     for (const word of aliases.get(key()) ?? [key()]) tokens.push({ stem: stemOf(word), start, end });
   }
-  const written = found.map((match, n) =>
+  const written = matches.map((match, n) =>
     ({ stem: stemOf(folded[n]), start: match.index, end: match.index + match[0].length }));
   return aliases.size ? [...tokens, {}, ...written] : written;
 }

@@ -14,6 +14,7 @@ const MEASURES = [
 ];
 const ABOUT_MEASURES = "Expected is the count if the two were independent. NPMI is 0 then, and 1 " +
   "if they always come together. G² is the weight of the evidence.";
+const ABOUT_P = "p allows for every pair that could have been listed: above 0.05, a pair may be chance.";
 
 const named = data.themes.filter((row) => row.theme);
 const THIN = 30; // posts in a period
@@ -59,10 +60,12 @@ function together() {
   const titles = data.themed ? ["Commonest pairs within a theme", "Commonest pairs across themes"] : ["Commonest pairs"];
   return [
     data.themed && themeGrid(),
-    [...titles, "Strongest associations, each phrase once"].map((title, n) => figure(title, ABOUT_MEASURES, table([
+    [...titles, "Strongest associations, each phrase once"].map((title, n) => figure(title,
+      n < titles.length ? ABOUT_MEASURES : `${ABOUT_MEASURES} ${ABOUT_P}`, table([
       ["Phrase", (row) => phraseLink(row.a, row.theme_a)], ...themeColumn("Theme", "theme_a"),
       ["With", (row) => phraseLink(row.b, row.theme_b)], ...themeColumn("Theme", "theme_b"),
       postsColumn((row) => ({ phrase: row.a, theme: ofTheme(row.theme_a), with: row.b, also: ofTheme(row.theme_b) })), ...MEASURES,
+      ...(n < titles.length ? [] : [["p", (row) => (row.p < 0.001 ? "<0.001" : fixed(row.p)), true]]),
     ], data.pairs[n]))),
   ];
 }
@@ -86,7 +89,7 @@ function companions() {
 function rare() {
   const chips = (rows) => h("ul", { class: "phrases" }, rows.map((row) =>
     h("li", { class: "plain" }, phraseLink(row.phrase, row.theme))));
-  const listed = data.rare.flat().length;
+  const listed = new Set(data.rare.flat().map((row) => row.phrase)).size;
   return [
     h("p", { class: "soft" }, `${counted(data.rare_count, "phrase")} in at most ${counted(data.rare_posts, "post")}.`,
       listed < data.rare_count && ` ${whole(listed)} are listed; --table rare gives them all.`),
@@ -139,7 +142,7 @@ function findPosts({ search, period, phrase, theme, with: other, also }) {
   const items = [...data.ids.keys()].filter(searchFor(search)).filter((post) => {
     const own = phrasesOf(post), found = sides.map((fits) => own.filter(fits));
     return (!period || data.periods[data.period_of[post]] === period) &&
-      found.every((each) => each.length) && new Set(found.flat()).size >= sides.length;
+      found.every((each) => each.length) && new Set(found.flat().map(([form]) => form)).size >= sides.length;
   });
   const part = data.ids.length < data.size ? ` of the ${whole(data.ids.length)} in this page` : "";
   return { items, summary: counted(items.length, "post") + part };

@@ -47,18 +47,40 @@ function qualityAgainstCost() {
     scatterChart(shown, title, "F1"));
 }
 
-function themeGrid(title, caption, cause, rate, total) {
+/** One cell for each system and theme. `describe` gives its shade, text and notes from its row. */
+function themeGrid(title, caption, cause, total, describe) {
   const themes = data.theme_names.filter((theme) =>
     data.themes.some((row) => row.theme === theme && row[total])).slice(0, 24);
   return figure(title, caption + overDraws, gridChart(names, themes.map(themeName), (n, column) => {
-    const row = rowOf(data.themes, names[n], "theme", themes[column]), share = row[`${rate}_rate`];
-    const range = `${percent(row[`${rate}_low`])}–${percent(row[`${rate}_high`])}`;
-    const note = `${whole(row[cause])} of ${whole(row[total])}`;
-    return share == null ? null : {
-      shade: share, text: percent(share), note: themes.length > 7 ? note : `${note} · ${range}`,
-      title: `${names[n]}, ${themeName(row.theme)}: ${note} ${cause}, 95% interval ${range}`,
+    const row = rowOf(data.themes, names[n], "theme", themes[column]);
+    if (!row[total]) return null;
+    const { shade, text, note, range } = describe(row);
+    return {
+      shade, text, note: range && themes.length <= 7 ? `${note} · ${range}` : note,
+      title: `${names[n]}, ${themeName(row.theme)}: ${text}, ${note}${range ? `, 95% interval ${range}` : ""}`,
       filters: { system: names[n], theme: themeName(row.theme), cause } };
   }));
+}
+
+const rateCell = (rate, count, total) => (row) => ({
+  shade: row[`${rate}_rate`], text: percent(row[`${rate}_rate`]),
+  note: `${whole(row[count])} of ${whole(row[total])}`,
+  range: `${percent(row[`${rate}_low`])}–${percent(row[`${rate}_high`])}`,
+});
+
+function wrongCountCell(row) {
+  const wrong = data.themes.filter(({ system }) => system === row.system).map((other) => other.spurious);
+  return { shade: row.spurious / (largest(wrong) || 1), text: `${whole(row.spurious)} wrong`,
+    note: `${whole(row.predicted - row.spurious)} right` };
+}
+
+function spuriousByTheme() {
+  const title = "Spurious phrases by theme";
+  return data.themes.some((row) => row.predicted && row.spurious_rate == null)
+    ? themeGrid(title, "These are counts. Some predicted phrases have no known theme, so the share of " +
+      "each theme's phrases that were wrong is unknown.", "spurious", "predicted", wrongCountCell)
+    : themeGrid(title, "The share of a system's phrases in each theme that were wrong.",
+      "spurious", "predicted", rateCell("spurious", "spurious", "predicted"));
 }
 
 function causeGrid(title, outcome) {
@@ -196,10 +218,8 @@ function phraseFailures() {
   return [
     themed && themeGrid("Misses by theme",
       "The share of each theme's gold phrases that a system missed, with its 95% interval.",
-      "missed", "miss", "gold"),
-    themed && folded("Overprediction by theme", () => themeGrid("Spurious phrases by theme",
-      "The share of a system's phrases in each theme that were wrong.",
-      "spurious", "spurious", "predicted")),
+      "missed", "gold", rateCell("miss", "missed", "gold")),
+    themed && folded("Overprediction by theme", spuriousByTheme),
     counts(),
     causeGrid("Why predictions are wrong", "spurious"),
     causeGrid("Why gold phrases are missed", "missed"),

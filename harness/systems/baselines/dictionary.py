@@ -26,7 +26,8 @@ Cues = dict[str, set[Cue]]
 
 
 class _Reading(NamedTuple):
-    stems: list[str]
+    bases: list[str]
+    """The post's words without their inflections."""
     cues: Cues
     times: Counter[str]
     inside_another: set[str]
@@ -60,7 +61,8 @@ class Dictionary(System):
 
 
 class _Learnt:
-    """A search asks for the same one dozens of times, so it is made once and never changed."""
+    """What the dictionary learns from the training posts. A search fits the same dictionary dozens
+    of times, so this is made once and never changed."""
 
     def __init__(self, context: Context) -> None:
         self._normaliser = normaliser = context.normaliser()
@@ -69,15 +71,15 @@ class _Learnt:
         ]
         self.key = Counter(label for gold in self._gold for label in gold)
         self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-        """Labels by their stems, each under its words."""
+        """Labels by their uninflected words, each with its words as written."""
         self._lengths: dict[str, set[int]] = defaultdict(set)
         for label in self.key:
-            if words := normaliser.words(label):
-                stems = tuple(normaliser.stems[word] for word in words)
-                self._families[stems][label] = " ".join(words)
-                self._lengths[stems[0]].add(len(stems))
+            if words := normaliser.tokens(label):
+                bases = tuple(normaliser.bases[word] for word in words)
+                self._families[bases][label] = " ".join(words)
+                self._lengths[bases[0]].add(len(bases))
         readings = list(map(self.read, context.train))
-        self._neighbours = Neighbours([each.stems for each in readings])
+        self._neighbours = Neighbours([reading.bases for reading in readings])
         self._seen, self._when_key = Counter[Cue](), Counter[Cue]()
         for reading, gold in zip(readings, self._gold, strict=True):
             self._seen.update(_cues_of(reading.cues, reading.cues))
@@ -88,19 +90,19 @@ class _Learnt:
 
     def read(self, post: Post) -> _Reading:
         """Find the labels in a post, and any other inflection in which it writes one."""
-        title = self._normaliser.words(post.title)
-        words = title + self._normaliser.words(post.text)
-        stems = [self._normaliser.stems[word] for word in words]
+        title = self._normaliser.tokens(post.title)
+        words = title + self._normaliser.tokens(post.text)
+        bases = [self._normaliser.bases[word] for word in words]
         spans = [
             (start, start + length)
-            for start, stem in enumerate(stems)
-            for length in sorted(self._lengths.get(stem, ()), reverse=True)
-            if tuple(stems[start : start + length]) in self._families
-            and start + length <= len(stems)
+            for start, base in enumerate(bases)
+            for length in sorted(self._lengths.get(base, ()), reverse=True)
+            if tuple(bases[start : start + length]) in self._families
+            and start + length <= len(bases)
         ]
-        reading, reach = _Reading(stems, defaultdict(set), Counter(), set()), 0
+        reading, reach = _Reading(bases, defaultdict(set), Counter(), set()), 0
         for start, end in spans:
-            family, written = tuple(stems[start:end]), " ".join(words[start:end])
+            family, written = tuple(bases[start:end]), " ".join(words[start:end])
             phrases = self._families[family]
             for phrase, spelt in (
                 phrases if written in phrases.values() else phrases | {written: written}
@@ -111,8 +113,8 @@ class _Learnt:
                     cues.add(("in the title", phrase))
                 if spelt == written:
                     cues |= {("as written", phrase), ("family", family)}
-                    cues |= {("word before", "".join(stems[start - 1 : start]))}
-                    cues |= {("word after", "".join(stems[end : end + 1]))}
+                    cues |= {("word before", "".join(bases[start - 1 : start]))}
+                    cues |= {("word after", "".join(bases[end : end + 1]))}
                 if end <= reach:
                     reading.inside_another.add(phrase)
                 reading.times[phrase] += 1
@@ -121,18 +123,20 @@ class _Learnt:
 
     def evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
         """For a training post, its own labels are taken out of every count."""
-        own = {} if leave_out is None else self._gold[leave_out]
-        odds, votes = self._odds(reading.cues, leave_out), self._votes(reading.stems, leave_out)
+        left_out = {} if leave_out is None else self._gold[leave_out]
+        odds, votes = self._odds(reading.cues, leave_out), self._votes(reading.bases, leave_out)
         evidence = {}
         for phrase in dict.fromkeys([*reading.cues, *votes]):
-            key, vote = self.key.get(phrase, 0) - (phrase in own), votes.get(phrase, 0.0)
+            key, vote = self.key.get(phrase, 0) - (phrase in left_out), votes.get(phrase, 0.0)
             known, best = key > 0, [False, 0.0] * len(_CUES)
             for cue in reading.cues.get(phrase, ()):
                 slot = _SLOTS[cue[0]]
                 if not best[slot] or odds[cue] > best[slot + 1]:
                     best[slot], best[slot + 1] = True, odds[cue]
                 if not known and cue[0] == "family":
-                    known = any(self.key[each] > (each in own) for each in self._families[cue[1]])
+                    known = any(
+                        self.key[label] > (label in left_out) for label in self._families[cue[1]]
+                    )
             if known:
                 row = [key > 0, log(1 + key), log(1 + reading.times.get(phrase, 0))]
                 evidence[phrase] = [*row, phrase in reading.inside_another, vote, sqrt(vote), *best]
@@ -148,8 +152,8 @@ class _Learnt:
             odds[cue] = log((yes + 0.5) / (self._seen.get(cue, 0) - out * count - yes + 0.5))
         return odds
 
-    def _votes(self, stems: list[str], leave_out: int | None) -> dict[str, float]:
-        near = self._neighbours.nearest(stems, NEIGHBOURS, leave_out)
+    def _votes(self, bases: list[str], leave_out: int | None) -> dict[str, float]:
+        near = self._neighbours.nearest(bases, NEIGHBOURS, leave_out)
         votes: dict[str, float] = defaultdict(float)
         total = sum(similarity**2 for _, similarity in near)
         for post, similarity in near:
