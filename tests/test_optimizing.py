@@ -7,9 +7,9 @@ import pytest
 import harness
 from harness.scoring.board import samples
 from harness.scoring.racing import Race
+from tests.scoring.test_statistics import make_world, simulate
 from tests.support.files import WORDS, jsonl
 from tests.support.server import Answer, capitals, error
-from tests.test_statistics import make_world, simulate
 
 ADVICE = "List the words in capitals. {{ 7 * 7 }} {% endblock %}"
 

@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 
 from harness.analysis.table import Table
+from harness.data.labels import label_key
 from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
 from harness.scoring.board import f1_resampler
 from harness.scoring.metrics import known, scores, terms
 from harness.scoring.phrases import Flags
-from harness.text.normal import tidy
 
 NO_ANSWER = "(no answer)"
 
@@ -57,6 +57,6 @@ def confusion(alignment: Alignment, schema: Schema) -> Table:
 
 def _has(alignment: Alignment, label: str) -> tuple[Flags, Flags]:
     """For each series and post: whether the answer has the label, and whether the gold does."""
-    is_label = np.array([form == tidy(label) for form in alignment.phrases.forms])
+    is_label = np.array([form == label_key(label) for form in alignment.phrases.forms])
     said = alignment.per_answer(is_label[alignment.predicted.form]) > 0
     return said, alignment.gold_per_answer(is_label[alignment.gold.form]) > 0

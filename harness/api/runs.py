@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +27,7 @@ from harness.report.payload import Payload
 from harness.report.publication import publish
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk, collecting_rarely
-from harness.runtime.paths import bundled, replacing, write_text
+from harness.runtime.paths import bundled, replacing
 from harness.systems.base import System
 
 Where = str | Path
@@ -36,9 +37,8 @@ Where = str | Path
 def run(experiment: Where | None = None, /, **settings: Any) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's."""
     chosen = Experiment.load(experiment, **settings)
-    if chosen.out:
-        folder.check_free(chosen.out, overwrite=chosen.overwrite)
-    return _save(runner.run(chosen), chosen)
+    with folder.claimed(chosen.out, overwrite=chosen.overwrite) if chosen.out else nullcontext():
+        return _save(runner.run(chosen), chosen)
 
 
 @collecting_rarely()
@@ -125,7 +125,7 @@ def messages(
     with study.context() as context:
         system = built(chosen, wanted.model_copy(update={"refine": None}), Model(model="any"))
         entrant = study.enter(system, replace(context, client=Rehearsal(context.client)))
-        requests = entrant.task([target.unlabelled()]).requests()
+        requests = entrant.task([study.blinded(target)]).requests()
     return requests[0].messages if requests else ()
 
 
@@ -150,8 +150,6 @@ def _opened(run: Run | Where) -> Run:
 def _save(result: Run, experiment: Experiment) -> Run:
     out = result.folder = experiment.out or folder.new_folder(experiment.name or "run")
     with bulk():
-        folder.save_data(result, out)
-        write_text(out / folder.SCORES, to_csv(result.rows("scores"), result.signature))
-        write_report(result)
-        folder.seal(result, out)
+        scores = to_csv(result.rows("scores"), result.signature)
+        folder.save(result, out, {folder.SCORES: scores, folder.REPORT: Payload(result).page()})
     return result

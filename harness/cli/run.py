@@ -22,6 +22,7 @@ INCOMPLETE = 3
 @options.prompting
 @click.option("--repeats", type=int, help="Draws of examples.  [default: 1]")
 @options.flag("--race", help="Stop calling the systems that are clearly behind.")
+@options.flag("--silver", help="Allow an extraction as the gold; the signature says so.")
 @options.scoring
 @options.calls
 @options.executor

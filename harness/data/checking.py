@@ -6,7 +6,7 @@ from itertools import chain
 
 from pydantic import BaseModel
 
-from harness.data.dataset import copies
+from harness.data.copies import copy_groups
 from harness.data.gathering import Placed
 from harness.data.offsets import spells
 from harness.data.post import Post
@@ -42,7 +42,7 @@ def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
     places = defaultdict(list)
     for place, post in placed:
         places[post.id].append(place)
-    groups = [[posts[n] for n in group] for group in copies(posts) if len(group) > 1]
+    groups = [[posts[n] for n in group] for group in copy_groups(posts) if len(group) > 1]
     errors = {
         "duplicate ids": [f"{id}: {', '.join(at[:5])}" for id, at in places.items() if len(at) > 1],
         "overlap between splits": [_named(g) for g in groups if len({p.split for p in g}) > 1],

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, Posi
 
 from harness.data.anonymising import PHONE, Anonymiser
 from harness.data.cells import is_true
-from harness.data.dataset import copies
+from harness.data.copies import copy_groups
 from harness.data.dates import DateOrder, Dates, no_dates
 from harness.data.exports.reddit import DELETED_LATER
 from harness.data.gathering import Merge, merged
@@ -161,7 +161,7 @@ def _moved(phrase: Keyphrase, old: str, new: str, clean: Callable[[str], str]) -
 
 def _split(posts: list[Post], shares: dict[str, float], seed: int) -> list[Post]:
     """Each group of copies goes whole to the split that is furthest from its share."""
-    groups = copies(posts)
+    groups = copy_groups(posts)
     random.Random(seed).shuffle(groups)
     room = {name: share / sum(shares.values()) * len(posts) for name, share in shares.items()}
     for group in sorted(groups, key=len, reverse=True):

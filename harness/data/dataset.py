@@ -3,7 +3,7 @@
 import hashlib
 import random
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -136,39 +136,19 @@ def is_test(post: Post, source: str | Path) -> bool:
     return (post.split or split_in_name(Path(source))) == "test"
 
 
-def copies(posts: Sequence[Post]) -> list[list[int]]:
-    """The posts' indices in groups, where each post is with its copies and with theirs."""
-    leader = list(range(len(posts)))
+def sample(
+    items: Sequence[T], limit: int | None, seed: int, only: Callable[[T], bool] | None = None
+) -> list[T]:
+    """A seeded sample in file order, of `only` the items that pass that test.
 
-    def head(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = leader[leader[index]]
-            index = leader[index]
-        return index
-
-    first: dict[str, int] = {}
-    for index, post in enumerate(posts):
-        for mark in post.fingerprints():
-            ours, theirs = head(index), head(first.setdefault(mark, index))
-            leader[max(ours, theirs)] = min(ours, theirs)
-    groups: dict[int, list[int]] = {}
-    for index in range(len(posts)):
-        groups.setdefault(head(index), []).append(index)
-    return list(groups.values())
-
-
-def sample(posts: Sequence[T], limit: int | None, seed: int) -> list[T]:
-    """A seeded sample in file order. A larger one contains every smaller one, so replies carry."""
-    order = list(range(len(posts)))
+    A larger sample contains every smaller one, so the smaller one's cached replies are used again.
+    """
+    order = list(range(len(items)))
     if limit is not None:
         random.Random(seed).shuffle(order)
-    return [posts[index] for index in sorted(order[:limit])]
-
-
-def without_copies(pool: Sequence[Post], posts: Iterable[Post]) -> list[Post]:
-    """The posts of `pool` whose text is not that of any of `posts`."""
-    taken = {mark for post in posts for mark in post.fingerprints()} if pool else set()
-    return [post for post in pool if taken.isdisjoint(post.fingerprints())]
+    if only:
+        order = [position for position in order if only(items[position])]
+    return [items[position] for position in sorted(order[:limit])]
 
 
 def _refuse_repeats(placed: Iterable[tuple[str, Post]], source: str) -> None:

@@ -1,5 +1,7 @@
 """Classification: a post's labels take the place of its keyphrases, so all else stays the same."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,23 +12,49 @@ from harness.data.post import Keyphrase, Post
 from harness.data.readers.rows import blank, column_key
 from harness.data.schema import Label, Schema
 from harness.runtime.errors import InputError, suggest
-from harness.text.normal import tidy
+from harness.text.normal import Normaliser, tidy
 
 MOST_LABELS = 200
 YES_NO = dict.fromkeys(("1", "1.0", "yes", "y", "true"), True) | dict.fromkeys(
     ("0", "0.0", "no", "n", "false"), False
 )
+_NUMBER = re.compile(r"([+-]?\d+)(?:\.0*)?")
+
+
+def label_key(label: str) -> str:
+    """Labels with one key are one label: `Pain` and `pain`, or `1` and `1.0`, but not `-1`."""
+    bare = unicodedata.normalize("NFKC", label).strip().replace("\u2212", "-")
+    if number := _NUMBER.fullmatch(bare):
+        return number[1].removeprefix("+")
+    return tidy(bare) or bare
+
+
+class LabelNormaliser(Normaliser):
+    """Class labels are compared whole, by their keys. They have no aliases and no inflections."""
+
+    def normal(self, phrase: str) -> str:
+        return label_key(phrase)
+
+    def stem(self, normal: str) -> str:
+        return normal
+
+    def uninflected(self, normal: str) -> str:
+        return normal
+
+
+def normaliser_for(schema: Schema, language: str) -> Normaliser:
+    return (LabelNormaliser if schema.answer else Normaliser)(schema.aliases, language)
 
 
 def classified(
-    datasets: Sequence[Dataset], columns: Sequence[str], schema: Schema
+    datasets: Sequence[Dataset], columns: Sequence[str], schema: Schema, separator: str | None
 ) -> tuple[list[Dataset], Schema]:
     """The datasets with these columns as their gold, and the schema of that task.
 
     Columns of yes and no are each one label. Any other column holds the labels' names.
     """
     posts = [post for each in datasets for post in each]
-    cells = {column: _cells(posts, column) for column in columns}
+    cells = {column: list(map(_unlisted, _cells(posts, column))) for column in columns}
     flags = all(
         str(c).strip().lower() in YES_NO for own in cells.values() for c in own if not blank(c)
     )
@@ -40,9 +68,11 @@ def classified(
             "With several --label columns, each must hold only yes and no, or 1 and 0."
         )
     else:
-        gold = _named(cells[columns[0]], schema)
-    defined = {tidy(name): (name, label) for name, label in schema.labels.items()}
-    used = {tidy(name): name for own in ([columns] if flags else gold[::-1]) for name in own or ()}
+        gold = _named(cells[columns[0]], schema, separator)
+    defined = {label_key(name): (name, label) for name, label in schema.labels.items()}
+    used = {
+        label_key(name): name for own in ([columns] if flags else gold[::-1]) for name in own or ()
+    }
     for form in used.keys() - defined.keys() if defined and not flags else ():
         raise InputError(
             f"The schema has no label {used[form]!r}. {suggest(used[form], schema.labels)}"
@@ -57,13 +87,13 @@ def classified(
     kind = (
         "binary" if flags and len(columns) == 1 else "one" if one_each and not flags else "several"
     )
-    spelt, hidden = {tidy(name): name for name in labels}, set(map(column_key, columns))
+    spelt, hidden = {label_key(name): name for name in labels}, set(map(column_key, columns))
     relabelled = iter(
         post.model_copy(
             update={
                 "keyphrases": own
                 if own is None
-                else tuple(Keyphrase(spelt[tidy(n)], spelt[tidy(n)]) for n in own),
+                else tuple(Keyphrase(spelt[label_key(n)], spelt[label_key(n)]) for n in own),
                 "annotations": {},
                 "metadata": {k: v for k, v in post.metadata.items() if column_key(k) not in hidden},
             }
@@ -88,10 +118,14 @@ def _cells(posts: Sequence[Post], column: str) -> list[Any]:
         "keyphrases",
         *USUAL_NAMES["keyphrases"],
     ):  # read as keyphrases already
-        lists = [None if post.keyphrases is None else post.gold for post in posts]
-        flags = all(len(own) == 1 and own[0].lower() in YES_NO for own in lists if own is not None)
-        return [own and own[0] for own in lists] if flags else lists
+        return [None if post.keyphrases is None else post.gold for post in posts]
     raise InputError(f"The posts have no column {column!r}. {suggest(column, sorted(names))}")
+
+
+def _unlisted(cell: Any) -> Any:
+    """An annotation tool exports a single choice, such as yes or no, as a list of one."""
+    is_flag = isinstance(cell, list) and len(cell) == 1 and str(cell[0]).lower() in YES_NO
+    return cell[0] if is_flag else cell
 
 
 def _flagged(row: dict[str, Any]) -> list[str] | None:
@@ -100,10 +134,42 @@ def _flagged(row: dict[str, Any]) -> list[str] | None:
     return [column for column, cell in row.items() if YES_NO[str(cell).strip().lower()]]
 
 
-def _named(cells: list[Any], schema: Schema) -> list[list[str] | None]:
-    known, column = set(map(tidy, schema.labels)), ListColumn(lambda: cells)
+def _named(cells: list[Any], schema: Schema, separator: str | None) -> list[list[str] | None]:
+    """Each cell's labels. A cell that is the name of a label in the schema is never split."""
+    known = set(map(label_key, schema.labels))
+    cells = [[c] if isinstance(c, str) and label_key(c) in known else c for c in cells]
+    texts = [cell for cell in cells if isinstance(cell, str) and not _is_literal(cell)]
     try:
-        lists = [[c] if isinstance(c, str) and tidy(c) in known else column.split(c) for c in cells]
-        return [own if own is None else [as_text(name).strip() for name in own] for own in lists]
+        if not (separator or known or _commas_separate(texts)):
+            texts = [text.replace(",", "") for text in texts]
+            separator = None if any(re.search(r"[;|\n]", text.strip()) for text in texts) else ";"
+        column = ListColumn(lambda: texts, separator)
+        lists = map(column.split, cells)
+        return [names and [as_text(name).strip() for name in names] for names in lists]
     except ValueError as error:
         raise InputError(f"In the label column, {error}.") from None
+
+
+def _is_literal(cell: str) -> bool:
+    return cell.lstrip().startswith(("[", "(", "{"))
+
+
+def _commas_separate(cells: Sequence[str]) -> bool:
+    """Whether commas divide labels, as in "pain, sleep", or are in a name, as in "Pain, chronic".
+
+    They divide labels if what follows a comma in one cell comes first in another.
+    """
+    pieces = {piece.strip() for cell in set(cells) for piece in re.split(r"[;|\n]", cell)}
+    lists = [[part.strip() for part in piece.split(",")] for piece in sorted(pieces)]
+    with_commas = [parts for parts in lists if len(parts) > 1]
+    later = {part for parts in with_commas for part in parts[1:]}
+    if {label_key(parts[0]) for parts in lists} & set(map(label_key, later - {""})):
+        return True
+    one_name = all(parts[0][:1].isupper() and parts[1][:1].islower() for parts in with_commas)
+    followed = {label_key(parts[0]) for parts in with_commas}
+    if one_name or followed.isdisjoint(label_key(parts[0]) for parts in lists if len(parts) == 1):
+        return False
+    raise ValueError(
+        f"{', '.join(with_commas[0])!r} could be one label or several. Pass --separator comma if "
+        "it is several, or --separator semicolon if it is one"
+    )

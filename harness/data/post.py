@@ -6,15 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from harness.text.normal import fold, words
-
 MAX_POST_CHARACTERS = 2_000_000
 MAX_PHRASES = 2_000
 _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("development", "val", "valid", "validation"), "dev"
 )
 _OWN_FIELDS = ("id", "title", "text", "split", "keyphrases", "annotations")
-_DISTINCTIVE_WORDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,12 +80,6 @@ class Post(BaseModel):
         if self.keyphrases is None and not self.annotations:
             return self
         return self.model_copy(update={"keyphrases": None, "annotations": {}})
-
-    def fingerprints(self) -> set[str]:
-        """Posts that share one are copies: the same words, or the same body under a new title."""
-        body = words(fold(self.text))
-        whole = " ".join(words(fold(self.title)) + body) or self.content
-        return {whole, " ".join(body)} if len(body) >= _DISTINCTIVE_WORDS else {whole}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Post":

@@ -43,6 +43,7 @@ class Change(BaseModel, defer_build=True):
     low: float | None
     high: float | None
     p: float
+    p_any_draw: float | None
     regression: bool
     improved: list[MovedPost]
     regressed: list[MovedPost]
@@ -84,6 +85,7 @@ def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> R
                 low=known(found.low),
                 high=known(found.high),
                 p=found.p,
+                p_any_draw=found.p_any_draw,
                 regression=found.value < 0 and found.p < ALPHA,
                 improved=[post for post in moved if post.after > post.before],
                 regressed=[post for post in moved if post.after < post.before],

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness.data.post import Post
+from harness.data.silver import extracted_by
 from harness.experiment.manifest import parts_of
 from harness.experiment.usage import Usage
 from harness.runtime.progress import counted
@@ -33,12 +34,17 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
     if not rivals:
         return []
     best = ranked(scores)[0].system
-    if level := [name for name, each in rivals.items() if each.p >= ALPHA]:
+    ahead = [name for name, comparison in rivals.items() if comparison.p < ALPHA]
+    draws = max(score.draws for score in scores)
+    scope = f" over the {draws} draws that were made" if draws > 1 else ""
+    if level := [name for name in rivals if name not in ahead]:
         others = "any other system" if len(level) == len(rivals) > 2 else _listed(level)
-        lines = [f"{best} scores highest, but cannot be told from {others}."]
+        lines = [f"{best} scores highest{scope}, but cannot be told from {others}."]
     else:
         others = next(iter(rivals)) if len(rivals) == 1 else "every other system"
-        lines = [f"{best} is ahead of {others} (p < {ALPHA})."]
+        lines = [f"{best} is ahead of {others}{scope} (p < {ALPHA})."]
+    if draws > 1 and ahead:
+        lines.append(_for_any_draw(best, {name: rivals[name] for name in ahead}))
     if needed := next(iter(rivals.values())).posts_needed:
         lines.append(
             f"Detecting a {DETECTABLE} difference between the top two with 80% power takes about "
@@ -47,23 +53,38 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
     return lines
 
 
+def _for_any_draw(best: str, beaten: dict[str, Comparison]) -> str:
+    unsure = [name for name, pair in beaten.items() if (pair.p_any_draw or 0) >= ALPHA]
+    if not unsure:
+        return f"For any draw, {best} is also ahead of {_listed(list(beaten))} (p < {ALPHA})."
+    return (
+        f"For any draw, these few cannot show that {best} is ahead of {_listed(unsure)}. "
+        "More --repeats could."
+    )
+
+
 def caveats(
     usage: Sequence[Usage],
     described: dict[str, dict[str, Any]],
     scored: Sequence[Post],
-    *,
-    reasons: bool = True,
+    set_apart: Sequence[str],
 ) -> Iterator[str]:
     """What a reader must know before quoting the scores."""
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
         yield "These posts are synthetic and model-labelled: they prove nothing about models."
+    if systems := extracted_by(scored):
+        yield (
+            f"The gold is the output of {_listed(systems)}. These scores measure agreement with "
+            "it, and not accuracy."
+        )
     if scored and not any(post.content for post in scored):
         yield "The posts have no text. The scores hold, but causes that look in the text do not."
     failing = [each for each in usage if "failed" in each.statuses]
     for each in failing:
         reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")
-        lacks = f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}"
-        yield f"{lacks}: {reason}." if reasons else f"{lacks}."
+        yield f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}: {reason}."
+    if set_apart:
+        yield f"Left out of the ranking for having answered too few posts: {_listed(set_apart)}."
     if failing:
         yield (
             f"The run is incomplete: scores cover the {len(scored):,} of {usage[0].posts:,} posts "

@@ -1,7 +1,9 @@
 """The run folder: all that it takes to audit a run after its inputs have changed."""
 
 import json
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -15,8 +17,10 @@ from harness.experiment.manifest import FORMAT, Manifest
 from harness.experiment.result import Run
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
+from harness.runtime.locks import locked_folder
 from harness.runtime.memory import bulk
 from harness.runtime.paths import write_text
+from harness.runtime.staging import current, has_files, staged
 from harness.scoring.board import Score
 from harness.scoring.phrases import Numbering
 
@@ -26,35 +30,37 @@ MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
     "predictions.jsonl",
     "messages.jsonl",
 )
+_DATA = (GOLD, PREDICTIONS, MESSAGES)
 SCORES, REPORT = "scores.csv", "report.html"
 _OPTIONAL = {"cut": None, "confidence": None, "chances": (), "overruled": None, "shown": ()}
 
 
-def check_free(folder: Path, *, overwrite: bool) -> None:
-    """An unfinished run may be replaced, since that is how it resumes; nothing else may."""
+@contextmanager
+def claimed(folder: Path, *, overwrite: bool) -> Iterator[None]:
+    """Lock the folder for a run. An incomplete run may be replaced, which is how it resumes."""
     if any(place.is_file() for place in (folder, *folder.parents)):
         raise InputError(
             f"{folder} cannot be a folder: a file is in the way. Choose another --out."
         )
-    if (folder / MANIFEST).exists():
-        if read_manifest(folder).complete and not overwrite:
+    with locked_folder(folder):
+        if not current(folder, MANIFEST).exists():
+            for path in filter(Path.exists, (folder / name for name in (*_DATA, SCORES, REPORT))):
+                raise InputError(f"{path} is not from a run. Choose another --out.")
+        elif read_manifest(folder).complete and not overwrite:
             raise InputError(
                 f"{folder} holds a finished run. Choose another --out, or pass --overwrite."
             )
-        return
-    for name in (GOLD, PREDICTIONS, MESSAGES, SCORES, REPORT):
-        if (folder / name).exists():
-            raise InputError(f"{folder / name} is not from a run. Choose another --out.")
+        yield
 
 
 def check_marked(folder: Path, mark: str) -> Path:
     """A folder may be written if it is empty, or if its experiment file, which is returned,
     starts with the `mark` that the same command left."""
-    experiment = folder / "experiment.yaml"
+    experiment = current(folder, "experiment.yaml")
     ours = experiment.is_file() and experiment.read_bytes().startswith(mark.encode())
-    if folder.is_file() or (folder.exists() and any(folder.iterdir()) and not ours):
+    if folder.is_file() or (has_files(folder) and not ours):
         raise InputError(f"{folder} already holds other files. Choose another --out.")
-    return experiment
+    return folder / experiment.name
 
 
 def new_folder(name: str) -> Path:
@@ -72,27 +78,26 @@ def new_folder(name: str) -> Path:
     return folder
 
 
-def save_data(run: Run, folder: Path) -> None:
-    """Write what cannot be worked out again. The folder stays unfinished until `seal`."""
-    _write_manifest(run.manifest.model_copy(update={"complete": False}), folder)
-    messages = Numbering()
-    write_lines(folder / PREDICTIONS, _prediction_records(run, messages))
-    write_lines(folder / MESSAGES, (message._asdict() for message in messages))
-    write_lines(folder / GOLD, (post.record() for post in run.posts))
-
-
-def seal(run: Run, folder: Path) -> None:
-    _write_manifest(run.manifest, folder, summary=run.summary.model_dump(mode="json"))
+def save(run: Run, folder: Path, derived: Mapping[str, str]) -> None:
+    """Write the run, and the `derived` files by name, in one step. The folder must be claimed."""
+    with staged(folder) as draft:
+        messages = Numbering()
+        write_lines(draft / PREDICTIONS, _prediction_records(run, messages))
+        write_lines(draft / MESSAGES, (message._asdict() for message in messages))
+        write_lines(draft / GOLD, (post.record() for post in run.posts))
+        for name, text in derived.items():
+            write_text(draft / name, text)
+        record = run.manifest.model_dump(mode="json", by_alias=True)
+        record["checksums"] = {name: _checksum(draft / name) for name in _DATA}
+        record["summary"] = run.summary.model_dump(mode="json")
+        write_text(draft / MANIFEST, to_json(record, indent=2).decode() + "\n")
 
 
 def located(folder: str | Path) -> Path:
     """A search's folder stands for the test run inside it."""
     inner = Path(folder, "test")
-    return (
-        inner
-        if (inner / MANIFEST).exists() and not Path(folder, MANIFEST).exists()
-        else Path(folder)
-    )
+    is_search = current(inner, MANIFEST).exists() and not current(Path(folder), MANIFEST).exists()
+    return inner if is_search else Path(folder)
 
 
 def load(folder: str | Path, cache: str | Path | None = None) -> Run:
@@ -100,17 +105,25 @@ def load(folder: str | Path, cache: str | Path | None = None) -> Run:
     manifest = read_manifest(folder)
     try:
         with bulk():
-            posts = [Post.from_record(record) for record in _read_lines(folder / GOLD)]
+            record = _read_record(folder)
+            for name, checksum in record.get("checksums", {}).items():
+                if _checksum(current(folder, name)) != checksum:
+                    raise ValueError(f"{name} has been cut short or changed")
+            posts = list(map(Post.from_record, _read_lines(current(folder, GOLD))))
             predictions = _read_predictions(folder, posts)
+            _check_counts(record, predictions)
     except (OSError, ValueError, LookupError, TypeError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{folder} is damaged ({reason}). Run the experiment again.") from error
+        reason = f"it lacks {error}" if type(error) is KeyError else str(error).partition("\n")[0]
+        raise InputError(
+            f"{folder} is damaged ({reason}). Run the experiment again with --overwrite; cached "
+            "replies cost nothing."
+        ) from error
     return Run(manifest, posts, predictions, folder, Path(cache) if cache else None)
 
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        record = json.loads((folder / MANIFEST).read_bytes())
+        record = _read_record(folder)
         if record["format"] <= FORMAT:
             return Manifest.model_validate(record)
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -121,13 +134,29 @@ def read_manifest(folder: Path) -> Manifest:
 
 def sealed_scores(folder: Path) -> list[Score]:
     """The scores as the run first gave them."""
-    summary = json.loads((folder / MANIFEST).read_bytes())["summary"]
-    return list(map(Score.model_validate, summary["scores"]))
+    return list(map(Score.model_validate, _read_record(folder)["summary"]["scores"]))
 
 
-def _write_manifest(manifest: Manifest, folder: Path, **more: Any) -> None:
-    record = manifest.model_dump(mode="json", by_alias=True) | more
-    write_text(folder / MANIFEST, to_json(record, indent=2).decode() + "\n")
+def _read_record(folder: Path) -> Any:
+    return json.loads(current(folder, MANIFEST).read_bytes())
+
+
+def _checksum(path: Path) -> int:
+    """A CRC-32 that stays the same when git converts the file's line endings."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block.replace(b"\r", b""), checksum)
+    return checksum
+
+
+def _check_counts(record: dict[str, Any], predictions: Predictions) -> None:
+    """The files must hold what the summary counted. Folders without checksums rely on this."""
+    if "summary" not in record:
+        raise ValueError("it was interrupted while it was being written")
+    counted = {row["system"]: (row["draws"], row["posts"]) for row in record["summary"]["systems"]}
+    if counted != {name: (len(draws), len(draws[0])) for name, draws in predictions.items()}:
+        raise ValueError(f"{GOLD} or {PREDICTIONS} has been cut short or changed")
 
 
 def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any]]:
@@ -159,9 +188,9 @@ def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any
 
 
 def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
-    messages = [Message(**record) for record in _read_lines(folder / MESSAGES)]
+    messages = [Message(**record) for record in _read_lines(current(folder, MESSAGES))]
     found: dict[str, dict[int, dict[str, Prediction]]] = {}
-    for record in _read_lines(folder / PREDICTIONS):
+    for record in _read_lines(current(folder, PREDICTIONS)):
         for call in record["calls"]:
             call["messages"] = tuple(messages[line] for line in call["messages"])
         draw = found.setdefault(record["system"], {}).setdefault(record["repeat"], {})

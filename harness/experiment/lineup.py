@@ -24,7 +24,11 @@ def lineup(experiment: Experiment) -> list[System]:
     systems = [built(experiment, each, model) for model in experiment.models for each in prompts]
     systems += map(baseline, experiment.baselines)
     with bulk():
-        systems += [each for path in experiment.predictions for each in read_predictions(path)]
+        systems += [
+            system
+            for path in experiment.predictions
+            for system in read_predictions(path, experiment.columns)
+        ]
     systems += [_named(experiment, each) for each in experiment.systems]
     if not systems:
         raise InputError("There is nothing to run: pass --model, --baseline or --predictions.")

@@ -13,6 +13,7 @@ from harness.scoring.racing import Race
 from harness.systems.base import Context
 
 _DROPPED = Prediction(status="dropped")
+_MOST_FAILED_SHARE = 0.1
 
 
 def race(study: Study, entrants: Sequence[Entrant], empty: Run, context: Context) -> Predictions:
@@ -31,11 +32,19 @@ def race(study: Study, entrants: Sequence[Entrant], empty: Run, context: Context
             for kept, draw in zip(whole, draws, strict=True):
                 for place, each in zip(batch, draw, strict=True):
                     kept[place] = each
-        scored = empty.alike([study.posts[n] for n in batch], answers)
-        # A system that answers nothing has not lost; the race goes on without it.
-        failing |= answers.keys() - scored.scored_systems
+        # A system that lacks many answers has not lost, and must not shrink the others' sample.
+        failing |= {name for name, [draw, *_] in answers.items() if _lacks_many(draw)}
         contest.running = [name for name in contest.running if name not in failing]
-        if contest.running and scored.scored_posts and end < len(order):
+        racing = {name: answers[name] for name in contest.running}
+        scored = empty.alike([study.posts[n] for n in batch], racing)
+        failing |= set(scored.set_apart_systems)
+        contest.running = scored.scored_systems
+        if contest.running and end < len(order):
             terms = samples(scored.primary, study.experiment.average)
             contest.observe({name: each.mean(axis=0) for name, each in terms.items()})
     return found
+
+
+def _lacks_many(predictions: Sequence[Prediction]) -> bool:
+    failed = sum(prediction.status == "failed" for prediction in predictions)
+    return failed > _MOST_FAILED_SHARE * len(predictions)

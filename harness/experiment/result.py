@@ -13,8 +13,10 @@ from harness.analysis.audit import Audit
 from harness.analysis.review import inexact_matches
 from harness.analysis.table import Table, frame
 from harness.data.dataset import Dataset
+from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, Predictions
+from harness.data.silver import extracted_by
 from harness.experiment import tables
 from harness.experiment.manifest import Manifest
 from harness.experiment.settings import Scoring
@@ -24,13 +26,14 @@ from harness.runtime.documents import validate
 from harness.runtime.errors import IncompleteError
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import Matcher
-from harness.scoring.phrases import Phrases
+from harness.scoring.phrases import Flags, Phrases
 from harness.text.embeddings import Encoder
-from harness.text.normal import Normaliser
 from harness.text.spelling import Speller
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LEAST_SHARE_OF_POSTS = 0.5
 
 
 class Run:
@@ -59,16 +62,12 @@ class Run:
             for name, draws in predictions.items()
             if any(p.status == "dropped" for p in draws[0])
         ]
-        # A system that answered nothing is left out, so that the others can still be compared.
-        self.scored_systems = [
-            name
-            for name, flags in answered.items()
-            if flags.any() and name not in self.dropped_systems
-        ]
-        self.normaliser = Normaliser(manifest.schema_.aliases, self.scoring.language)
-        shared = [answered[name] for name in self.scored_systems]
-        self._shared = np.all(shared, axis=0).tolist() if shared else []
+        finished = {k: flags for k, flags in answered.items() if k not in self.dropped_systems}
+        self.scored_systems, self._shared = _comparable(finished)
+        self.set_apart_systems = [name for name in finished if name not in self.scored_systems]
+        """Those that answered too few posts to be ranked with the others."""
         self.scored_posts = list(compress(posts, self._shared))
+        self.normaliser = normaliser_for(manifest.schema_, self.scoring.language)
 
     def __repr__(self) -> str:
         return (
@@ -132,8 +131,12 @@ class Run:
             "seed": scoring.seed,
             "harness": __version__,
         }
+        if extracted_by(self.scored_posts):
+            parts["gold"] = "silver"
         if "semantic" in scoring.match:
-            parts["semantic"] = f"{scoring.encoder}>={scoring.semantic_threshold}"
+            encoder = Path(scoring.encoder or "")  # a folder is named without its private path
+            name = encoder.name if encoder.is_absolute() or encoder.is_dir() else scoring.encoder
+            parts["semantic"] = f"{name}>={scoring.semantic_threshold}"
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
     def rows(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> Table:
@@ -153,3 +156,21 @@ class Run:
         scoring = validate(Scoring, self.scoring.model_dump() | settings)
         manifest = self.manifest.model_copy(update={"scoring": scoring})
         return Run(manifest, self.posts, self.predictions, self.folder, self.cache)
+
+
+def _comparable(answered: dict[str, Flags]) -> tuple[list[str], list[bool]]:
+    """The systems that are ranked together, and which posts all of them answered.
+
+    Systems join in order of how many posts they answered. One that would leave the others with
+    fewer than half of the posts is set apart.
+    """
+    names = sorted(answered, key=lambda name: -answered[name].sum())
+    if not (names and answered[names[0]].any()):
+        return [], []
+    shared, members = answered[names[0]], set()
+    least = _LEAST_SHARE_OF_POSTS * shared.sum()
+    for name in names:
+        if (narrowed := shared & answered[name]).sum() >= least:
+            shared = narrowed
+            members.add(name)
+    return [name for name in answered if name in members], shared.tolist()

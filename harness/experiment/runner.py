@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import __version__
 from harness.analysis.table import Table
 from harness.data.dataset import Dataset
+from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.experiment.entrants import Entrant, perform
 from harness.experiment.lineup import lineup
@@ -38,10 +39,13 @@ def run(experiment: Experiment) -> Run:
         raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
     study = Study(experiment)
     systems = lineup(experiment)
+    _check(systems, study)
     if experiment.encoder:  # a missing extra or model must show before any call is paid for
         Encoder(experiment.encoder, cache_folder(experiment.cache))
     if skipped := len(study.data) - len(study.data.labelled()):
         note(f"Not scored, having no labels: {counted(skipped, 'post')}. `[]` means no keyphrases.")
+    if study.gold_columns:
+        note(f"Hidden from systems, as they give the gold away: {', '.join(study.gold_columns)}.")
     if len(splits := {post.split or "(none)" for post in study.posts}) > 1:
         note(f"Scoring these splits together: {', '.join(sorted(splits))}. --split chooses one.")
     if doubt := language_doubt((post.content for post in study.posts), experiment.language):
@@ -59,6 +63,17 @@ def run(experiment: Experiment) -> Run:
     result = Run(made, study.posts, predictions, cache=experiment.cache)
     result.datasets = {name: given for name, given in experiment if isinstance(given, Dataset)}
     return result
+
+
+def _check(systems: Sequence[System], study: Study) -> None:
+    for system in systems:
+        for name in {part.name for part in system.parts()}.intersection(study.extracted_by):
+            raise InputError(
+                f"The gold in {study.data.source} is the output of {name}, so {system.name} would "
+                "be scored against its own answers. Leave it out of this run."
+            )
+        if isinstance(system, Imported):
+            system.check(study.posts)
 
 
 def dry_run(experiment: Experiment) -> list[Estimate]:
@@ -85,7 +100,7 @@ def reference_free(experiment: Experiment) -> Table:
     if not (own or experiment.predictions):
         raise InputError(f"No post in {data.source} has keyphrases. Pass --predictions.")
     posts = data.posts if experiment.predictions else data.labelled()
-    blank = Dataset(post.model_copy(update={"keyphrases": (), "split": None}) for post in posts)
+    blank = Dataset(Post(id=p.id, title=p.title, text=p.text, keyphrases=()) for p in posts)
     systems = [] if experiment.predictions else [Imported(Path(data.source).stem, [own], {})]
     result = run(experiment.model_copy(update={"data": blank, "systems": systems}))
     return [

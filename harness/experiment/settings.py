@@ -18,6 +18,7 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     WrapValidator,
     field_validator,
+    model_validator,
 )
 
 from harness.data.columns import Layout
@@ -96,6 +97,8 @@ class Scoring(Strict):
     embeddings: bool | str = False
     """Find synonyms and compute the embedding metrics. A string names the encoder."""
     semantic_threshold: float = Field(0.75, gt=0, le=1)
+    silver: bool = False
+    """Allow the gold to be another system's output. The signature then says so."""
 
     @property
     def encoder(self) -> str | None:
@@ -144,8 +147,10 @@ class Experiment(Scoring, Prompting):
         given = {name: value for name, value in overrides.items() if value is not None}
         for name in given.keys() & {"data", "train"}:
             if not isinstance(given[name], str | Path):
-                layout = validate(cls, {"columns": given.get("columns", {})}).columns
-                given[name] = Dataset.of(given[name], layout)
+                reading = {
+                    key: given[key] for key in given.keys() & {"columns", "encoding", "label"}
+                }
+                given[name] = Dataset.of(given[name], validate(cls, reading).layout())
         options = validate(cls, given)
         if path is None:
             return options
@@ -158,6 +163,15 @@ class Experiment(Scoring, Prompting):
             update=update | {"columns": written.columns.model_copy(update=named)}
         )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _encoding_of_columns(cls, values: Any) -> Any:
+        """`encoding` may stand on its own, as the option does."""
+        if not (isinstance(values, dict) and "encoding" in values):
+            return values
+        rest = {name: value for name, value in values.items() if name != "encoding"}
+        return rest | {"columns": dict(rest.get("columns") or {}, encoding=values["encoding"])}
+
     @field_validator("models")
     @classmethod
     def _weights_beside(cls, models: tuple[Model, ...], info: ValidationInfo) -> tuple[Model, ...]:
@@ -168,6 +182,11 @@ class Experiment(Scoring, Prompting):
             return model
 
         return tuple(map(located, models))
+
+    def layout(self) -> Layout:
+        """How the posts are read. Cells of class labels are kept whole, to be split as labels."""
+        layout = self.columns.model_copy(update={"separator": "\0"} if self.label else {})
+        return layout.for_labels(self.label)
 
     def scoring(self) -> Scoring:
         chosen = Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})

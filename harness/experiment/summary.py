@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from harness.analysis.classes import confusion, per_label
 from harness.analysis.deferral import deferral
 from harness.analysis.table import Table
-from harness.data.prediction import Predictions
+from harness.data.prediction import Prediction, Predictions
 from harness.experiment import findings
 from harness.experiment.usage import Usage
 from harness.scoring.agreement import pairwise_counts, pairwise_f1
@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 
 
 class PartialScore(BaseModel, defer_build=True):
-    """Of a system that a race dropped, on the posts that it had answered by then."""
+    """Of a system that is not in the ranking, on the posts that it answered."""
 
     system: str
     posts: int
     f1: float | None
     best_f1: float | None
-    """The winner's, on the same posts."""
+    """The winner's on the same posts, if it answered them all."""
 
 
 class Summary(BaseModel, defer_build=True):
@@ -38,6 +38,7 @@ class Summary(BaseModel, defer_build=True):
     scores: list[Score] = Field(default_factory=list)
     comparisons: list[Comparison] = Field(default_factory=list)
     dropped: list[PartialScore] = Field(default_factory=list)
+    set_apart: list[PartialScore] = Field(default_factory=list)
     annotator_f1: float | None = None
     """One annotator against another, on the scored posts that have several."""
     causes: Table = Field(default_factory=list)
@@ -61,7 +62,7 @@ def summarise(run: "Run") -> Summary:
         signature=run.signature,
         scored_posts=len(run.scored_posts),
         systems=usage,
-        notes=list(findings.caveats(usage, described, run.scored_posts)),
+        notes=list(findings.caveats(usage, described, run.scored_posts, run.set_apart_systems)),
     )
     if not run.scored_posts:
         return found
@@ -71,6 +72,7 @@ def summarise(run: "Run") -> Summary:
     best = findings.ranked(found.scores)[0].system
     found.verdict = findings.verdict(found.scores, found.comparisons)
     found.dropped = [_partial(run, name, best) for name in run.dropped_systems]
+    found.set_apart = [_partial(run, name, best) for name in run.set_apart_systems]
     found.annotator_f1 = _annotator_f1(run)
     found.causes, found.themes = run.audit.causes.table(scoring.average), run.audit.themes.table
     cascades = [name for name in run.scored_systems if "second" in described[name]]
@@ -82,16 +84,18 @@ def summarise(run: "Run") -> Summary:
 
 
 def _partial(run: "Run", name: str, best: str) -> PartialScore:
-    asked = [n for n, each in enumerate(run.predictions[name][0]) if each.status != "dropped"]
-    both = {
-        system: [[draw[n] for n in asked] for draw in run.predictions[system]]
-        for system in (name, best)
-    }
-    part = run.alike([run.posts[n] for n in asked], both)
-    f1 = {score.system: score.f1 for score in findings.ranked(part.summary.scores)}
-    return PartialScore(
-        system=name, posts=len(part.scored_posts), f1=f1.get(name), best_f1=f1.get(best)
-    )
+    answered = [
+        position
+        for position, draws in enumerate(zip(*run.predictions[name], strict=True))
+        if all(prediction.status not in ("failed", "dropped") for prediction in draws)
+    ]
+
+    def f1(system: str) -> float | None:
+        draws = [[draw[position] for position in answered] for draw in run.predictions[system]]
+        part = run.alike([run.posts[position] for position in answered], {system: draws})
+        return part.summary.scores[0].f1 if answered and part.complete else None
+
+    return PartialScore(system=name, posts=len(answered), f1=f1(name), best_f1=f1(best))
 
 
 def _annotator_f1(run: "Run") -> float | None:
@@ -104,11 +108,29 @@ def _annotator_f1(run: "Run") -> float | None:
 
 def _deferral(run: "Run", cascade: str) -> Table:
     """For the first draw."""
-    scoring, second = run.scoring, run.manifest.systems[cascade]["second"]
+    scoring = run.scoring
 
     def align(parts: Predictions) -> Alignment:
         matcher = run.matcher_for(Phrases(run.scored_posts, parts, run.normaliser))
         return Alignment(matcher, scoring.match[0], scoring.k[0])
 
-    alone = run.scored(second)[0] if second in run.scored_systems else None
-    return deferral(cascade, run.scored(cascade)[0], alone, align, scoring.average)
+    return deferral(cascade, run.scored(cascade)[0], _alone(run, cascade), align, scoring.average)
+
+
+def _alone(run: "Run", cascade: str) -> list[Prediction] | None:
+    """The answers of the cascade's second system, if that very system also ran on its own.
+
+    A name does not show this, since the same name may stand for other settings. The two must have
+    the same description, and the same answers for the posts that were deferred.
+    """
+    described, final = run.manifest.systems, run.scored(cascade)[0]
+    second = described[cascade]["members"][1]
+    for name in run.scored_systems:
+        alone = run.scored(name)[0]
+        # A user's own system may describe nothing but its class.
+        named = second.keys() != {"class"} or name == described[cascade]["second"]
+        alike = named and all(described[name].get(key) == value for key, value in second.items())
+        pairs = zip(final, alone, strict=True)
+        if alike and all(a.overruled is None or a.answer == b.answer for a, b in pairs):
+            return alone
+    return None

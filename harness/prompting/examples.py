@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from harness.data.copies import Fingerprint
+from harness.data.pool import Pool
 from harness.data.post import Post
 from harness.runtime.memory import Memo
 from harness.text.embeddings import Encoder
@@ -18,27 +20,37 @@ class Examples(Protocol):
         """For each post, its examples. They are never the post itself or a copy of it."""
 
 
-class _Pool:
-    def __init__(self, pool: Sequence[Post], count: int) -> None:
-        self._pool, self._count = list(pool), count
-        self._marks = Memo[int, set[str]](lambda index: self._pool[index].fingerprints())
+class _Selector:
+    def __init__(self, posts: Sequence[Post], count: int) -> None:
+        pool = Pool.of(posts)
+        self._posts, self._count = list(pool.draw_order), count
+        self._may_show, self._held_out = pool.may_show, pool.held_out
+        self._fingerprints = Memo[int, Fingerprint](
+            lambda position: Fingerprint(self._posts[position]), most=2000
+        )
 
     def _first(self, order: Iterable[int], post: Post, most_empty: int) -> list[Post]:
-        chosen: list[Post] = []
-        taken = post.fingerprints()
-        for index in order:
+        """The first examples in this order that may be shown for the post."""
+        barred = [Fingerprint(post)]
+        # A long post may be asked about in pieces, and a piece is no copy of the whole.
+        if (whole := self._held_out.get(post.id, post)).text != post.text:
+            barred.append(Fingerprint(whole))
+        chosen: dict[Fingerprint, Post] = {}
+        for position in order:
             if len(chosen) == self._count:
                 break
-            example = self._pool[index]
-            if not example.keyphrases and sum(not each.keyphrases for each in chosen) == most_empty:
+            example, empty = self._posts[position], sum(not p.keyphrases for p in chosen.values())
+            if not self._may_show(example) or (not example.keyphrases and empty == most_empty):
                 continue
-            if taken.isdisjoint(self._marks[index]):
-                chosen.append(example)
-                taken |= self._marks[index]
-        return chosen
+            fingerprint = self._fingerprints[position]
+            if not any(map(fingerprint.is_copy, barred)) and not any(
+                map(fingerprint.is_exact_copy, chosen)
+            ):
+                chosen[fingerprint] = example
+        return list(chosen.values())
 
 
-class RandomExamples(_Pool):
+class RandomExamples(_Selector):
     """One seeded draw, shown to every post, so that all prompts share their prefix.
 
     A post that is itself in the draw gets the next in line instead. At most one example is empty:
@@ -47,13 +59,13 @@ class RandomExamples(_Pool):
 
     def __init__(self, pool: Sequence[Post], count: int, seed: str) -> None:
         super().__init__(pool, count)
-        random.Random(seed).shuffle(self._pool)
+        random.Random(seed).shuffle(self._posts)
 
     def choose(self, posts: Sequence[Post]) -> list[list[Post]]:
-        return [self._first(range(len(self._pool)), post, most_empty=1) for post in posts]
+        return [self._first(range(len(self._posts)), post, most_empty=1) for post in posts]
 
 
-class SimilarExamples(_Pool):
+class SimilarExamples(_Selector):
     """The nearest labelled posts, nearest last: by TF-IDF cosine, or by embedding."""
 
     def __init__(
@@ -62,9 +74,9 @@ class SimilarExamples(_Pool):
         super().__init__(pool, count)
         self._normaliser, self._embed = normaliser, embed
         if embed:
-            self._vectors = embed([post.content for post in pool])
+            self._vectors = embed([post.content for post in self._posts])
         else:
-            self._index = Neighbours(list(map(self._stems, pool)))
+            self._index = Neighbours(list(map(self._stems, self._posts)))
 
     def choose(self, posts: Sequence[Post]) -> list[list[Post]]:
         if self._embed:

@@ -108,22 +108,29 @@ class Template:
     def _explain(self, error: Exception, post: Post) -> str:
         where = self._source.place_of_error()
         problem = str(error).rstrip(".") + "."
-        if field := re.search(r"SimpleNamespace object' has no attribute '(\w+)'", problem):
+        if field := re.search(r"_VisiblePost object' has no attribute '(\w+)'", problem):
             problem = f"post {post.id!r} has no field {field[1]!r}. " + (
                 "A template cannot see the labels of the post it is asked about; `examples` has "
                 "labelled posts."
                 if field[1] in ("keyphrases", "annotations", "gold")
-                else suggest(field[1], vars(_visible(post)))
+                else f"{suggest(field[1], vars(_visible(post)))} A column that holds a copy of the "
+                "labels is hidden from templates."
             )
         elif name := re.match(r"'(\w+)' is undefined", problem):
             problem += " " + suggest(name[1], _VARIABLES)
         return f"{where}: {problem}"
 
 
-def _visible(post: Post, **labels: Any) -> SimpleNamespace:
+class _VisiblePost(SimpleNamespace):
+    def __str__(self) -> str:
+        """`{{ post }}` is its content, and never its metadata, which may name the author."""
+        return str(self.content)
+
+
+def _visible(post: Post, **labels: Any) -> _VisiblePost:
     """A copy of what a template may read. It holds no path back to the post."""
     own = {"id": post.id, "title": post.title, "text": post.text, "content": post.content}
-    return SimpleNamespace(**{**post.metadata, **own, "metadata": post.metadata, **labels})
+    return _VisiblePost(**{**post.metadata, **own, "metadata": post.metadata, **labels})
 
 
 def _answer(kind: str | None, output: Output, items: Sequence[str], reasoning: str = "") -> str:

@@ -1,18 +1,20 @@
 """Asking for labels in place of phrases, and reading them from a reply."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
 
-from harness.data.labels import YES_NO
+from harness.data.labels import YES_NO, label_key
 from harness.data.schema import Schema
 from harness.prompting.replies import Parsed, object_schema, parse_reply, without_thoughts
-from harness.text.normal import fold
 
 _FIELD = re.compile(r"(?:final[ _])?(?:answer|labels?|class|category)", re.IGNORECASE)
 _MARKED = re.compile(rf"\b{_FIELD.pattern}\b[\"'*_ ]*(?::|\bis\b)", re.IGNORECASE)
+# A word or a whole number, with its sign, that stands alone or is followed by punctuation.
+_FIRST_WORD = re.compile(r"\W*?([-\u2212]?\d[\d.]*(?<!\.)|[^\W\d]+)(?:\W*$|\s*[.,:;!(](?!\d))")
 _NOTHING = re.compile(r"\W*(?:none)?\W*")
 
 
@@ -59,16 +61,33 @@ def _answer(reply: str, *, cut: bool) -> str | None:
 
 
 def _labels(said: str, schema: Schema) -> tuple[str, ...] | None:
-    said = fold(said)
     if schema.answer == "binary":
-        first = re.match(r"\W*(\w+)(?:\W*$|\s*[.,:;!(])", said)
-        verdict = YES_NO.get(first[1]) if first else None
+        first = _FIRST_WORD.match(said)
+        verdict = YES_NO.get(first[1].lower()) if first else None
         return None if verdict is None else tuple(schema.labels) * verdict
-    names = {fold(name): name for name in schema.labels}
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    found = tuple(
-        dict.fromkeys(names[m] for m in re.findall(rf"(?<!\w)(?:{longest_first})(?!\w)", said))
-    )
+    by_key = {label_key(name): name for name in schema.labels}
+    if whole := by_key.get(label_key(said)):
+        return (whole,)
+    names = sorted(schema.labels, key=len, reverse=True)
+    mentions = re.finditer(_mentions(tuple(names)), _folded(said))
+    labels = tuple(dict.fromkeys(names[(mention.lastindex or 1) - 1] for mention in mentions))
     if schema.answer == "one":
-        return found if len(found) == 1 else None
-    return found if found or _NOTHING.fullmatch(said) else None
+        return labels if len(labels) == 1 else None
+    return labels if labels or _NOTHING.fullmatch(said.lower()) else None
+
+
+@lru_cache(4)
+def _mentions(names: tuple[str, ...]) -> str:
+    """A pattern with a group for each label. The label `1` is in neither `-1` nor `1.5`."""
+    patterns = []
+    for name in map(_folded, names):
+        words = re.split(r"(?<=\w)[ -](?=\w)", name)  # inside a name, a hyphen is a space
+        unsigned = r"(?<!-)(?<!\d\.)" if name[:1].isdigit() else ""
+        patterns.append(f"{unsigned}({'[ -]'.join(map(re.escape, words))})")
+    return rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w|\.\d*[1-9]|[+-](?!\w))"
+
+
+def _folded(text: str) -> str:
+    """In lower case, with one kind of hyphen, which is kept because it may be a minus sign."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(re.sub("[\u2010-\u2015\u2212]", "-", text).split())

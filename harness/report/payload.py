@@ -1,7 +1,6 @@
 """The data inside the HTML report. The page only draws and filters; it matches nothing itself."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,12 @@ from harness.analysis import review, slices
 from harness.analysis.causes import MEANINGS, Cause
 from harness.analysis.table import Table
 from harness.data.dataset import sample
-from harness.experiment.findings import against_best, caveats, ran_with, ranked
+from harness.experiment.findings import against_best, ran_with, ranked
 from harness.experiment.result import Run
 from harness.report.html import page
 from harness.report.marks import reading_aids
-from harness.scoring.phrases import Ints, Numbering
+from harness.report.redaction import Redaction
+from harness.scoring.phrases import Flags, Ints, Numbering
 
 # The explorer holds every post up to these limits, and past them a much smaller sample.
 EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
@@ -24,10 +24,10 @@ ROWS_PER_SYSTEM = 15
 
 
 class Payload:
-    """With `withheld`, which maps phrases to what may be shown, no text is included."""
+    """With a `redaction`, the page is for publication and holds no text of any post."""
 
-    def __init__(self, run: Run, withheld: Callable[[str], str] | None = None) -> None:
-        self._run, self._private, self._shown = run, withheld is not None, withheld or str
+    def __init__(self, run: Run, redaction: Redaction | None = None) -> None:
+        self._run, self._redaction, self._private = run, redaction, redaction is not None
         self.title = run.manifest.settings.get("name") or "Keyphrase extraction"
         self._posts = np.zeros(0, int)
         if run.scored_posts:
@@ -45,8 +45,7 @@ class Payload:
     def _overview(self) -> dict[str, Any]:
         run, summary = self._run, self._run.summary
         rivals = against_best(summary.scores, summary.comparisons)
-        unsaid = {"errors"} if self._private else set()
-        data = summary.model_dump(exclude={"run": True, "systems": {"__all__": unsaid}}) | {
+        data = summary.model_dump(exclude={"run"}) | {
             "title": self.title,
             "created": run.manifest.created[:10],
             "private": self._private,
@@ -54,9 +53,6 @@ class Payload:
             "against_best": {name: each.p for name, each in rivals.items()},
             "ran_with": {each.system: ran_with(each) for each in summary.systems},
         }
-        if self._private:  # a provider's error message may quote a post
-            about = summary.systems, run.manifest.systems, run.scored_posts
-            data["notes"] = list(caveats(*about, reasons=False))
         return data | (self._findings() | self._explorer() if run.scored_posts else {})
 
     def _details(self) -> dict[str, Any]:
@@ -82,17 +78,14 @@ class Payload:
         return {
             "cause_kinds": [[c.key, c.outcome, MEANINGS.get(c, "")] for c in Cause],
             "blind_spots": self._leading(run.rows("blind-spots")),
-            "spurious": self._leading(run.rows("spurious")),
+            "spurious": self._leading(self._publishable(run.rows("spurious"))),
             "slices": run.rows("slices", by=columns),
             "slice_posts": {
                 f"{column}: {value}": np.flatnonzero(np.isin(self._posts, members)).tolist()
                 for column in columns
                 for value, members in run.audit.groups(column).items()
             },
-            "label_gaps": [
-                row | {"phrase": self._shown(row["phrase"])}
-                for row in review.label_gaps(run.primary, run.audit.causes, ROWS)
-            ],
+            "label_gaps": self._publishable(review.label_gaps(run.primary, run.audit.causes, ROWS)),
             "match_count": len(matches),
             "matches": [
                 row | {"ids": [self._place[id] for id in row["ids"] if id in self._place]}
@@ -106,18 +99,35 @@ class Payload:
         for row in table:
             seen[row["system"]] += 1
             if seen[row["system"]] <= ROWS_PER_SYSTEM:
-                kept.append(row | {"phrase": self._shown(row["phrase"])})
+                kept.append(row)
         return kept
+
+    def _publishable(self, table: Table) -> Table:
+        """Of the rows about wrong phrases, a publication keeps those about the schema's terms."""
+        if not (redaction := self._redaction):
+            return table
+        normal = self._run.normaliser.normal
+        return [row for row in table if normal(row["phrase"]) in redaction.schema_terms]
+
+    def _vocabulary(self, predicted: Flags, gold: Flags) -> tuple[list[str], Ints]:
+        """The spellings in the page, and which one each predicted and each gold phrase has."""
+        alignment, phrases = self._run.primary, self._run.primary.phrases
+        written = [phrases.spellings[n] for n in alignment.predicted.written[predicted].tolist()]
+        if self._redaction:
+            ids = [phrases.posts[post].id for post in alignment.post[predicted].tolist()]
+            written = list(map(self._redaction.phrase, ids, written))
+        written += [phrases.spellings[n] for n in alignment.gold.written[gold].tolist()]
+        spellings = Numbering()
+        numbers = spellings.of(written)
+        return list(spellings), numbers
 
     def _explorer(self) -> dict[str, Any]:
         alignment, audit = self._run.primary, self._run.audit
         phrases = alignment.phrases
         ours = np.isin(alignment.post, self._posts)
         gold = np.isin(alignment.gold.owner, self._posts)
-        written = np.concatenate([alignment.predicted.written[ours], alignment.gold.written[gold]])
-        spellings, first, number = np.unique(written, return_index=True, return_inverse=True)
-        forms = np.concatenate([alignment.predicted.form[ours], alignment.gold.form[gold]])[first]
-        shown = [self._shown(phrases.forms[form]) for form in forms.tolist()]
+        spellings, number = self._vocabulary(ours, gold)
+        shown = list(map(phrases.normaliser.normal, spellings))
         related = audit.causes.related[ours]
         posts = [phrases.posts[post] for post in self._posts.tolist()]
         texts = [*(post.content for post in posts), *shown]
@@ -126,7 +136,7 @@ class Payload:
             "theme_names": audit.themes.names,
             "ids": [post.id for post in posts],
             "texts": [[] if self._private else [post.title, post.text] for post in posts],
-            "spellings": [self._shown(phrases.spellings[n]) for n in spellings.tolist()],
+            "spellings": spellings,
             "forms": shown,
             "statuses": [phrases.answers[answer].status for answer in self._answers.tolist()],
             "predicted": {

@@ -1,47 +1,88 @@
 """A run without post text, prompts or raw replies: fit to publish, and still rescorable."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from harness.data.dataset import is_test
+from harness.data.prediction import Predictions
+from harness.data.silver import MARKS, extracted_by
 from harness.experiment import folder
 from harness.experiment.result import Run
 from harness.report.export import to_csv
 from harness.report.payload import Payload
-from harness.report.withholding import Withheld
+from harness.report.redaction import Redaction, without_paths
 from harness.runtime.lines import write_lines
+from harness.runtime.locks import locked_folder
 from harness.runtime.paths import write_text
+from harness.runtime.staging import staged
 
 _MARK = "# Score these predictions again with: harness run experiment.yaml\n"
 
 
 def publish(run: Run, out: Path) -> Path:
     experiment = folder.check_marked(out, _MARK)
-    withheld, schema = Withheld(run), run.manifest.schema_
+    redaction = Redaction(run)
+    public, predictions = redaction.without_paths(), redaction.predictions()
     settings = {"data": folder.GOLD, "predictions": folder.PREDICTIONS, "schema": "schema.yaml"}
     settings |= run.scoring.model_dump(mode="json", exclude_none=True)
-    write_text(experiment, _MARK + yaml.safe_dump(settings, sort_keys=False))
-    themes = {name: list(theme.keyphrases) for name, theme in schema.themes.items()}
-    aliases = {name: list(each) for name, each in schema.aliases.items()}
-    words = {"themes": themes, "aliases": aliases, "terms": run.manifest.known_terms}
-    write_text(out / "schema.yaml", yaml.safe_dump(words, sort_keys=False, allow_unicode=True))
-    source = run.manifest.settings.get("data", "")
-    gold = (
-        {"id": post.id, "text": "", "keyphrases": post.record()["keyphrases"]}
-        | ({"split": "test"} if is_test(post, source) else {})
-        for post in run.posts
-    )
-    write_lines(out / folder.GOLD, gold)
-    predictions = (
-        {"system": system, "id": post.id, "repeat": repeat, "status": each.status, "cut": each.cut}
-        | {"keyphrases": list(map(withheld, each.keyphrases))}
-        | ({"chances": each.chances} if each.chances else {})
-        for system, draws in run.predictions.items()
-        for repeat, draw in enumerate(draws)
-        for post, each in zip(run.posts, draw, strict=True)
-    )
-    write_lines(out / folder.PREDICTIONS, predictions)
-    write_text(out / folder.SCORES, to_csv(run.rows("scores"), run.signature))
-    write_text(out / folder.REPORT, Payload(run, withheld).page())
+    if isinstance(run.scoring.embeddings, str):
+        settings["embeddings"] = without_paths(run.scoring.embeddings)
+    texts = {
+        experiment.name: _MARK + _yaml(settings),
+        "schema.yaml": _yaml(_schema(run, predictions)),
+        folder.SCORES: to_csv(public.rows("scores"), public.signature),
+        folder.REPORT: Payload(public, redaction).page(),
+    }
+    with locked_folder(out), staged(out) as draft:
+        write_lines(draft / folder.GOLD, _gold_records(run))
+        write_lines(draft / folder.PREDICTIONS, _prediction_records(run, predictions))
+        for name, text in texts.items():
+            write_text(draft / name, text)
     return out / folder.REPORT
+
+
+def _schema(run: Run, predictions: Predictions) -> dict[str, Any]:
+    """Fuzzy matching needs to know which words are real, but only of the published phrases."""
+    schema, normal = run.manifest.schema_, run.normaliser.normal
+    answers = (answer for draws in predictions.values() for draw in draws for answer in draw)
+    phrases = {phrase for answer in answers for phrase in answer.keyphrases}
+    phrases.update(phrase for post in run.posts for phrase in post.gold)
+    published = {word for phrase in phrases for word in normal(phrase).split()}
+    known = {word for term in run.manifest.known_terms for word in normal(term).split()}
+    return {
+        "themes": {name: list(theme.keyphrases) for name, theme in schema.themes.items()},
+        "aliases": {name: list(aliases) for name, aliases in schema.aliases.items()},
+        "terms": sorted({*schema.terms, *(known & published)}),
+    }
+
+
+def _gold_records(run: Run) -> Iterator[dict[str, Any]]:
+    source = run.manifest.settings.get("data", "")
+    for post in run.posts:
+        record = {"id": post.id, "text": "", "keyphrases": post.record()["keyphrases"]}
+        if is_test(post, source):
+            record["split"] = "test"
+        if extracted_by([post]):
+            record |= {mark: without_paths(str(post.metadata[mark])) for mark in MARKS}
+        yield record
+
+
+def _prediction_records(run: Run, predictions: Predictions) -> Iterator[dict[str, Any]]:
+    for system, draws in predictions.items():
+        for repeat, draw in enumerate(draws):
+            for post, prediction in zip(run.posts, draw, strict=True):
+                yield {
+                    "system": system,
+                    "id": post.id,
+                    "repeat": repeat,
+                    "status": prediction.status,
+                    "cut": prediction.cut,
+                    "keyphrases": prediction.keyphrases,
+                } | ({"chances": prediction.chances} if prediction.chances else {})
+
+
+def _yaml(values: dict[str, Any]) -> str:
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

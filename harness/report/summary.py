@@ -22,7 +22,7 @@ _THEMES_SHOWN = 6
 def show_summary(summary: Summary) -> None:
     if summary.scores:
         _ranking(summary)
-        _dropped(summary)
+        _partial_scores(summary)
         _other_settings(summary)
         (_labels if summary.labels else _themes)(summary)
         _deferred(summary)
@@ -92,6 +92,7 @@ def _ranking(summary: Summary) -> None:
         "R": [cell(score.recall) for score in scores],
         "per post": [f"{score.predicted_per_post:.1f}" for score in scores],
         "p vs best": ["–", *(_p(each.p) for each in rivals.values())],
+        "p, any draw": ["–", *(_p(each.p_any_draw) for each in rivals.values())],
     }
     columns = {
         name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == "F1"
@@ -104,15 +105,19 @@ def _ranking(summary: Summary) -> None:
     _show(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 
-def _dropped(summary: Summary) -> None:
-    rows = [[d.system, number(d.posts), cell(d.f1), cell(d.best_f1)] for d in summary.dropped]
-    if rows:
-        header = ["system", "after posts", "partial F1", "the winner's on those"]
-        _show("Dropped from the race as clearly behind. These scores are partial.", header, rows)
+def _partial_scores(summary: Summary) -> None:
+    for title, scores in (
+        ("Dropped from the race as clearly behind.", summary.dropped),
+        ("Set apart for having answered too few posts.", summary.set_apart),
+    ):
+        rows = [[s.system, number(s.posts), cell(s.f1), cell(s.best_f1)] for s in scores if s.posts]
+        if rows:
+            header = ["system", "posts", "partial F1", "the winner's on those"]
+            _show(f"{title} These scores are partial.", header, rows)
 
 
-def _p(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
+def _p(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else cell(p)
 
 
 def _other_settings(summary: Summary) -> None:

@@ -1,10 +1,17 @@
-"""Locks between processes. Each is on one byte of a file, so it dies with its process."""
+"""Locks between processes. The system frees each one when its process ends."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.runtime.errors import InputError
+from harness.runtime.paths import storing
 
 
 def lock(descriptor: int, byte: int = 0, *, release: bool = False) -> bool:
-    """False if another process holds it. On Windows it always succeeds."""
+    """Lock one byte of a file. False if another process holds it; on Windows, always True."""
     if sys.platform != "win32":
         import fcntl
 
@@ -14,3 +21,38 @@ def lock(descriptor: int, byte: int = 0, *, release: bool = False) -> bool:
         except (BlockingIOError, PermissionError):
             return False
     return True
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Create a folder and keep other writers out of it. A new one that stays empty is removed."""
+    new = not folder.exists()
+    with storing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with _flock(folder):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                if new:
+                    folder.rmdir()
+
+
+@contextmanager
+def _flock(folder: Path) -> Iterator[None]:
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another command is writing {folder}. Wait for it, or choose another --out."
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)

@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 import numpy as np
 from pydantic import BaseModel
 
+from harness.data.labels import LabelNormaliser
 from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
@@ -55,16 +56,18 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
         raise InputError(
             "No post has two annotators. Give one file for each, or an `annotator` column."
         )
+    given = [phrase for post in posts for own in post.annotations.values() for phrase in own]
+    spanned = bool(given) and all(phrase.start is not None for phrase in given)
+    single = all(len(own) == 1 for post in posts for own in post.annotations.values())
+    if single and not spanned and not any(char.isalpha() for p in given for char in p.text):
+        normaliser = LabelNormaliser(language=normaliser.language)  # codes such as -1, + and ?
     speller = Speller(language=normaliser.language)
     counts = pairwise_counts(posts, normaliser, lambda p: Matcher(p, speller, None, 1), "exact")
     pairs = [len(post.annotations) * (len(post.annotations) - 1) for post in posts]
     overlap = ratio(counts.hits, counts.predicted + counts.gold - counts.hits, 1)[0]
     jaccard = np.bincount(np.repeat(np.arange(len(posts)), pairs), overlap) / pairs
 
-    given = [phrase for post in posts for own in post.annotations.values() for phrase in own]
-    spanned = bool(given) and all(phrase.start is not None for phrase in given)
     by_theme = _disagreements(posts, lambda phrase: phrase.theme) if spanned else {}
-    single = all(len(own) == 1 for post in posts for own in post.annotations.values())
     labels = None
     if single and not spanned:
         labels = fleiss(

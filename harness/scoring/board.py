@@ -43,6 +43,8 @@ class Comparison(BaseModel, defer_build=True):
     low: float | None
     high: float | None
     p: float
+    """For the draws that were made, as the interval is."""
+    p_any_draw: float | None = None
     posts_needed: int | None
 
     @classmethod
@@ -56,6 +58,7 @@ class Comparison(BaseModel, defer_build=True):
             low=known(found.low),
             high=known(found.high),
             p=found.p,
+            p_any_draw=found.p_any_draw,
             posts_needed=found.posts_needed,
         )
 

@@ -22,6 +22,12 @@ Floats = NDArray[Any]
 Flags = NDArray[np.bool_]
 
 _JOIN_ROWS = 400_000  # small enough to stay in the processor's cache
+_WITHHELD = "withheld #"
+
+
+def placeholder(stem: int, form: int) -> str:
+    """What stands for a phrase that is not published. Its numbers tell which are duplicates."""
+    return f"{_WITHHELD}{stem}.{form}" if form > 1 else f"{_WITHHELD}{stem}"
 
 
 class Numbering(defaultdict[Any, int]):
@@ -64,7 +70,10 @@ class Phrases:
         form_of = forms.of(map(normaliser.normal, spellings))
         self.spellings: list[str] = list(spellings)
         self.forms: list[str] = list(forms)
-        self.stem_of = stems.of(map(normaliser.stem, forms))
+        self.stem_of = stems.of(
+            form.partition(".")[0] if form.startswith(_WITHHELD) else normaliser.stem(form)
+            for form in forms
+        )
         self.gold, self.predicted = (
             Column(_owners(each), numbers, form_of[numbers])
             for each, numbers in zip(lists, written, strict=True)

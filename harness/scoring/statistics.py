@@ -1,13 +1,15 @@
-"""Intervals and paired tests over posts and example draws.
+"""Intervals and paired tests over posts.
 
 A sample is an array of terms, shaped (draws, posts, terms). A statistic turns terms summed over
 posts into a number, and a sample's value is the mean of that over its draws. Every sample is
 resampled with the same posts, so differences are paired.
+
+Intervals and `p` hold for the draws that were made. Only `p_any_draw` speaks of other draws.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from math import ceil
+from functools import cache, cached_property
+from math import ceil, erfc, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +19,10 @@ from harness.scoring.phrases import Floats, Ints
 ALPHA = 0.05
 DETECTABLE = 0.02
 _Z, _Z_POWER = 1.959964, 0.841621  # two-sided 5%, and 80% power
-# Holm's correction multiplies p by the number of pairs, so the test needs more trials as they grow:
-# enough to reach 0.01 always, and 0.001 where that is cheap.
-_TRIALS_PER_PAIR, _CHEAP_CELLS = 100, 20_000_000
+# The randomisation test makes more trials than `resamples` while they are cheap: up to this many
+# for a pair, this many for all pairs, and this many swaps of a post.
+_MOST_TRIALS, _TRIALS_OF_ALL_PAIRS, _MOST_SWAPS = 10_000, 200_000, 20_000_000
+_FEWEST_EXTREME_TRIALS = 10
 _BATCH_CELLS, _BATCH_ROWS = 50_000, 16  # small enough to stay in the processor's cache
 _TIE = 1e-12
 
@@ -35,15 +38,33 @@ class Difference(NamedTuple):
     low: float
     high: float
     p: float
+    p_any_draw: float | None
+    """For the mean over all possible draws. None if neither sample has more than one draw."""
     posts_needed: int | None
     """To detect a difference of `DETECTABLE` with 80% power."""
 
 
-class _Part(NamedTuple):
-    """A statistic for each draw, as observed and in each replicate."""
+class _Bootstrap(NamedTuple):
+    """One sample's statistic, and how it varies when the posts are resampled."""
 
-    observed: Floats
-    replicates: Floats
+    draws: Floats
+    """The statistic in each draw."""
+    errors: Floats
+    """For each resample and draw, the statistic there less the observed one."""
+    value: float
+    mean_errors: Floats
+
+    @classmethod
+    def of(cls, draws: Floats, errors: Floats) -> "_Bootstrap":
+        return cls(draws, errors, float(draws.mean()), errors.mean(axis=1))
+
+
+class _Swaps(NamedTuple):
+    """One sample's terms, as a mean over draws: in all, and for the posts that a trial swaps."""
+
+    total: Floats
+    swapped: Floats
+    kept: Floats
 
 
 class Resampler:
@@ -58,79 +79,77 @@ class Resampler:
         self._samples, self._statistic = samples, statistic
         self._resamples, self._seed = resamples, seed
         self._posts = samples[0].shape[1]
-        self._totals = [sample.sum(axis=1) for sample in samples]
 
     def interval(self, index: int) -> Interval:
         """A percentile bootstrap interval."""
-        return self._interval([self._bootstrapped(index)], least=0)
+        bootstrap = self._bootstraps[index]
+        return _interval(bootstrap.value, bootstrap.mean_errors, least=0)
 
     def differences(self, pairs: Sequence[tuple[int, int]]) -> list[Difference]:
         """First minus second, with a randomisation test whose p is Holm-adjusted over the pairs."""
         if not pairs:
             return []
         used = sorted({index for pair in pairs for index in pair})
-        least = _TRIALS_PER_PAIR * len(pairs)
-        trials = max(self._resamples, least, min(10 * least, _CHEAP_CELLS // self._posts))
-        swapped = dict(zip(used, self._sums(used, trials, _halves), strict=True))
-        raw = [self._difference(a, b, swapped) for a, b in pairs]
-        adjusted = holm([each.p for each in raw])
-        return [each._replace(p=p) for each, p in zip(raw, adjusted, strict=True)]
+        cheap = min(_MOST_TRIALS, _TRIALS_OF_ALL_PAIRS // len(pairs), _MOST_SWAPS // self._posts)
+        means = [self._samples[index].mean(axis=0, keepdims=True) for index in used]
+        sums = self._sums(means, max(self._resamples, cheap), _halves)
+        swaps = {}
+        for index, mean, swapped in zip(used, means, sums, strict=True):
+            total = mean[0].sum(axis=0)
+            swaps[index] = _Swaps(total, swapped[:, 0], total - swapped[:, 0])
+        raw = [self._difference(a, b, self._p(swaps[a], swaps[b])) for a, b in pairs]
+        p_values = holm([pair.p for pair in raw])
+        p_values_any_draw = holm([max(pair.p, pair.p_any_draw or 0) for pair in raw])
+        return [
+            pair._replace(p=p, p_any_draw=None if pair.p_any_draw is None else p_any_draw)
+            for pair, p, p_any_draw in zip(raw, p_values, p_values_any_draw, strict=True)
+        ]
 
-    def _difference(self, a: int, b: int, swapped: dict[int, Floats]) -> Difference:
-        parts = _minus(self._bootstrapped(a), self._bootstrapped(b))
-        interval = self._interval(parts, least=-1)
-        # Swapping a post hands each system the other's terms for it, averaged over their draws.
-        ours, theirs = swapped[a].mean(axis=1), swapped[b].mean(axis=1)
-        first, second = self._totals[a].mean(axis=0), self._totals[b].mean(axis=0)
-        null = self._statistic(first - ours + theirs) - self._statistic(second - theirs + ours)
-        observed = self._statistic(first) - self._statistic(second)
-        null = self._with_draws(np.nan_to_num(null), parts)
-        p = (1 + np.sum(~(np.abs(null) < abs(observed) - _TIE))) / (1 + len(null))
-        error = float(_errors(parts).std())
-        needed = ceil(self._posts * ((_Z + _Z_POWER) * error / DETECTABLE) ** 2)
-        return Difference(*interval, float(p), needed if error > _TIE else None)
+    def _p(self, first: _Swaps, second: _Swaps) -> float:
+        """How often swapping the two systems' answers at random gives a gap as large as theirs.
 
-    def _interval(self, parts: list[_Part], least: float) -> Interval:
-        value = float(sum(part.observed.mean() for part in parts))
-        spread = quantiles(self._with_draws(_errors(parts), parts), [ALPHA / 2, 1 - ALPHA / 2])
-        return Interval(value, *np.clip(value + spread, least, 1).tolist())
-
-    def _with_draws(self, errors: Floats, parts: list[_Part]) -> Floats:
-        """Add the error that comes from having only a few draws.
-
-        Resampling five draws gives intervals that are too narrow, so their mean is resampled from
-        Student's t. The spread between draws already holds the noise of single answers, so that
-        share is first taken out of the error between posts.
+        Holm's correction needs values far smaller than the trials can count. So once too few
+        trials are that extreme, p is the tail of a normal curve with the trials' spread.
         """
-        varying = [part for part in parts if len(part.observed) > 1]
-        if not varying:
-            return errors
-        noise = sum(
-            _deviations(part).var(axis=1, ddof=1).mean() / len(part.observed) for part in varying
-        )
-        total = _errors(parts).var()
-        errors = errors * np.sqrt(max(0, 1 - noise / total) if total else 0)
-        random = np.random.default_rng([self._seed, 1])
-        for observed, _ in varying:
-            scale = observed.std(ddof=1) / np.sqrt(len(observed))
-            errors = errors + scale * random.standard_t(len(observed) - 1, len(errors))
-        return np.asarray(errors)
+        statistic = self._statistic
+        gap = abs(float(statistic(first.total) - statistic(second.total)))
+        null = statistic(first.kept + second.swapped) - statistic(second.kept + first.swapped)
+        null[np.isnan(null)] = 0
+        extreme = len(null) - np.count_nonzero(np.abs(null) < gap - _TIE)
+        if extreme >= _FEWEST_EXTREME_TRIALS or not null.any():
+            return float((1 + extreme) / (1 + len(null)))
+        return erfc(gap / sqrt(2 * (null @ null) / len(null)))
 
-    def _bootstrapped(self, index: int) -> _Part:
-        return _Part(self._statistic(self._totals[index]), self._statistic(self._bootstrap[index]))
+    def _difference(self, a: int, b: int, p: float) -> Difference:
+        first, second = self._bootstraps[a], self._bootstraps[b]
+        value, errors = first.value - second.value, first.mean_errors - second.mean_errors
+        error = float(errors.std())
+        needed = ceil(self._posts * ((_Z + _Z_POWER) * error / DETECTABLE) ** 2)
+        return Difference(
+            *_interval(value, errors, least=-1),
+            p=p,
+            p_any_draw=_p_any_draw(first, second, error**2),
+            posts_needed=needed if error > _TIE else None,
+        )
 
     @cached_property
-    def _bootstrap(self) -> list[Floats]:
-        return self._sums(range(len(self._samples)), self._resamples, _with_replacement)
+    def _bootstraps(self) -> list[_Bootstrap]:
+        """A resample in which the statistic is undefined, having no phrases, counts as no error."""
+        resampled = self._sums(self._samples, self._resamples, _with_replacement)
+        observed = [self._statistic(sample.sum(axis=1)) for sample in self._samples]
+        return [
+            _Bootstrap.of(draws, np.nan_to_num(self._statistic(sums) - draws))
+            for draws, sums in zip(observed, resampled, strict=True)
+        ]
 
     def _sums(
         self,
-        indices: Sequence[int],
+        samples: Sequence[Floats],
         count: int,
         weights: Callable[[np.random.Generator, int, int], Ints],
     ) -> list[Floats]:
         """For each sample, `count` weighted sums over posts: one matrix product for them all."""
-        columns = [self._samples[i].swapaxes(0, 1).reshape(self._posts, -1) for i in indices]
+        columns = [sample.swapaxes(0, 1).reshape(self._posts, -1) for sample in samples]
         matrix = np.hstack(columns)
         random = np.random.default_rng(self._seed)
         step = max(_BATCH_ROWS, _BATCH_CELLS // self._posts)
@@ -141,13 +160,16 @@ class Resampler:
             ]
         )
         pieces = np.split(sums, np.cumsum([each.shape[1] for each in columns])[:-1], axis=1)
-        shapes = [self._totals[i].shape for i in indices]
-        return [piece.reshape(count, *shape) for piece, shape in zip(pieces, shapes, strict=True)]
+        return [
+            piece.reshape(count, len(sample), -1).copy()
+            for piece, sample in zip(pieces, samples, strict=True)
+        ]
 
 
 def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
     """As `np.quantile`, whose first call spends longer on an import than a bootstrap takes."""
-    return np.asarray(np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values)))
+    positions = np.multiply(shares, len(values) - 1)
+    return np.asarray(np.interp(positions, np.arange(len(values)), np.sort(values)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -168,17 +190,38 @@ def _halves(random: np.random.Generator, count: int, posts: int) -> Ints:
     return random.integers(2, size=(count, posts), dtype=np.int8)
 
 
-def _minus(a: _Part, b: _Part) -> list[_Part]:
-    """Draw n shows the same examples to every system, so equal numbers of draws are paired."""
-    if len(a.observed) == len(b.observed) or 1 in (len(a.observed), len(b.observed)):
-        return [_Part(a.observed - b.observed, a.replicates - b.replicates)]
-    return [a, _Part(-b.observed, -b.replicates)]
+def _interval(value: float, errors: Floats, least: float) -> Interval:
+    low, high = (value + quantiles(errors, [ALPHA / 2, 1 - ALPHA / 2])).clip(least, 1).tolist()
+    return Interval(value, low, high)
 
 
-def _deviations(part: _Part) -> Floats:
-    """A replicate in which the statistic is undefined, having no phrases, counts as no error."""
-    return np.asarray(np.nan_to_num(part.replicates - part.observed))
+def _p_any_draw(first: _Bootstrap, second: _Bootstrap, post_variance: float) -> float | None:
+    """A generalised p-value (Tsui and Weerahandi, 1989) with both posts and draws as random.
+
+    A few draws leave their true spread uncertain, so the normal p-value is averaged over all the
+    spreads that could have given the one observed. The variance between posts is always counted in
+    full, so draws that agree by chance cannot make a difference look certain.
+    """
+    sizes = len(first.draws), len(second.draws)
+    if max(sizes) == 1:
+        return None
+    parts = [(first.draws, first.errors), (second.draws, second.errors)]
+    if sizes[0] == sizes[1] or min(sizes) == 1:  # draw n shows every system the same examples
+        parts = [(first.draws - second.draws, first.errors - second.errors)]
+    between_draws = sum(draws.var(ddof=1) / len(draws) for draws, _ in parts)
+    # Part of the spread between draws is the noise of single answers, which the posts also hold.
+    noise = sum(errors.var(axis=1, ddof=1).mean() / len(draws) for draws, errors in parts)
+    inflations, weights = _variance_inflations(min(len(draws) for draws, _ in parts) - 1)
+    variances = post_variance + np.maximum(0, between_draws * inflations - noise)
+    gap = abs(first.value - second.value)
+    if not (gap > _TIE and variances.min() > 0):
+        return 0.0 if gap > _TIE else 1.0  # the randomisation test's p still applies
+    return float(np.dot(weights, list(map(erfc, (gap / np.sqrt(2 * variances)).tolist()))))
 
 
-def _errors(parts: list[_Part]) -> Floats:
-    return np.asarray(sum(_deviations(part).mean(axis=1) for part in parts))
+@cache
+def _variance_inflations(degrees_of_freedom: int) -> tuple[Floats, Floats]:
+    """Ratios of a true variance to its estimate, and the weight of each under chi-squared."""
+    logs = np.linspace(-30 / degrees_of_freedom - 1.5, 3.5, 120)
+    weights = np.exp(degrees_of_freedom / 2 * (logs - np.exp(logs) + 1))
+    return np.exp(-logs), weights / weights.sum()

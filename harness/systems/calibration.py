@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
-from harness.data.dataset import sample, without_copies
+from harness.data.pool import Pool, without_copies
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.runtime.errors import IncompleteError, InputError
@@ -24,8 +24,8 @@ class Calibration(NamedTuple):
 
 def calibrate(name: str, systems: Sequence[System], context: Context, size: int) -> Calibration:
     """The same seed holds out the same posts, so every system fitted this way shares the calls."""
-    pool = context.dev or context.train
-    posts = sample(pool, size if context.dev else min(size, len(pool) // 2), context.seed)
+    pool = Pool.of(context.dev or context.train)
+    posts = pool.sample(size if context.dev else min(size, len(pool) // 2), context.seed)
     if not posts:
         raise InputError(f"{name} is fitted on labelled posts, and has too few. Pass --train.")
     rest = replace(context, train=without_copies(context.train, posts))

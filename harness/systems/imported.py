@@ -1,13 +1,15 @@
 """Someone else's predictions, from a file."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from harness.data.cells import ListColumn, as_text
+from harness.data.columns import Layout
 from harness.data.labels import YES_NO
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Call, Prediction, Reply
@@ -20,6 +22,9 @@ from harness.systems.base import Context, System
 from harness.systems.prompted import from_call
 
 _TRAINED_ON = Prediction()
+_LABEL_CELL = "Answer: "
+"""Put before a cell of the column `label`, so that it is read as a model's answer is."""
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 _KEPT = ("status", "cut", "confidence")
 _NAMES = {"id", "system", "repeat", "keyphrases", "label", "reply", "finishreason", *_KEPT}
 
@@ -43,29 +48,59 @@ class Imported(System):
     def fit(self, context: Context) -> None:
         self._by_id, self._schema = self._draws[context.repeat], context.schema
 
+    def check(self, scored: Sequence[Post]) -> None:
+        """Refuse a file that is about other posts, or whose system learnt from these."""
+        file = self._source.get("file")
+        for draw in self._draws:
+            if draw.keys().isdisjoint(post.id for post in scored):
+                raise InputError(
+                    f"{file} has no prediction by {self.name} for any scored post. Its ids look "
+                    f"like {next(iter(draw))!r}, the posts' like {scored[0].id!r}; check them, and "
+                    "--split."
+                )
+            if leaked := sum(draw.get(post.id) is _TRAINED_ON for post in scored):
+                raise InputError(
+                    f"{file} says that {self.name} was trained on {leaked:,} of the scored posts, "
+                    "so its score would be too high. Score the system itself in a run."
+                )
+
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        if self._by_id.keys().isdisjoint(post.id for post in posts):
-            raise InputError(
-                f"{self._source['file']} has no prediction by {self.name} for any scored post. "
-                f"Its ids look like {next(iter(self._by_id))!r}, the posts' like {posts[0].id!r}; "
-                "check them, and --split."
-            )
-        found = [self._by_id.get(post.id, FAILED) for post in posts]
-        if leaked := sum(each is _TRAINED_ON for each in found):
-            raise InputError(
-                f"{self._source['file']} says that {self.name} was trained on {leaked:,} of the "
-                "scored posts, so its score would be too high. Score the system itself in a run."
-            )
-        return [from_call(each.calls[0], self._schema) if each.calls else each for each in found]
+        rows = [self._by_id.get(post.id, FAILED) for post in posts]
+        return [self._parsed(row.calls[0]) if row.calls else row for row in rows]
+
+    def _parsed(self, call: Call) -> Prediction:
+        """A raw reply, or a cell of the column `label`, read for the run's task."""
+        text = call.reply.text if call.reply else ""
+        number = _number(text.removeprefix(_LABEL_CELL)) if text.startswith(_LABEL_CELL) else None
+        if number is None or number in (0, 1) or self._schema.answer != "binary":
+            return from_call(call, self._schema)
+        if 0 < number < 1:  # the chance that the label applies
+            labels = tuple(self._schema.labels) if number >= 0.5 else ()
+            return Prediction(labels, confidence=max(number, 1 - number), calls=(call,))
+        if number == -1 and self._label_numbers <= {-1, 1}:
+            return Prediction(calls=(call,))
+        raise InputError(
+            f"{self._source['file']} gives the label {number:g}, which is neither yes nor no. Use "
+            "yes and no, 1 and 0, 1 and -1, or a probability from 0 to 1."
+        )
+
+    @cached_property
+    def _label_numbers(self) -> set[float]:
+        replies = (call.reply for row in self._by_id.values() for call in row.calls)
+        numbers = (_number(reply.text.removeprefix(_LABEL_CELL)) for reply in replies if reply)
+        return {number for number in numbers if number is not None}
 
     def describe(self) -> dict[str, Any]:
         return self._source
 
 
-def read_predictions(path: Path) -> list[Imported]:
-    """One system for each name in the file; rows without one take the file's name."""
-    rows = partial(_rows, path)
-    lists = ListColumn(lambda: (row.fields.get("keyphrases") for row in rows()))
+def read_predictions(path: Path, layout: Layout) -> list[Imported]:
+    """One system for each name in the file; rows without one take the file's name.
+
+    Of the posts' `layout`, the separator, the encoding and the use of quotes apply here too.
+    """
+    rows = partial(_rows, path, layout.wanted()._replace(names=_NAMES, sheet=None))
+    lists = ListColumn(lambda: (row.fields.get("keyphrases") for row in rows()), layout.separator)
     systems: dict[str, dict[int, dict[str, Prediction]]] = {}
     for place, fields in rows():
         try:
@@ -89,9 +124,15 @@ def read_predictions(path: Path) -> list[Imported]:
     return [Imported(name, [d[n] for n in sorted(d)], source) for name, d in systems.items()]
 
 
-def _rows(path: Path) -> Iterable[Row]:
+def _number(cell: str) -> float | None:
+    """With a decimal point, or the decimal comma of many spreadsheets."""
+    number = cell.strip().replace(",", ".").replace("\u2212", "-")
+    return float(number) if _NUMBER.fullmatch(number) else None
+
+
+def _rows(path: Path, wanted: Wanted) -> Iterable[Row]:
     usual = cache(lambda header: None if set(header) <= _NAMES else list(map(column_key, header)))
-    for row in read_rows(path, Wanted(_NAMES)):
+    for row in read_rows(path, wanted):
         names = usual(tuple(row.fields))
         yield Row(row.place, dict(zip(names, row.fields.values(), strict=True))) if names else row
 
@@ -101,7 +142,7 @@ def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]
         return _TRAINED_ON
     phrases = split(fields.get("keyphrases"))
     if "label" in fields:
-        fields["reply"] = None if blank(fields["label"]) else f"Answer: {fields['label']}"
+        fields["reply"] = None if blank(fields["label"]) else f"{_LABEL_CELL}{fields['label']}"
     if phrases is None and fields.get("reply") is not None:
         reply = Reply(text=fields["reply"], finish=fields.get("finishreason") or "stop")
         return Prediction(calls=(Call(reply=reply),))  # parsed once the task is known

@@ -8,12 +8,14 @@ from pydantic import Field, PositiveInt
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
+from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.runtime.documents import Strict
 from harness.runtime.memory import Memo
 from harness.systems import calibration
 from harness.systems.base import Context, System, Wrapper, predictions
+from harness.systems.baselines.ranker import Ranker
 from harness.systems.selection import micro_f1
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -45,7 +47,8 @@ class _Phrase(NamedTuple):
     nearest: str
     similarity: float
     answered: bool
-    """As against being one of a ranked system's further ranks."""
+    """Whether the system put it in its answer, and not among the further ranks."""
+    chance: float | None
 
 
 class Refined(Wrapper):
@@ -61,7 +64,7 @@ class Refined(Wrapper):
         self._open = [rule for rule in _TRIED if rule not in rules]
 
     def fit(self, context: Context) -> None:
-        self._normaliser = context.normaliser()
+        self._normaliser = normaliser_for(context.schema, context.language)
         if self._open:
             posts, answers, rest = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts
@@ -78,14 +81,16 @@ class Refined(Wrapper):
             )
             self.rules = max(
                 options,
-                key=lambda rules: micro_f1([_apply(rules, each).answer for each in read], gold),
+                key=lambda rules: micro_f1(
+                    [self._apply(rules, each).answer for each in read], gold
+                ),
             )
         self._learn_labels(context)
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return [
-            combined(_apply(self.rules, self._read(post, answer)), [answer])
+            combined(self._apply(self.rules, self._read(post, answer)), [answer])
             for post, answer in zip(posts, predictions(self.system, posts), strict=True)
         ]
 
@@ -95,32 +100,43 @@ class Refined(Wrapper):
     def _learn_labels(self, context: Context) -> None:
         terms = [*context.schema.known_terms(), *(p for post in context.train for p in post.gold)]
         labels = dict.fromkeys(map(self._normaliser.normal, terms))
-        by_stem = {self._normaliser.stem(label): label for label in reversed(labels)}
+        by_base_form = {self._normaliser.uninflected(label): label for label in reversed(labels)}
         choices = list(labels)
 
         def nearest(form: str) -> tuple[str, float]:
-            if same := form if form in labels else by_stem.get(self._normaliser.stem(form)):
+            if (
+                same := form
+                if form in labels
+                else by_base_form.get(self._normaliser.uninflected(form))
+            ):
                 return same, 1
             found = extractOne(form, choices, scorer=ratio)
             return (found[0], found[1] / 100) if found else (form, 0)
 
         self._nearest = Memo(nearest)
 
-    def _read(self, post: Post, answer: Prediction) -> list[_Phrase]:
-        there = set(self._normaliser.searchable(post.content).split())
-        found = []
-        for rank, form in enumerate(map(self._normaliser.normal, answer.keyphrases)):
-            words = self._normaliser.stemmed(form).split() or [form]
-            grounded = sum(word in there for word in words) / len(words)
-            found.append(_Phrase(form, grounded, *self._nearest[form], rank < len(answer.answer)))
-        return found
+    def _read(self, post: Post, prediction: Prediction) -> list[_Phrase]:
+        return [
+            _Phrase(
+                form,
+                self._normaliser.share_contained(post.content, form),
+                *self._nearest[form],
+                answered=rank < len(prediction.answer),
+                chance=prediction.chances[rank] if prediction.chances else None,
+            )
+            for rank, form in enumerate(map(self._normaliser.normal, prediction.keyphrases))
+        ]
 
-
-def _apply(rules: Rules, phrases: list[_Phrase]) -> Prediction:
-    kept: dict[str, bool] = {}
-    for form, grounded, nearest, similarity, answered in phrases:
-        snaps = rules.snap is not None and similarity >= rules.snap
-        known = snaps or (form == nearest and similarity == 1)
-        if grounded >= (rules.grounded or 0) and (known or not rules.known_only):
-            kept.setdefault(nearest if known else form, answered)
-    return Prediction(tuple(kept), cut=rules.cap or sum(kept.values()))
+    def _apply(self, rules: Rules, phrases: list[_Phrase]) -> Prediction:
+        kept: dict[str, _Phrase] = {}
+        for phrase in phrases:
+            snaps = rules.snap is not None and phrase.similarity >= rules.snap
+            known = snaps or (phrase.form == phrase.nearest and phrase.similarity == 1)
+            if phrase.grounded >= (rules.grounded or 0) and (known or not rules.known_only):
+                kept.setdefault(phrase.nearest if known else phrase.form, phrase)
+        size = sum(phrase.answered for phrase in kept.values())
+        if rules.cap:
+            # An unsupervised ranker rejects no phrase, so the cap replaces its default length.
+            size = rules.cap if isinstance(self.system, Ranker) else min(rules.cap, size)
+        chances = tuple(phrase.chance for phrase in kept.values() if phrase.chance is not None)
+        return Prediction(tuple(kept), cut=size, chances=chances)

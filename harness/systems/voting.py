@@ -1,11 +1,13 @@
 """Several systems, or several samples of one, combined by vote."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, compress
 from math import log
 from typing import Any, Literal
 
 import numpy as np
 
+from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.llm.model import Model
@@ -21,6 +23,8 @@ _UNLISTED_CHANCE = 0.01
 class Vote(System):
     """Keeps the phrases that at least `share` of the members give, most votes first.
 
+    A member that refused, or whose reply could not be read, abstains. Where a post has one label,
+    the label with most votes wins, and a tie goes to the member that is listed first.
     With `share="fit"`, how far to trust each member is learnt on `fit_posts` training posts.
     """
 
@@ -44,8 +48,9 @@ class Vote(System):
         return self.share == "fit" or any(member.reads_labels for member in self.members)
 
     def fit(self, context: Context) -> None:
-        self._normaliser = context.normaliser()
+        self._normaliser = normaliser_for(context.schema, context.language)
         self._depth = context.depth
+        self._one_label = context.schema.answer == "one"
         if self.share == "fit":
             posts, answers, _ = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts
@@ -69,31 +74,52 @@ class Vote(System):
         return super().describe() | {"share": self.share} | fitted
 
     def _decide(self, post: Post, answers: Sequence[Prediction]) -> Prediction:
+        voters = list(filter(_has_answered, answers))
+        if not voters:
+            return Prediction()
         if self.share == "fit":
-            return self._selector.select(self._evidence(post, answers), self._depth)
-        phrases, votes = tally([each.answer for each in answers], self._identity)
-        further, _ = tally([each.keyphrases for each in answers], self._identity)
-        voted = set(map(self._identity, phrases))
-        phrases += [phrase for phrase in further if self._identity(phrase) not in voted]
-        votes += [0] * (len(phrases) - len(votes))
-        return thresholded(phrases, np.array(votes) / len(answers), self.share, self._depth)
+            result = self._selector.select(self._evidence(post, answers), self._depth)
+        else:
+            phrases, votes = tally([voter.answer for voter in voters], self._identity)
+            further, _ = tally([voter.keyphrases for voter in voters], self._identity)
+            voted = set(map(self._identity, phrases))
+            phrases += [phrase for phrase in further if self._identity(phrase) not in voted]
+            votes += [0] * (len(phrases) - len(votes))
+            result = thresholded(phrases, np.array(votes) / len(voters), self.share, self._depth)
+        if self._one_label and result.keyphrases:
+            return Prediction(result.keyphrases[:1], confidence=result.chances[0])
+        return result
 
     def _identity(self, phrase: str) -> str:
-        return self._normaliser.stem(self._normaliser.normal(phrase))
+        return self._normaliser.uninflected(self._normaliser.normal(phrase))
 
     def _evidence(self, post: Post, answers: Sequence[Prediction]) -> dict[str, list[float]]:
-        """Whether the phrase is in the post; then each member's log-odds, vote and rank for it."""
-        heard = [each.keyphrases[: max(_RANKS_HEARD, len(each.answer))] for each in answers]
-        places = [{self._identity(p): rank for rank, p in [*enumerate(own)][::-1]} for own in heard]
-        first = {self._identity(p): p for own in heard[::-1] for p in own[::-1]}
-        text, evidence = self._normaliser.searchable(post.content), {}
+        """Whether the phrase is in the post; then each member's log-odds, vote and rank for it.
+
+        A member that abstains is taken to agree with the mean of the others.
+        """
+        lists = [answer.keyphrases[: max(_RANKS_HEARD, len(answer.answer))] for answer in answers]
+        ranks = [
+            {self._identity(p): rank for rank, p in [*enumerate(phrases)][::-1]}
+            for phrases in lists
+        ]
+        first = {self._identity(p): p for phrases in lists[::-1] for p in phrases[::-1]}
+        answered, evidence = list(map(_has_answered, answers)), {}
         for identity, phrase in first.items():
             form = self._normaliser.normal(phrase)
-            row = [float(f" {self._normaliser.stemmed(form)} " in text)]
-            for answer, place in zip(answers, places, strict=True):
-                row += _opinion(answer, place.get(identity))
-            evidence[form] = row
+            opinions = [_opinion(a, r.get(identity)) for a, r in zip(answers, ranks, strict=True)]
+            if any(answered) and not all(answered):
+                mean = np.mean(list(compress(opinions, answered)), axis=0).tolist()
+                opinions = [
+                    o if voted else mean for o, voted in zip(opinions, answered, strict=True)
+                ]
+            in_post = float(self._normaliser.contains(post.content, form))
+            evidence[form] = [in_post, *chain.from_iterable(opinions)]
         return evidence
+
+
+def _has_answered(answer: Prediction) -> bool:
+    return answer.status == "ok" or bool(answer.keyphrases)
 
 
 def _opinion(answer: Prediction, rank: int | None) -> list[float]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from harness.data.copies import CopyIndex, Fingerprint
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
@@ -25,7 +26,7 @@ class Records:
         self._system, self._k = system, k
         self._labels = bool(context.schema.answer)
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
-        self._learnt = {mark for post in learnt for mark in post.fingerprints()}
+        self._learnt = CopyIndex(learnt) if learnt else None
         self._normaliser = context.normaliser()
         marked = (
             (self._normaliser.normal(phrase.text), phrase.theme)
@@ -59,7 +60,7 @@ class Records:
         record["system"], record["status"] = self._system.name, prediction.status
         if prediction.confidence is not None:
             record["confidence"] = prediction.confidence
-        if self._learnt and not self._learnt.isdisjoint(post.fingerprints()):
+        if self._learnt and self._learnt.has_copy(Fingerprint(post)):
             record["trained_on"] = True
         return record
 

@@ -1,8 +1,11 @@
 """Training, development and test posts. The search is never handed the last."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.data.dataset import Dataset, sample, without_copies
+from harness.data.copies import without_exact_copies
+from harness.data.dataset import Dataset, sample
+from harness.data.pool import without_copies
 from harness.data.post import Post, split_name
 from harness.experiment.settings import Experiment
 from harness.experiment.study import dataset
@@ -42,14 +45,15 @@ def divide(experiment: Experiment) -> Division:
     own = [post for post in rest if post.split == "dev"]
     size = experiment.limit or DEV_POSTS
     dev = sample(own or rest, size if own else min(size, len(rest) // 3), experiment.seed)
-    train = without_copies(rest, own or dev)
+    # Near-copies of the posts to be scored stay in these two sets, and each run bars them itself.
+    train = without_exact_copies(rest, own or dev)
     return Division(
         Dataset([*_as("train", train, rename=True), *_as("dev", dev, rename=True)]),
-        Dataset([*_as("train", rest, rename=True), *_as("test", test, rename=False)]),
+        Dataset([*_as("train", rest.draw_order, rename=True), *_as("test", test, rename=False)]),
     )
 
 
-def _as(split: str, posts: list[Post], *, rename: bool) -> list[Post]:
+def _as(split: str, posts: Sequence[Post], *, rename: bool) -> list[Post]:
     """Posts from two files may share ids, so all but the test posts get new ones."""
     return [
         post.model_copy(

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from harness.data.dataset import Dataset, without_copies
+from harness.data.dataset import Dataset
+from harness.data.pool import without_copies
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.runtime.extras import require
@@ -45,7 +46,7 @@ class Lstm(Trained):
     def inputs(self, context: Context) -> Any:
         require("neural", self.name)
         context.need_phrases(self.name)
-        self._pretraining: list[Post] = []
+        self._pretraining: Sequence[Post] = []
         if self.pretrain:
             other = Dataset.read(self.pretrain)
             self._pretraining = without_copies(

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.data.dataset import sample, without_copies
+from harness.data.dataset import sample
+from harness.data.pool import without_copies
 from harness.data.post import Post
 from harness.runtime.errors import InputError
 from harness.runtime.paths import replacing

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -59,7 +61,7 @@ def test_p_agrees_with_scipy(pair):
 
 def test_ties_count(pair):
     same = f1_resampler([pair[0], pair[0]], "micro", 1000, 0).differences([(0, 1)])[0]
-    assert same == (0, 0, 0, 1, None)
+    assert same == (0, 0, 0, 1, None, None)
     one_better = pair[0].copy()
     one_better[0, 0, 1] += 1
     assert f1_resampler([pair[0], one_better], "micro", 1000, 0).differences([(0, 1)])[0].p == 1
@@ -86,24 +88,71 @@ def test_many_systems_can_still_differ():
     assert f1_resampler(systems, "micro", 1000, 0).differences(pairs)[0].p <= 0.01
 
 
-@pytest.mark.parametrize(
-    ("draws", "draw_sd"), [((1, 1), 0), ((5, 5), 0), ((5, 5), 0.04), ((5, 1), 0.04), ((3, 5), 0.04)]
-)
-def test_false_alarms_and_coverage(draws, draw_sd):
+@pytest.mark.parametrize("draws", [(1, 1), (2, 2), (5, 5), (5, 1), (3, 5)])
+def test_false_alarms_and_coverage_for_the_draws_made(draws):
     """Equal systems, whose true F1 is 0.5. With 600 trials, a rate of 5% is known to 0.9 points."""
     random = np.random.default_rng(7)
     alarms, covered, difference_covered = [], [], []
     for seed in range(600):
-        world = make_world(random, 150)
-        samples = [simulate(random, 150, 0, n, draw_sd * (n > 1), world) for n in draws]
+        world = make_world(random, 100)
+        samples = [simulate(random, 100, 0, n, world=world) for n in draws]
         resampler = f1_resampler(samples, "micro", 400, seed)
         score, difference = resampler.interval(0), resampler.differences([(0, 1)])[0]
         alarms.append(difference.p < 0.05)
         covered.append(score.low <= 0.5 <= score.high)
         difference_covered.append(difference.low <= 0 <= difference.high)
-    assert 0.015 <= np.mean(alarms) <= 0.075
-    assert 0.925 <= np.mean(covered) <= 0.985
-    assert 0.925 <= np.mean(difference_covered) <= 0.985
+    assert 0.02 <= np.mean(alarms) <= 0.075
+    assert 0.92 <= np.mean(covered) <= 0.98
+    assert 0.92 <= np.mean(difference_covered) <= 0.98
+
+
+@pytest.mark.parametrize("draws", [(2, 2), (3, 1), (3, 5)])
+@pytest.mark.parametrize("spread", [0.02, 0.1])
+def test_false_alarms_for_any_draw(draws, spread):
+    """The systems are equal on average, but each draw is better or worse."""
+    random, alarms = np.random.default_rng(8), []
+    for seed in range(300):
+        world = make_world(random, 200)
+        samples = [simulate(random, 200, 0, n, spread * (n > 1), world) for n in draws]
+        [difference] = f1_resampler(samples, "micro", 200, seed).differences([(0, 1)])
+        alarms.append(difference.p_any_draw < 0.05)
+    assert np.mean(alarms) <= 0.08
+
+
+def test_p_for_any_draw_is_students_when_only_the_draws_vary():
+    hits = np.array([5, 7, 6, 9])[:, None] + np.zeros(30)
+    better, worse = (np.stack([h, 0 * h + 10, 0 * h + 10], axis=-1) for h in (hits, 0 * hits + 4))
+    better[:, 0, 0] += 1e-6  # some variance between posts
+    [difference] = f1_resampler([better, worse], "micro", 200, 0).differences([(0, 1)])
+    assert difference.p_any_draw == pytest.approx(stats.ttest_1samp([5, 7, 6, 9], 4).pvalue, 0.01)
+
+
+def twelve_systems(random, posts, draws, gap):
+    """Five gold phrases a post, and a spread of 0.02 between draws. The first leads by `gap`."""
+    world = np.full(posts, 5), random.uniform(0.2, 0.6, posts)
+    samples = [simulate(random, posts, gap * (n == 0), draws, 0.02 * bool(gap), world) for n in range(12)]  # fmt: skip
+    pairs = list(combinations(range(12), 2))
+    return [pair.p for pair in f1_resampler(samples, "micro", 1000, 0).differences(pairs)]
+
+
+@pytest.mark.parametrize(("posts", "draws"), [(100, 1), (50, 2), (50, 3), (50, 5)])
+def test_a_large_gap_is_found_among_twelve_systems(posts, draws):
+    random = np.random.default_rng(3)
+    p_values = [twelve_systems(random, posts, draws, 0.2)[:11] for _ in range(40)]
+    assert np.mean(np.less(p_values, 0.05)) >= 0.95
+
+
+def test_twelve_equal_systems_rarely_raise_any_alarm():
+    random = np.random.default_rng(4)
+    assert np.mean([min(twelve_systems(random, 50, 2, 0)) < 0.05 for _ in range(150)]) <= 0.08
+
+
+def test_one_post_of_twenty_is_no_difference_however_often_it_is_drawn():
+    first, second = (np.arange(20) < right for right in (11, 10))
+    samples = [np.stack([[h, h], *np.ones((2, 2, 20))], axis=-1) for h in (first, second)]
+    [difference] = f1_resampler(samples, "micro", 1000, 0).differences([(0, 1)])
+    assert (difference.p, difference.p_any_draw) == (1, 1)
+    assert difference.low <= 0 < 0.1 < difference.high
 
 
 def test_the_posts_needed_give_the_promised_power(pair):

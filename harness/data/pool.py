@@ -1,0 +1,76 @@
+"""The labelled posts that a system may learn from, and seeded draws from them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from harness.data.copies import CopyIndex, Fingerprint
+from harness.data.dataset import sample
+from harness.data.post import Post
+
+
+class Pool(list[Post]):
+    """A list of the posts that may be learnt from, which also remembers those that were barred.
+
+    A barred post keeps its place in every seeded draw, and is skipped when its turn comes. Taking
+    it out of the draw would reorder all the others, so that every prompt changed and every cached
+    reply had to be paid for again.
+    """
+
+    def __init__(self, posts: Iterable[Post] = ()) -> None:
+        super().__init__(posts)
+        self.draw_order: Sequence[Post] = tuple(self)
+        """The posts in the list, and the barred ones among them."""
+        self.may_show: Callable[[Post], bool] = _always
+        """Whether a post of `draw_order` may be an example, for a post that it is no copy of."""
+        self.held_out: Mapping[str, Post] = {}
+        """By id, the posts whose copies were barred."""
+
+    @classmethod
+    def of(cls, posts: Sequence[Post]) -> "Pool":
+        return posts if isinstance(posts, Pool) else cls(posts)
+
+    def without_copies(self, others: Iterable[Post]) -> "Pool":
+        """Exact copies of the other posts leave the pool, and near-copies are barred."""
+        if not self.draw_order:
+            return self
+        others = list(others)
+        index, allowed = CopyIndex(others), set(map(id, self))
+        draw_order, kept = [], []
+        for post in self.draw_order:
+            if not index.has_exact_copy(fingerprint := Fingerprint(post)):
+                draw_order.append(post)
+                if id(post) in allowed and not index.has_copy(fingerprint):
+                    kept.append(post)
+        pool = self._narrowed(kept)
+        pool.draw_order = draw_order
+        pool.held_out = {**self.held_out, **{post.id: post for post in others}}
+        return pool
+
+    def without_test_posts(self) -> "Pool":
+        """The split `test` is barred from learning, and from being shown as examples."""
+        pool = self._narrowed(filter(_is_not_test, self))
+        pool.may_show = _is_not_test
+        return pool
+
+    def sample(self, size: int, seed: int) -> list[Post]:
+        """A seeded sample of `size` posts, in which the next in line replaces a barred post."""
+        allowed = set(map(id, self))
+        return sample(self.draw_order, size, seed, only=lambda post: id(post) in allowed)
+
+    def _narrowed(self, posts: Iterable[Post]) -> "Pool":
+        pool = Pool(posts)
+        pool.draw_order, pool.may_show = self.draw_order, self.may_show
+        pool.held_out = self.held_out
+        return pool
+
+
+def without_copies(posts: Sequence[Post], others: Iterable[Post]) -> Pool:
+    """The posts that are neither exact copies nor near-copies of any of the others."""
+    return Pool.of(posts).without_copies(others)
+
+
+def _always(post: Post) -> bool:
+    return True
+
+
+def _is_not_test(post: Post) -> bool:
+    return post.split != "test"

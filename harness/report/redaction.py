@@ -1,0 +1,136 @@
+"""What a published run must not carry: words of the posts, and paths on the user's machine."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from harness.data.prediction import Prediction, Predictions, Reply
+from harness.experiment.result import Run
+from harness.scoring.matching import FUZZY, LEVELS, Side
+from harness.scoring.phrases import Ints, Phrases, placeholder
+
+# A path can follow a provider or a baseline's `option=`, or be the whole of a model's served name.
+_POSSIBLE_PATH = re.compile(r"(?:(?<=local/)|(?<=\w/)(?=[/~.]|\w:\\)|(?<==)|^)[^=@,]*[/\\][^=@,]*")
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.:-]+")
+_FILE_ENDING = re.compile(r"\.(?:gguf|bin|safetensors|jsonl?|[ct]sv|txt|vec|xlsx|parquet|conll)\b")
+
+
+class Redaction:
+    """A predicted phrase is published only if it matches its post's gold or is in the schema.
+
+    Any other becomes a numbered placeholder, which scores as the phrase did. The numbers start
+    again in each post, so they do not show which posts have a word in common.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._normaliser = run, run.normaliser
+        schema = run.manifest.schema_
+        self.schema_terms = set(
+            map(self._normaliser.normal, [*schema.known_terms(), *schema.labels])
+        )
+        phrases = Phrases(run.posts, run.predictions, self._normaliser)
+        stem_of = dict(zip(phrases.forms, phrases.stem_of.tolist(), strict=True))
+        self._matched = self._matched_forms(phrases)
+        # For each post and stem, the predicted forms. Those with one stem can be duplicates.
+        self._forms: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        posts = phrases.predicted.owner % len(run.posts)
+        for post, form in self._pairs(phrases, posts, phrases.predicted.form):
+            self._forms[post][stem_of[form]].append(form)
+        self._shown = {post: self._placeholders(post) for post in self._forms}
+        self.names = _public_names(list(run.predictions))
+        """The name under which each system is published."""
+
+    def phrase(self, post: str, written: str) -> str:
+        """What is published for a phrase that was predicted for the post with this id."""
+        normal = self._normaliser.normal(written)
+        return self._shown[post].get(normal, written) if normal else ""
+
+    def without_paths(self) -> Run:
+        """The same run, with no path in the name of a system or a model, and no error message."""
+        run = self._run
+        systems = {self.names[name]: about for name, about in run.manifest.systems.items()}
+        manifest = run.manifest.model_copy(update={"systems": systems})
+        predictions = {
+            self.names[name]: [list(map(_with_public_calls, draw)) for draw in draws]
+            for name, draws in run.predictions.items()
+        }
+        return Run(manifest, run.posts, predictions, cache=run.cache)
+
+    def predictions(self) -> Predictions:
+        def redacted(post: str, prediction: Prediction) -> Prediction:
+            phrases = tuple(self.phrase(post, phrase) for phrase in prediction.keyphrases)
+            return replace(prediction, keyphrases=phrases, overruled=None, shown=(), calls=())
+
+        ids = [post.id for post in self._run.posts]
+        return {
+            self.names[name]: [list(map(redacted, ids, draw)) for draw in draws]
+            for name, draws in self._run.predictions.items()
+        }
+
+    def _matched_forms(self, phrases: Phrases) -> set[tuple[str, str]]:
+        """The posts and forms that match the gold at any rank; or, if by meaning, as a hit."""
+        run = self._run
+        level = min(FUZZY, max(map(LEVELS.index, run.scoring.match)))
+        predicted = Side(phrases.predicted.owner % len(run.posts), phrases.predicted.form)
+        gold = Side(phrases.gold.owner, phrases.gold.form)
+        rows = run.matcher_for(phrases).edges(predicted, gold, level).predicted
+        matched = set(self._pairs(phrases, predicted.post[rows], predicted.form[rows]))
+        for alignment in run.alignments:
+            hit = alignment.hit
+            hits = alignment.post[hit], alignment.predicted.form[hit]
+            matched.update(self._pairs(alignment.phrases, *hits))
+        return matched
+
+    @staticmethod
+    def _pairs(phrases: Phrases, posts: Ints, forms: Ints) -> list[tuple[str, str]]:
+        pairs = dict.fromkeys(zip(posts.tolist(), forms.tolist(), strict=True))
+        return [(phrases.posts[post].id, phrases.forms[form]) for post, form in pairs]
+
+    def _placeholders(self, post: str) -> dict[str, str]:
+        """Forms with one stem are published or withheld together, so that they stay duplicates."""
+        withheld = [
+            forms
+            for forms in self._forms[post].values()
+            if not any((post, form) in self._matched for form in forms)
+            and not self.schema_terms.issuperset(forms)
+        ]
+        return {
+            form: placeholder(stem, number)
+            for stem, forms in enumerate(withheld, 1)
+            for number, form in enumerate(forms, 1)
+        }
+
+
+def without_paths(name: str) -> str:
+    """A system's or a model's name, with each path in it cut down to its last part."""
+
+    def shortened(match: re.Match[str]) -> str:
+        path = match[0]
+        is_hub_name = _HUB_NAME.fullmatch(path.split()[0].rstrip(")")) and path.count("/") == 1
+        return path if is_hub_name and not _FILE_ENDING.search(path) else PureWindowsPath(path).name
+
+    return _POSSIBLE_PATH.sub(shortened, name)
+
+
+def _public_names(names: list[str]) -> dict[str, str]:
+    public: dict[str, str] = {}
+    for name in names:
+        short = without_paths(name)
+        public[name] = f"{short} ({len(public) + 1})" if short in public.values() else short
+    return public
+
+
+def _with_public_calls(prediction: Prediction) -> Prediction:
+    calls = tuple(
+        replace(
+            call, error=call.error and "no reply arrived", reply=call.reply and _public(call.reply)
+        )
+        for call in prediction.calls
+    )
+    return replace(prediction, calls=calls) if calls else prediction
+
+
+def _public(reply: Reply) -> Reply:
+    model, served = (name and without_paths(name) for name in (reply.model, reply.served))
+    return replace(reply, model=model, served=served)
