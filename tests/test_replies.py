@@ -132,8 +132,9 @@ def test_nothing_crashes_the_parser(reply, cut):
     assert (parsed.status == "truncated") == cut
 
 
-def test_reference_reply_cases(shared):
-    for case in read_jsonl(shared / "cases/replies.jsonl"):
+@pytest.mark.parametrize("file", ["replies.jsonl", "replies-2.jsonl"])
+def test_reference_reply_cases(shared, file):
+    for case in read_jsonl(shared / "cases" / file):
         parsed = parse_reply(case["reply"], case["finish_reason"])
         assert [parsed.status, list(parsed.keyphrases)] == [case["status"], case["keyphrases"]]
 

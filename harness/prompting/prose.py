@@ -5,7 +5,10 @@ from collections.abc import Collection
 
 _NAMES = (
     r"(?:(?:the|final|extracted|main|relevant)[ _]){0,2}"
-    r"(?:key[ _-]?(?:phrases?|words?|terms)|keys|answer|phrases|tags)"
+    r"(?:key[ _-]?(?:phrases?|words?|terms)|keys|answer|phrases|tags"
+    r"|mots[ -]cl[ée]s|palabras[ _]claves?|palavras[ -]chave|parole[ _]chiave"
+    r"|schl(?:üssel|ag)wörter|anahtar kelimeler|ключевые (?:слова|фразы)|الكلمات المفتاحية"
+    r"|关键(?:词|字|短语)|關鍵[詞字]|キー(?:ワード|フレーズ)|키워드)"
 )
 ANSWER_NAME = re.compile(_NAMES, re.IGNORECASE)
 ANSWER_LABEL = re.compile(
@@ -20,9 +23,11 @@ ASIDE_NAME = re.compile(
 )
 
 _BULLET = re.compile(
-    r"\s*(?:[-*•–]\s+|[-•](?=[^\W\d])|\(?\d{1,3}[.)](?:\s+|(?=[^\W\d])))(?:\[[ x]\] )?"
+    r"\s*(?:[-*+–—]\s+|-(?=[^\W\d])|[•・･·●○◦■□▪▫◆◇‣►▶→✓✔①-⑳]\s*"
+    r"|\(?\d{1,3}[.)](?:\s+|(?=[^\W\d]))|（?[\d一二三四五六七八九十]{1,3}[、．）](?!\d)\s*"
+    r"|[٠-٩۰-۹]{1,3} ?-\s*)(?:\[[ x]\] )?"
 )
-_INLINE_NUMBER = re.compile(r"(?:^|[,;]?\s)\d{1,2}[.)] ")
+_INLINE_NUMBER = re.compile(r"(?:^|[,;]?\s)\d{1,2}[.)] |(?:^|[\s，；])\d{1,2}[、．）](?!\d)|[①-⑳]")
 _EMPHASISED = re.compile(r"(\*\*|__|`|\")(.+?)\1(:?)\s*(.*)")
 _EXPLANATION = re.compile(r"\s[-–—]\s|:\s")
 _HEADING = re.compile(r"[#*_ ]{0,8}([^:,;]{1,120}?)[*_]{0,2}:[*_]{0,2}\s+(.+)")
@@ -34,6 +39,7 @@ _ANNOUNCED = re.compile(r"\bkey ?(?:phrases|words)\b[^.\n]{0,80}:", re.IGNORECAS
 _AFTERWORD = re.compile(rf"\n[#*_ ]{{0,8}}{ASIDE_NAME.pattern}[^\n:]{{0,30}}:", re.IGNORECASE)
 _NONE = re.compile(
     r"\W*(?:none(?: found| mentioned| identified)?|n/a|nothing|null"
+    r"|aucun|keine|ningun[oa]|nenhuma?|нет|لا يوجد|[无無]|[没沒]有|(?:該当|特に)?なし|없음"
     r"|not (?:mentioned|applicable))(?: \([^()]*\))?\W*",
     re.IGNORECASE,
 )
@@ -44,13 +50,23 @@ _NO_PHRASES = re.compile(
 )
 _SENTENCE = re.compile(
     r"\b(?:I['’](?:m|ve|d|ll)|you(?:r|['’]re)?|we|is|are|was|were|should|please|sorry|thanks"
-    r"|sounds|let me)\b|^I |[!?]$",
+    r"|sounds|let me|désolé|lo siento|no puedo|извините|не могу|عذر\w*|آسف|لا (?:يمكن|أستطيع)\w*)\b"
+    r"|^I |[!?！？؟]$|^[我请請]|[你您]|抱歉|[对對]不起|[无無]法(?:提供|回答|帮|幫|协助|处理)"
+    r"|(?:です|ます|ません|ください|니다|세요|ครับ|ค่ะ)$"
+    r"|[\u3041-\u3096\u4e00-\u9fff]{13}|[\u0e00-\u0eff]{40}",  # long, in a script with no spaces
     re.IGNORECASE,
 )
 _ARTICLE = re.compile(r"(?:an?|the) ", re.IGNORECASE)
-_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
+_COMMA = re.compile(r"(?<!\d)[,，]|[,，](?!\d)|[、､،፣]")
+_SEMICOLON = re.compile(r"[;；؛፤]| \| |｜")
+_SEPARATORS, _FULL_STOPS = ",，、､،፣;；؛፤", ".。।۔"
+_QUOTES = ("**", "*", "`", '"', "'")
+_VERDICT_HEADER = re.compile(r"key|keep|relevant|include|entity|verdict", re.IGNORECASE)
+_VERDICTS = {"true": True, "yes": True, "false": False, "no": False}
 _WRAPPED = re.compile(r"[\[{]([^\]}]+)[\]}]?\.?|\(((?:[^()]|\([^()]*\))+)\)\.?")
-_BRACKETED = re.compile(r"\([^()]{0,200}\)")
+_BRACKETED = re.compile(r"\([^()]{0,200}\)|（[^（）]{0,200}）")
+_CORNER_QUOTED = re.compile(r"[「『《]([^」』》]*)[」』》]")
+_MAX_MEAN_CHARACTERS = 6  # of the items in a Chinese or Japanese list
 _MAX_WORDS = 8  # past this, a stretch of text reads as a clause rather than a phrase
 
 
@@ -63,6 +79,7 @@ def read_prose(
     reply: str, *, cut: bool, marked_only: bool, themes: Collection[str]
 ) -> list[str] | None:
     """None when the reply holds no list. With `marked_only`, an unannounced one is no list."""
+    reply = reply.replace("：", ": ").replace("」「", "」、「")
     labels = list(ANSWER_LABEL.finditer(reply))
     if _OBJECT.match(reply) or (marked_only and not (labels or _ANNOUNCED.search(reply))):
         return None
@@ -73,11 +90,14 @@ def read_prose(
     lines = [line for line in lines if not line.lstrip().startswith("```")]
     if not lines:
         return [] if labels or not reply.strip() else None
-    phrases = _from_table(lines) or _from_bullets(lines, themes) or _from_lines(lines, bool(labels))
+    phrases = _from_table(lines, themes)
+    if phrases is None:
+        phrases = _from_bullets(lines, themes) or _from_lines(lines, bool(labels))
     if phrases is None:
         return [] if says_nothing(answer) else None
     last = _bare(lines[-1])
-    if cut and phrases and last.endswith(phrases[-1]) and answer.rstrip(" ")[-1] not in ",;\n":
+    ends_whole = answer.rstrip(" ")[-1] in _SEPARATORS + "\n"
+    if cut and phrases and last.endswith(phrases[-1]) and not ends_whole:
         phrases.pop()
     return [phrase for phrase in phrases if not _NONE.fullmatch(phrase)]
 
@@ -89,9 +109,9 @@ def split_list(line: str) -> list[str]:
         line = wrapped[1] or wrapped[2]
     if len(numbered := _INLINE_NUMBER.split(line)) > 2 and not numbered[0]:
         return list(filter(None, map(_bare, numbered)))
-    masked = _BRACKETED.sub(lambda found: "_" * len(found[0]), line)
-    commas = [found.start() for found in _COMMA.finditer(masked)]
-    strong = [found.start() for found in re.finditer(r";| \| ", masked)]
+    masked = _BRACKETED.sub(lambda match: "_" * len(match[0]), line)
+    commas = [match.start() for match in _COMMA.finditer(masked)]
+    strong = [match.start() for match in _SEMICOLON.finditer(masked)]
     cuts = strong if strong and len(commas) <= 3 * len(strong) else commas
     parts = [
         line[a + 1 : b].removeprefix("| ")
@@ -100,6 +120,15 @@ def split_list(line: str) -> list[str]:
     if len(parts) > 1:
         parts[-1] = parts[-1].strip().removeprefix("and ")
     return list(filter(None, map(_bare, parts)))
+
+
+def short_list(text: str) -> list[str] | None:
+    """The phrases of a string that nothing marks as the answer; None if it reads as a sentence."""
+    parts = split_list(text)
+    if _NONE.fullmatch(text) or not parts:
+        return []
+    wordy = _is_sentence(text, parts) or any(_SENTENCE.search(part) for part in parts)
+    return parts if _mostly_phrases(parts) and not wordy else None
 
 
 def _after_last(labels: list[re.Match[str]], reply: str) -> str:
@@ -113,9 +142,9 @@ def _after_last(labels: list[re.Match[str]], reply: str) -> str:
         if not rest.partition("\n")[0].strip():
             if rest.strip():
                 return rest
-        elif len(twins := [each for each in labels if each[0] == label[0]]) > 1:
+        elif len(twins := [other for other in labels if other[0] == label[0]]) > 1:
             return "\n".join(
-                reply[each.end() : each.end() + 2000].partition("\n")[0] for each in twins
+                reply[twin.end() : twin.end() + 2000].partition("\n")[0] for twin in twins
             )
         else:
             return re.split(r"\n[ \t\r]*\n", rest, maxsplit=1)[0]
@@ -123,19 +152,42 @@ def _after_last(labels: list[re.Match[str]], reply: str) -> str:
 
 
 def _bare(phrase: str) -> str:
-    phrase = phrase.strip().rstrip(".,;")
-    for mark in ("**", "*", "`", '"', "'"):
+    phrase = phrase.strip().rstrip(_FULL_STOPS + _SEPARATORS)
+    for mark in _QUOTES:
         if len(phrase) > 1 and phrase.startswith(mark) and phrase.endswith(mark):
             phrase = phrase[len(mark) : -len(mark)]
-    return phrase.strip(" “”")
+    quoted = _CORNER_QUOTED.fullmatch(phrase)
+    return quoted[1] if quoted else phrase.strip(" “”")
 
 
-def _from_table(lines: list[str]) -> list[str] | None:
-    rows = [line.strip("| ").split("|") for line in lines if line.startswith("|")]
-    if len(rows) < 2:
-        return None
-    named = [n for n, cell in enumerate(rows[0]) if ANSWER_NAME.fullmatch(_bare(cell))] or [0]
-    return [p for row in rows[1:] if len(row) > named[0] for p in split_list(row[named[0]])]
+def _from_table(lines: list[str], themes: Collection[str]) -> list[str] | None:
+    """A Markdown table, or rows with bars between their cells. A row may turn its phrase down."""
+    rows = [_cells(line) for line in lines if line.startswith("|")]
+    if len(rows) > 1:
+        header, *rows = rows
+        column = next((n for n, cell in enumerate(header) if ANSWER_NAME.fullmatch(cell)), 0)
+        if not _VERDICT_HEADER.search("".join(header[1:2])):  # a "no" may answer anything
+            rows = [row[column : column + 1] for row in rows]
+            column = 0
+    else:
+        barred = [line for line in lines if " | " in line]
+        rows = [
+            _cells(_BULLET.sub("", line, 1) if _BULLET.match(line) else line) for line in barred
+        ]
+        listed = len(rows) > 1 and all(map(_BULLET.match, barred))
+        if not rows or not (listed or all(_verdict(row) is not None for row in rows)):
+            return None
+        column = int(all(len(row) > 1 and is_theme(row[0], themes) for row in rows))
+    kept = (row[column] for row in rows if len(row) > column and _verdict(row) is not False)
+    return [phrase for cell in kept for phrase in split_list(cell)]
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip(" *") for cell in row.strip("| ").split("|")]
+
+
+def _verdict(row: list[str]) -> bool | None:
+    return _VERDICTS.get(row[1].lower()) if len(row) > 1 else None
 
 
 def _from_bullets(lines: list[str], themes: Collection[str]) -> list[str] | None:
@@ -162,34 +214,34 @@ def _from_bullets(lines: list[str], themes: Collection[str]) -> list[str] | None
 def _heads_phrases(item: str, child: str, themes: Collection[str]) -> bool:
     """Whether a bullet is a heading over phrases, rather than a phrase over a remark."""
     remark = len(child.split()) > 3 or child[0].isupper() or _ARTICLE.match(child)
-    return _is_theme(item, themes) or item.rstrip("*_").endswith(":") or not remark
+    return is_theme(item, themes) or item.rstrip("*_").endswith(":") or not remark
 
 
 def _grouped(items: list[tuple[int, str]], themes: Collection[str]) -> bool:
     """Whether the bullets read `Theme: a, b`, rather than `phrase: its explanation`."""
-    headed = [found for _, item in items[:12] if (found := _HEADING.fullmatch(item))]
-    if 2 * sum(_is_theme(each[1], themes) for each in headed) > len(headed):
+    headed = [match for _, item in items[:12] if (match := _HEADING.fullmatch(item))]
+    if 2 * sum(is_theme(heading[1], themes) for heading in headed) > len(headed):
         return True
-    lists = [split_list(each[2]) for each in headed]
+    lists = [split_list(heading[2]) for heading in headed]
     listed = sum(len(parts) > 1 for parts in lists) + sum(
         bool(_NONE.fullmatch(h[2])) for h in headed
     )
-    parts = [part for each in lists for part in each]
+    parts = [part for phrases in lists for part in phrases]
     wordy = sum(len(part.split()) > 3 or bool(_ARTICLE.match(part)) for part in parts)
     return listed > 0 and 3 * wordy <= len(parts)
 
 
-def _is_theme(heading: str, themes: Collection[str]) -> bool:
+def is_theme(heading: str, themes: Collection[str]) -> bool:
     return heading.strip("*_: ").casefold() in map(str.casefold, themes)
 
 
 def _bullet_phrases(item: str, *, grouped: bool) -> list[str]:
     if grouped and (heading := _HEADING.fullmatch(item)):
         return split_list(heading[2])
-    if (found := _EMPHASISED.match(item)) and (
-        found[3] or found[4][:1] in "-–—(" or ":" in found[2]
+    if (match := _EMPHASISED.match(item)) and (
+        match[3] or match[4][:1] in "-–—(" or ":" in match[2]
     ):
-        return [_bare(found[2].rstrip(":"))]
+        return [_bare(match[2].rstrip(":"))]
     return split_list(_EXPLANATION.split(item)[0])
 
 
@@ -204,18 +256,30 @@ def _from_lines(lines: list[str], labelled: bool) -> list[str] | None:
             continue
         if lead_in := _LEAD_IN.search(line):
             line, introduced = line[lead_in.end() :], True
-        elif heading and (headed or (heading[1][0].isupper() and ":" not in heading[2])):
+        elif heading and (headed or (_may_head(heading[1]) and ":" not in heading[2])):
             line = heading[2]
         elif line.rstrip("*_").endswith(":") or (re.match(r"#+ ", line) and len(lines) > 1):
             continue
         parts = split_list(line)
         if _NO_PHRASES.search(line) or (line.endswith("]") and "[" not in line and len(lines) > 1):
             continue
-        if len(parts) == 1 and len(line.split()) > 2 and line.endswith(".") and not introduced:
-            continue  # a sentence, in whatever language
+        if _is_sentence(line, parts) and not introduced:
+            continue
         if parts and (introduced or _mostly_phrases(parts)):
             phrases += parts
     return phrases or None
+
+
+def _may_head(text: str) -> bool:
+    """A heading starts with a capital, unless its script has none."""
+    return text[0].isalpha() and not text[0].islower()
+
+
+def _is_sentence(line: str, parts: list[str]) -> bool:
+    """Whether it has a full stop and no short phrases before that, in whatever language."""
+    if line.endswith("。"):
+        return sum(map(len, parts)) > _MAX_MEAN_CHARACTERS * len(parts) and "、" not in line
+    return len(parts) == 1 and len(line.split()) > 2 and line[-1] in _FULL_STOPS
 
 
 def _mostly_phrases(parts: list[str]) -> bool:

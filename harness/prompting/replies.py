@@ -11,11 +11,24 @@ from harness.data.post import MAX_PHRASES
 from harness.data.prediction import Status
 from harness.prompting.prose import read_prose, says_nothing
 from harness.prompting.structured import read_structured
+from harness.prompting.thoughts import whole_characters, without_thoughts
 from harness.text.normal import tidy
 
-_THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-_THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
-_ANSWER_TAG = re.compile(r"<(answer|key_?(?:phrases?|words?))>(.*?)(?:</\1>|\Z)", re.DOTALL | re.I)
+__all__ = ["Parsed", "object_schema", "parse_reply", "reply_schema", "without_thoughts"]
+
+_ANSWER_TAG = re.compile(
+    r"<(answer|response|output|key_?(?:phrases?|words?))>(.*?)(?:</\1>|\Z)", re.DOTALL | re.I
+)
+_FIELD_MARKER = re.compile(r"\[\[ ## (\w+) ## \]\]")  # as DSPy's prompts teach
+_WRAPPER = re.compile(r"\[#\w+#\]")
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_CODE = re.compile(
+    r"^[ \t]*(?:(?:def|function) \w+\(|from [\w.]+ import |for \w+(?:, \w+)? in \S+:$"
+    r"|for ?\(.*\{$)|^```(?:python|py)\nimport \w",
+    re.MULTILINE,
+)
+# What is left of JSON that could not be read.
+_DEBRIS = re.compile(r"""\\"|[{\[]\s*"\w.*"\s*[:,]|\w"\s*:\s*["\[{\d]|^\{\W*\w+["']?\s*:""")
 _ANY_TAG = re.compile(r"</?\w+>")
 _REFUSAL = re.compile(
     r"\b(?:I|we)(?:['’]m| am|['’]re| are)? (?:really |just )?"
@@ -60,30 +73,42 @@ def parse_reply(text: str, finish: str = "stop", themes: Collection[str] = ()) -
         return Parsed(status="refused")
     cut = finish == "length"
     answer = without_thoughts(text)
-    if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
-        answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
-    unfinished = _THOUGHT_START.search(_THOUGHT_END.split(text)[-1])
-    phrases = read_structured(answer, cut=cut)
-    refused = phrases is None and _REFUSAL.search(answer) and not says_nothing(answer)
-    if phrases is None and (answer.strip() or not unfinished):
-        phrases = read_prose(answer, cut=cut, marked_only=bool(refused), themes=themes)
-        if refused and phrases and _REFUSAL.search(phrases[0]):
-            phrases = None
+    only_thoughts = text.strip() and not answer.strip()
+    phrases = None if only_thoughts else _read(answer, cut=cut, themes=themes)
     if cut:
         return Parsed(status="truncated", keyphrases=_distinct(phrases or []))
     if phrases is None:
-        return Parsed(status="refused" if refused else "unparseable")
+        return Parsed(status="refused" if _refuses(answer) else "unparseable")
     nothing = len(phrases) == 1 and phrases[0].lower() in ("none", "n/a")
     return Parsed(status="ok", keyphrases=() if nothing else _distinct(phrases))
 
 
-def without_thoughts(text: str) -> str:
-    return _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)[0]
+def _read(answer: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
+    """None when the answer holds no list of phrases."""
+    if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
+        answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
+    if "#" in answer:
+        answer = _FIELD_MARKER.sub(r"\n\1:", _WRAPPER.sub("\n", answer))
+    if wrote_program := bool(_CODE.search(answer)):  # the lists in a program are not its result
+        answer = _FENCED.sub(lambda block: "" if _CODE.search(block[0]) else block[0], answer)
+        if _CODE.search(answer):
+            return None
+    if (phrases := read_structured(answer, cut=cut, themes=themes)) is not None:
+        return phrases
+    refuses = _refuses(answer)
+    phrases = read_prose(answer, cut=cut, marked_only=refuses or wrote_program, themes=themes)
+    if phrases and (any(map(_DEBRIS.search, phrases)) or (refuses and _REFUSAL.search(phrases[0]))):
+        return None
+    return phrases
+
+
+def _refuses(answer: str) -> bool:
+    return bool(_REFUSAL.search(answer)) and not says_nothing(answer)
 
 
 def _distinct(phrases: list[str]) -> tuple[str, ...]:
     first: dict[str, str] = {}
-    for phrase in phrases:
+    for phrase in map(whole_characters, phrases):
         first.setdefault(tidy(phrase), " ".join(phrase.split()))
     first.pop("", None)
     return tuple(first.values())[:MAX_PHRASES]

@@ -3,20 +3,35 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from enum import IntEnum, auto
 from typing import Any
 
 from pydantic_core import from_json
 
-from harness.prompting.prose import ANSWER_LABEL, ANSWER_NAME, ASIDE_NAME, split_list
+from harness.prompting.prose import (
+    ANSWER_LABEL,
+    ANSWER_NAME,
+    ASIDE_NAME,
+    is_theme,
+    short_list,
+    split_list,
+)
 
 _OPENING = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|\})|\[\s*(?:["'“\[{\]]|null\b|$)""")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.|'(?=\w))*'"""
 _TOKEN = re.compile(_STRING + r"""|"[^"]*\Z|[\[\]{},]""", re.DOTALL)
 _PHRASE_NAME = re.compile(
-    r"(key[ _]?)?(phrase|word)(_text)?|text|term|name|value|entity", re.IGNORECASE
+    r"(key[ _]?)?(phrase|word)(_text)?|(extraction_)?text|term|name|value|entity", re.IGNORECASE
+)
+# Fields that describe a phrase, the post or the reply's own format. They are not themes.
+_DETAIL_NAME = re.compile(r"(?:\w+_)?(?:attributes|meta(?:data)?)|required|enum", re.IGNORECASE)
+_DESCRIPTION_NAME = re.compile(
+    r"\$?(?:\w+_)?(?:id|type|status|code|message|detail|role|content|response|refusal|title|text"
+    r"|name|post|input|language|summary|description|sentiment|confidence|theme|category|label"
+    r"|class|model|schema)",
+    re.IGNORECASE,
 )
 _HEADING = re.compile(r"^[-*#\d. ]*([\w &/-]{1,60}?)\**:\** ?\Z", re.MULTILINE)
 _LINE_END = re.compile(r"[ .,`*]*(?:\n|\Z)")
@@ -33,17 +48,17 @@ class _Standing(IntEnum):
     NAMED = auto()
 
 
-def read_structured(reply: str, *, cut: bool) -> list[str] | None:
+def read_structured(reply: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
     """The phrases of the structure that looks most like the answer, and the last of those."""
     if reply.startswith(("{", "[")):
         with suppress(ValueError):
-            return _phrases(from_json(reply))
+            return _phrases(from_json(reply), themes)
     last_label = max((label.start() for label in ANSWER_LABEL.finditer(reply)), default=-1)
     best: list[str] | None = None
     best_standing, under_heading = _Standing.IN_A_SENTENCE, False
     for start, end, source in _structures(reply, cut):
         value = _decode(source)
-        phrases = _phrases(value)
+        phrases = _phrases(value, themes)
         heading = "".join(_HEADING.findall(reply[max(0, start - 80) : start]))
         if isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value):
             lead_in = reply[max(0, start - 80) : start].rpartition("\n")[2].rstrip(" `*")
@@ -114,34 +129,63 @@ def _decode(source: str) -> Any:
             return None
 
 
-def _phrases(value: Any) -> list[str] | None:
+def _phrases(value: Any, themes: Collection[str]) -> list[str] | None:
     """None when the value is not an answer at all."""
     if isinstance(value, list | tuple):
-        found = [phrase for item in value for phrase in _item(item)]
+        phrases = [phrase for item in value for phrase in _item(item, themes)]
         unread = any(
             isinstance(item, dict) and item and not any(map(ANSWER_NAME.fullmatch, map(str, item)))
             for item in value
         )
-        return None if unread and not found else found
+        return None if unread and not phrases else phrases
     if not isinstance(value, dict):
         return None
-    named = [key for key in value if ANSWER_NAME.fullmatch(str(key))]
-    if named:
-        answer = value[max(named, key=lambda key: str(key).lower() == "keyphrases")]
-        return split_list(answer) if isinstance(answer, str) else _phrases(answer or [])
-    groups = [_phrases(v) for key, v in value.items() if not ASIDE_NAME.match(str(key))]
-    if value and all(group is None for group in groups):
+    fields = {str(key): content for key, content in value.items()}
+    if named := list(filter(ANSWER_NAME.fullmatch, fields)):
+        answer = fields[max(named, key=lambda key: key.lower() == "keyphrases")]
+        return split_list(answer) if isinstance(answer, str) else _phrases(answer or [], themes)
+    return _by_theme(fields, themes) if fields else []
+
+
+def _by_theme(fields: dict[str, Any], themes: Collection[str]) -> list[str] | None:
+    """An object whose keys are themes, each with a list of phrases or a string of them."""
+    texts = {key: text for key, text in fields.items() if isinstance(text, str)}
+    groups = {
+        key: _phrases(content, themes)
+        for key, content in fields.items()
+        if is_theme(key, themes) or not (ASIDE_NAME.match(key) or _DETAIL_NAME.fullmatch(key))
+    }
+    if not any(is_theme(key, themes) for key in fields):
+        if any(map(_PHRASE_NAME.fullmatch, texts)) or any(groups.values()):
+            texts = {}  # they describe a phrase or a list, and are not phrases themselves
+        elif _maps_phrases_to_themes(texts, themes):
+            return [key for key in texts if key in groups]
+    for key, text in texts.items():
+        if is_theme(key, themes) or (key in groups and not _DESCRIPTION_NAME.fullmatch(key)):
+            groups[key] = short_list(text)
+    if all(group is None for group in groups.values()):
         return None
-    return [phrase for group in groups for phrase in group or ()]
+    return [phrase for group in groups.values() for phrase in group or ()]
 
 
-def _item(item: Any) -> list[str]:
+def _maps_phrases_to_themes(texts: dict[str, str], themes: Collection[str]) -> bool:
+    """Whether the object reads {"phrase": "theme"}. Themes repeat, and phrases do not."""
+    values = [text for text in texts.values() if short_list(text)]
+    return len(set(values)) < len(values) or any(is_theme(text, themes) for text in values)
+
+
+def _item(item: Any, themes: Collection[str]) -> list[str]:
     if isinstance(item, dict):
-        named = [
-            v for k, v in item.items() if _PHRASE_NAME.fullmatch(str(k)) and isinstance(v, str)
-        ]
+        texts = {str(key): text for key, text in item.items() if isinstance(text, str)}
+        named = [text for key, text in texts.items() if _PHRASE_NAME.fullmatch(key)]
         grouped = any(str(key).lower() in ("keyphrases", "keywords", "phrases") for key in item)
-        return named[:1] if named and not grouped else _phrases(item) or []
+        if named and not grouped:
+            return named[:1]
+        # Of several strings under unknown keys, nothing tells which is the phrase.
+        unknown = [key for key in texts if not is_theme(key, themes)]
+        if len(unknown) > 1 and not any(map(ANSWER_NAME.fullmatch, unknown)):
+            item = {key: content for key, content in item.items() if key not in unknown}
+        return _phrases(item, themes) or []
     if isinstance(item, list | tuple):  # a group of phrases, or a phrase with its score
         return [part for part in item if isinstance(part, str)]
     return [str(item)] if isinstance(item, str | int | float) and not isinstance(item, bool) else []
