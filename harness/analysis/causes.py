@@ -112,14 +112,14 @@ class Causes:
                 scores(terms(mended._replace(asked=asked), average).sum(axis=1), average).f1 - base
             )
             for system, table in rows.items():
-                own = alignment.phrases.series_of(system)
+                series = alignment.phrases.series_of(system)
                 table.append(
                     {
                         "system": system,
                         "outcome": cause.outcome,
                         "cause": cause.key,
-                        "count": int(errors[own].sum()),
-                        "f1_cost": known(gain[own].mean()),
+                        "count": int(errors[series].sum()),
+                        "f1_cost": known(gain[series].mean()),
                     }
                 )
         return [row for table in rows.values() for row in table]
@@ -131,8 +131,8 @@ class Causes:
         gold = Side(alignment.gold.owner, alignment.gold.form)
         edges = alignment.matcher.edges(ours, gold, SEMANTIC if alignment.matcher.embed else FUZZY)
         alike = np.where(edges.level == SEMANTIC, Cause.SYNONYM, Cause.NEAR_DUPLICATE)
-        found = [(edges.predicted, edges.gold, alike), *self._boundaries(ours, gold)]
-        rows, golds, causes = (np.concatenate(column) for column in zip(*found, strict=True))
+        pairs = [(edges.predicted, edges.gold, alike), *self._boundaries(ours, gold)]
+        rows, golds, causes = (np.concatenate(column) for column in zip(*pairs, strict=True))
         rows = wrong[rows]
         self._resemblances = alignment.series[rows], golds, causes
         # Each phrase takes its first cause, and points to a missed gold phrase if it can.
@@ -179,10 +179,10 @@ class Causes:
         lists = Numbering({(): 0})
         shown = lists.of(answer.shown for answer in phrases.answers)[answers]
         normal, stem = phrases.normaliser.normal, phrases.normaliser.stem
-        stems = [{stem(normal(phrase)) for phrase in each} for each in lists]
+        stems = [{stem(normal(phrase)) for phrase in labels} for labels in lists]
         copied: Flags = shown > 0
         pairs = zip(shown[copied].tolist(), forms[copied].tolist(), strict=True)
-        copied[copied] = [stem(phrases.forms[form]) in stems[each] for each, form in pairs]
+        copied[copied] = [stem(phrases.forms[form]) in stems[number] for number, form in pairs]
         return copied
 
     def _blame_misses(self) -> None:

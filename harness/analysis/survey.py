@@ -44,13 +44,13 @@ def by_presence(alignment: Alignment, presence: Presence, average: Average) -> T
         )
         # Per-post averages take only the posts that have such gold, or saying nothing would win.
         counted = (counts.gold > 0) | (average == "micro")
-        found = scores((terms(counts, average) * counted[..., None]).sum(axis=1), average)
+        scored = scores((terms(counts, average) * counted[..., None]).sum(axis=1), average)
         for system, table in rows.items():
-            own = alignment.phrases.series_of(system)
+            series = alignment.phrases.series_of(system)
             table.append(
                 {"system": system, "kind": name}
-                | {n: int(getattr(counts, n)[own].sum()) for n in ("gold", "predicted", "hits")}
-                | {n: known(value[own].mean()) for n, value in found._asdict().items()}
+                | {n: int(getattr(counts, n)[series].sum()) for n in ("gold", "predicted", "hits")}
+                | {n: known(value[series].mean()) for n, value in scored._asdict().items()}
             )
     return [row for table in rows.values() for row in table]
 
@@ -75,7 +75,7 @@ def metrics(alignment: Alignment, presence: Presence, seed: int) -> Table:
     ]
     values: dict[str, ArrayLike] = {
         "kmr": [_soft(edit_similarity, a, g) for a, g in zip(answers, every_gold, strict=True)],
-        "repeated_words": [_repeated(each) for index in indexes for each in index],
+        "repeated_words": [_repeated(answer) for index in indexes for answer in index],
         "faithful_words": ratio(alignment.per_answer(grounded), alignment.per_answer()),
         "retrieval_mrr": [reciprocal_ranks(i, list(map(tokens, golds)), seed) for i in indexes],
         **_embedding_metrics(alignment, answers, golds, grounded),
@@ -122,9 +122,9 @@ def _views(posts: Sequence[Post], embed: Embed, language: str) -> Iterator[list[
         batch = posts[start : start + _POSTS_PER_BATCH]
         for post, analysis in zip(batch, Analyser(language)(p.content for p in batch), strict=True):
             parts = filter(str.strip, [post.title, *_SENTENCE_END.split(post.text), post.content])
-            nouns = [each.text for each in analysis.candidates]
+            nouns = [candidate.text for candidate in analysis.candidates]
             lists += [list(dict.fromkeys(parts)), nouns or [post.content]]
-        vectors = embed([text for each in lists for text in each])
+        vectors = embed([text for texts in lists for text in texts])
         pieces = np.split(vectors, np.cumsum(list(map(len, lists)))[:-1])
         yield from (pieces[n : n + 2] for n in range(0, len(pieces), 2))
 

@@ -1,6 +1,5 @@
 """Misses and wrong predictions by theme."""
 
-from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from harness.analysis.table import Table
 from harness.data.schema import Schema, Theme
-from harness.data.themes import Marked, ThemeIndex, theme_number
+from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
 from harness.scoring.metrics import known
 from harness.scoring.phrases import Flags, Ints, Numbering, paired
@@ -91,10 +90,12 @@ class Themes:
         alignment, every = self._alignment, self._alignment.phrases.gold
         same = every.form if alignment.match == "exact" else alignment.phrases.stem_of[every.form]
         keys = paired(every.owner, same).tolist()
-        themes: dict[int, set[str]] = defaultdict(set)
-        for key, (form, theme) in zip(keys, marked, strict=True):
-            themes[key].update(index.of(form, theme))
-        return [tuple(sorted(themes[keys[row]])) for row in alignment.gold_rows.tolist()]
+        themes = grouped(
+            (key, theme)
+            for key, mark in zip(keys, marked, strict=True)
+            for theme in index.of(*mark)
+        )
+        return [themes.get(keys[row], ()) for row in alignment.gold_rows.tolist()]
 
     def _rates(self, sets: Ints, posts: Ints, flagged: Flags) -> Rates:
         rows, themes = np.nonzero(self._members[sets])

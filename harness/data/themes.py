@@ -1,7 +1,8 @@
 """The one rule that gives a phrase its themes, in runs, extractions and insights."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 from harness.data.schema import Schema
 from harness.runtime.errors import InputError, suggest
@@ -9,6 +10,7 @@ from harness.text.normal import Normaliser, tidy
 
 NO_THEME = "none"
 
+Key = TypeVar("Key")
 Marked = tuple[str, str | None]
 """A phrase's normal form, and the theme that a post marks it with, if any."""
 
@@ -44,18 +46,28 @@ class _Lookup:
     """The themes of a phrase, or failing that of its other inflections."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]], normaliser: Normaliser) -> None:
-        self._uninflected = normaliser.uninflected
-        self._by_form: dict[str, set[str]] = defaultdict(set)
-        self._by_base: dict[str, set[str]] = defaultdict(set)
-        for form, theme in pairs:
-            self._by_form[form].add(theme)
-            self._by_base[self._uninflected(form)].add(theme)
+        self._pairs, self._uninflected = list(pairs), normaliser.uninflected
 
     def __call__(self, form: str) -> tuple[str, ...]:
-        if not self._by_form:
+        if not self._pairs:
             return ()
-        themes = self._by_form.get(form) or self._by_base.get(self._uninflected(form))
-        return tuple(sorted(themes)) if themes else ()
+        return self._by_form.get(form) or self._by_base.get(self._uninflected(form), ())
+
+    @cached_property
+    def _by_form(self) -> dict[str, tuple[str, ...]]:
+        return grouped(self._pairs)
+
+    @cached_property
+    def _by_base(self) -> dict[str, tuple[str, ...]]:
+        return grouped((self._uninflected(form), theme) for form, theme in self._pairs)
+
+
+def grouped(pairs: Iterable[tuple[Key, str]]) -> dict[Key, tuple[str, ...]]:
+    """Each key's distinct themes, in alphabetical order."""
+    themes: dict[Key, tuple[str, ...]] = {}
+    for key, theme in pairs:
+        themes[key] = tuple(sorted({*themes[key], theme})) if key in themes else (theme,)
+    return themes
 
 
 def theme_number(name: str, themes: Sequence[str | None]) -> int:

@@ -64,7 +64,7 @@ def best_system(run: Run) -> str:
     )
 
 
-def show_comparison(found: RunComparison, limit: int) -> None:
+def show_comparison(comparison: RunComparison, limit: int) -> None:
     rows = [
         [
             _name(change),
@@ -75,11 +75,11 @@ def show_comparison(found: RunComparison, limit: int) -> None:
             cell(change.p),
             "no clear change" if change.p >= ALPHA else "WORSE" if change.regression else "better",
         ]
-        for change in found.changes
+        for change in comparison.changes
     ]
     header = ["system", "F1 before", "F1 after", "change", "95% interval", "p", "verdict"]
     show_grid("Paired comparison", header, rows, [False, *[True] * 5, False])
-    for change in found.changes:
+    for change in comparison.changes:
         if change.diff:
             say(f"What changed in {_name(change)}", "bold")
             for line in change.diff.splitlines()[2:]:
@@ -87,9 +87,9 @@ def show_comparison(found: RunComparison, limit: int) -> None:
             say()
         _show_moved(f"{_name(change)} regressed", change.regressed, limit)
         _show_moved(f"{_name(change)} improved", change.improved, limit)
-    if found.unpaired:
-        say(f"Not paired, so not compared: {', '.join(found.unpaired)}.")
-    say(found.signature, "dim")
+    if comparison.unpaired:
+        say(f"Not paired, so not compared: {', '.join(comparison.unpaired)}.")
+    say(comparison.signature, "dim")
 
 
 def _show_moved(title: str, posts: list[MovedPost], limit: int) -> None:

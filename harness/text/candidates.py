@@ -69,28 +69,28 @@ class Analyser:
                 self._kept, self._words = {}, 0
             kept = self._kept
             new = {text: prose(text) for text in batch if text not in kept}
-            tagged = [tag(each, self._language) for each in new.values()]
-            for text, each in zip(
+            tagged = [tag(clean, self._language) for clean in new.values()]
+            for text, its_tags in zip(
                 new, self._spacy.retag(tagged) if self._spacy else tagged, strict=True
             ):
-                kept[text] = _analysis(new[text], each, self._language)
-                self._words += len(each.words) + 1
+                kept[text] = _analysis(new[text], its_tags, self._language)
+                self._words += len(its_tags.words) + 1
             yield from map(kept.__getitem__, batch)
 
 
 def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
     words, tags = tagged
     stems = list(map(_stems(language).__getitem__, words))
-    found: dict[tuple[str, ...], Candidate] = {}
+    candidates: dict[tuple[str, ...], Candidate] = {}
     for start, end in map(re.Match.span, _ADJECTIVES_THEN_NOUNS.finditer(tags)):
         key = tuple(stems[start:end])
-        if key in found:
-            found[key].positions.append(start)
+        if key in candidates:
+            candidates[key].positions.append(start)
         elif tags[end - 1] == "N" and end - start <= MAX_CANDIDATE_WORDS:
             text = lower_case(" ".join(words[start:end]), language)
             if len(text) > 1:
-                found[key] = tuple.__new__(Candidate, (text, key, [start]))  # twice as fast
-    return Analysis(clean, words, stems, tags, list(found.values()))
+                candidates[key] = tuple.__new__(Candidate, (text, key, [start]))  # twice as fast
+    return Analysis(clean, words, stems, tags, list(candidates.values()))
 
 
 @cache

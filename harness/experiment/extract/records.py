@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from harness.data.copies import CopyIndex, Fingerprint
+from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
@@ -24,7 +25,7 @@ class Piece(NamedTuple):
 class Records:
     def __init__(self, system: System, context: Context, k: int | None) -> None:
         self._system, self._k = system, k
-        self._labels = bool(context.schema.answer)
+        self._labels = list(context.schema.labels) if context.schema.answer else []
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
         self._learnt = CopyIndex(learnt) if learnt else None
         self._normaliser = context.normaliser()
@@ -37,7 +38,9 @@ class Records:
         self._themes = ThemeIndex(context.schema, self._normaliser, marked)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return predictions(self._system, [post.unlabelled() for post in posts])
+        columns = gold_columns(posts, self._labels)
+        hidden = [without_columns(post, columns).unlabelled() for post in posts]
+        return predictions(self._system, hidden)
 
     def __call__(self, posts: Sequence[Post]) -> Piece:
         answers = self.predict(posts)

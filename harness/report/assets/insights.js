@@ -137,25 +137,25 @@ const isAsked = (phrase, state) => [state.phrase, state.with].some((asked) => as
 function findPosts({ search, period, phrase, theme, with: other, also }) {
   const sides = [[phrase, theme], [other, also]].filter((side) => side.some(Boolean)).map(([asked, name]) => {
     const spellings = [asked, plain(asked)];
-    return ([own, its]) => (!asked || spellings.includes(own)) && (!name || themeKey(its) === name);
+    return ([form, itsTheme]) => (!asked || spellings.includes(form)) && (!name || themeKey(itsTheme) === name);
   });
   const items = [...data.ids.keys()].filter(searchFor(search)).filter((post) => {
-    const own = phrasesOf(post), found = sides.map((fits) => own.filter(fits));
+    const phrases = phrasesOf(post), bySide = sides.map((fits) => phrases.filter(fits));
     return (!period || data.periods[data.period_of[post]] === period) &&
-      found.every((each) => each.length) && new Set(found.flat().map(([form]) => form)).size >= sides.length;
+      bySide.every((fitting) => fitting.length) && new Set(bySide.flat().map(([form]) => form)).size >= sides.length;
   });
   const part = data.ids.length < data.size ? ` of the ${whole(data.ids.length)} in this page` : "";
   return { items, summary: counted(items.length, "post") + part };
 }
 
 function drawPost(post, state) {
-  const own = phrasesOf(post), asked = own.filter(([phrase]) => isAsked(phrase, state));
-  const marks = [...asked, ...own].map(([form, theme]) =>
+  const phrases = phrasesOf(post), asked = phrases.filter(([phrase]) => isAsked(phrase, state));
+  const marks = [...asked, ...phrases].map(([form, theme]) =>
     ({ form, title: theme, kind: isAsked(form, state) ? "hit" : "plain" }));
   return h("article", {},
     h("h3", {}, `Post ${data.ids[post]} `, h("span", { class: "soft" }, data.periods[data.period_of[post]])),
     postText(data.texts[post], marks),
-    h("ul", { class: "phrases" }, own.map(([phrase, theme, posts]) =>
+    h("ul", { class: "phrases" }, phrases.map(([phrase, theme, posts]) =>
       h("li", { class: isAsked(phrase, state) ? "hit" : "plain" }, phraseLink(phrase, theme), " ",
         h("small", {}, [theme, counted(posts, "post")].filter(Boolean).join(" · "))))));
 }

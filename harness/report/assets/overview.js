@@ -258,9 +258,12 @@ fill(document.body, {}, [
       (data.verdict.length ? data.verdict : [
         best ? `${best} scores F1 ${fixed(data.ranking[0].f1)}.` : "Nothing could be scored.",
       ]).map((sentence) => h("p", {}, sentence)),
-      data.dropped.map((each) => h("p", {},
-        `${each.system} was dropped from the race after ${counted(each.posts, "post")}. Its partial ` +
-        `F1 was ${fixed(each.f1)}, against the winner's ${fixed(each.best_f1)} on those.`)),
+      data.dropped.map((dropped) => h("p", {},
+        `${dropped.system} was dropped from the race after ${counted(dropped.posts, "post")}. Its partial ` +
+        `F1 was ${fixed(dropped.f1)}, against the winner's ${fixed(dropped.best_f1)} on those.`)),
+      data.set_apart.filter((apart) => apart.posts).map((apart) => h("p", {},
+        `${apart.system} answered only ${counted(apart.posts, "post")}, so it is set apart. Its partial ` +
+        `F1 was ${fixed(apart.f1)}, against the leader's ${fixed(apart.best_f1)} on those.`)),
       data.notes.length > 0 && h("ul", {}, data.notes.map((note) => h("li", {}, note)))),
     best && findings()),
 ]);
