@@ -86,7 +86,7 @@ def aliases(alignment: Alignment, causes: Causes, allowed: Flags, schema: Schema
             alias, name = phrases.forms[form], phrases.forms[gold]
             same_stem = phrases.stem_of[form] == phrases.stem_of[gold]
             if alias in terms or same_stem or alias.count("-") != name.count("-"):
-                continue  # a term of its series, an inflection, or the opposite sign
+                continue  # a term of its own, an inflection, or the opposite sign
             reason = resemblance or _shortening(alias, name)
             if (posts > 1 and posts >= _TOGETHER * uses[form]) or _is_plain(
                 reason, alias, name, terms, phrases.normaliser.language

@@ -15,7 +15,7 @@ from harness.report.html import page
 from harness.report.marks import reading_aids
 from harness.scoring.phrases import Ints, Numbering
 
-# The page holds every post up to the first limit. Past it, a sample, and a few for name row.
+# The page holds every post up to the first limit. Past it, a sample, and a few for each row.
 WHOLE, SAMPLED, POSTS_PER_ROW = 20_000, 5_000, 2
 _THEMES, _BARS, _ROWS, _RARE = 12, 15, 100, 150
 _CHOICES, _COMPANIONS = 100, 15

@@ -47,7 +47,9 @@ def test_no_share_of_wrong_phrases_while_some_have_no_theme(visit):
     }
     page = visit("r/report.html")
     page.get_by_text("Overprediction by theme").click()
-    assert page.get_by_text("3 wrong", exact=True).count() == 1
+    wrong = page.get_by_text("3 wrong", exact=True)
+    wrong.wait_for()  # the figure is drawn once it is unfolded
+    assert wrong.count() == 1
 
 
 def test_a_phrase_with_two_themes_counts_under_both():
