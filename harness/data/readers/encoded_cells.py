@@ -7,8 +7,11 @@ are changed back, so an apostrophe in anyone else's table is left alone.
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
+
+from harness.data.readers.rows import blank
 
 COLUMN = "_encoded"
 _NEEDS_APOSTROPHE = re.compile(r"[\s=+\-@＝＋－＠]")  # readers drop a leading space
@@ -28,16 +31,19 @@ def encode(value: Any) -> str:
     return inert(value) if is_plain else as_json(value)
 
 
+def is_encoded(header: Iterable[str]) -> bool:
+    return COLUMN in map(str.lower, header)
+
+
 def decode(cells: dict[str, Any]) -> dict[str, Any]:
     """The fields that were written as this row. An empty cell is a field that the post lacked."""
-    encoded = _value(cells.pop(COLUMN)) or ()
+    names = _value(next(cell for heading, cell in cells.items() if heading.lower() == COLUMN))
+    encoded = {str(name).lower() for name in names} if isinstance(names, list) else ()
     fields = {}
     for heading, cell in cells.items():
         name = heading[1:] if heading == inert(heading[1:]) else heading
-        if name in encoded:
-            fields[name] = _value(cell)
-        elif cell or name == "text" or cell == 0:
-            fields[name] = cell
+        if name.lower() == "text" or not (blank(cell) or name.lower() == COLUMN):
+            fields[name] = _value(cell) if name.lower() in encoded else cell
     return fields
 
 

@@ -34,6 +34,7 @@ def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
             raise InputError(f"{source}, {place}: two columns are named {name!r}. Rename one.")
     first = next(n for n, name in enumerate(header) if name)  # before it, a frame's index
     unnamed = [n for n, name in enumerate(header) if n > first and not name]
+    is_encoded = encoded_cells.is_encoded(header)
     for place, cells in chain(top[start + 1 :], filled):
         if not all(
             map(blank, [*cells[len(header) :], *(cells[n] for n in unnamed if n < len(cells))])
@@ -45,7 +46,7 @@ def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
         if cells != written:  # files joined end to end repeat their header
             fields = {name: cell for name, cell in zip_longest(header, cells) if name}
             yield Row(
-                place, encoded_cells.decode(fields) if encoded_cells.COLUMN in fields else fields
+                place, encoded_cells.decode(fields) if is_encoded else fields
             )
 
 
