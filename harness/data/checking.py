@@ -37,8 +37,7 @@ def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
     gold = [set(filter(None, map(normaliser.normal, post.gold))) for post in posts]
     absent = 0
     for post, forms in zip(posts, gold, strict=True):
-        text = normaliser.searchable(post.content) if forms else ""
-        absent += sum(f" {normaliser.stemmed(form)} " not in text for form in forms)
+        absent += sum(not normaliser.contains(post.content, form) for form in forms)
     places = defaultdict(list)
     for place, post in placed:
         places[post.id].append(place)

@@ -8,7 +8,8 @@ _SPELT_DOT = rf"(?:{_OPEN}(?:dot|\.){_CLOSE}| dot |[_-]dot[_-])"
 _DOT = rf"(?:{_SPELT_DOT}|\.| \. )"
 _LABEL = r"[a-z\d-]{1,63}"
 _COMMON_ENDING = r"(?:com|org|net|edu|gov|io|co|uk|ca|au|de|fr|nl|ch|info)\b"
-_PROVIDER = r"(?:gmail|hotmail|yahoo|outlook|icloud|aol|proton(?:mail)?|gmx|tutanota)"
+_PROVIDERS = ("gmail", "hotmail", "yahoo", "outlook", "icloud", "aol", "protonmail", "gmx")
+_PROVIDER = f"(?:{'|'.join(_PROVIDERS)})"
 _MORE = rf"(?:{_DOT}{_COMMON_ENDING}|{_SPELT_DOT}[a-z]{{2,12}}\b)"
 _NAME = rf"(?<![\w.+-])[\w.+-]{{1,64}}?(?:{_SPELT_DOT}[\w+-]{{1,64}}?){{0,3}}"
 # The word "at" is common, so the less an address marks it, the more its domain must show.
@@ -21,7 +22,7 @@ _AT_AND_DOMAIN = (
     rf" at {_PROVIDER}{_MORE}",  # at gmail.com
 )
 _EMAIL = re.compile(f"{_NAME}(?:{'|'.join(_AT_AND_DOMAIN)}){_MORE}*", re.IGNORECASE)
-_SIGN_OF_EMAIL = re.compile(rf"@|[\[({{<] ?at\b|dot[\W_]|at {_PROVIDER}")
+_SIGNS_OF_EMAIL = ("@", "dot", "at]", "at)", "at}", "at>", "at ]", "at )", *_PROVIDERS)
 
 _GAP = r"[ .\-\u00a0\u2010-\u2013]"
 _UNIT = r" ?(?:%|(?:[mµμuk]?gs?|mcg|ml|iu|units?|k?cal(?:orie)?s?|(?:milli)?grams?|steps|lbs)\b)"
@@ -42,7 +43,7 @@ _ASKED_TO_CALL = re.compile(
     rf"(\d(?:{_GAP}?\d){{6,12}})(?<=\d\d){_END}",
     re.IGNORECASE,
 )
-_SEVEN_DIGITS = re.compile(r"\d(?:\D{0,3}\d){6}")
+_SEVEN_DIGITS = re.compile(r"[0-9](?:\D{0,3}[0-9]){6}")
 _OTHER_CODE = re.compile(
     r"\b(?:ndc|isbn|doi|pmid|lot|batch|rx|order|serial|code|id)\b(?: (?:no|number|is)\b)*[ :.#]*$",
     re.IGNORECASE,
@@ -56,7 +57,8 @@ _FEWEST_DIGITS = 10  # of a number that nothing but its form shows to be a phone
 
 def without_spelt_emails(text: str, placeholder: str) -> str:
     """Replace addresses such as `jo [at] example [dot] com`."""
-    return _EMAIL.sub(placeholder, text) if _SIGN_OF_EMAIL.search(text.lower()) else text
+    may_have_one = any(map(text.lower().__contains__, _SIGNS_OF_EMAIL))
+    return _EMAIL.sub(placeholder, text) if may_have_one else text
 
 
 def without_phone_numbers(text: str, placeholder: str) -> str:

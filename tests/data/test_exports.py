@@ -179,6 +179,9 @@ def test_label_studio_short_form():
     header = "id,text,annotator,annotation_id,drugs,label\n"
     path = write("a.csv", f'{header}1,none,1,1,,For\n2,{TEXT},1,2,"{spans}",Against\n3,new,,,,\n')
     assert gold(path) == [[], ["subs"], None]
+    assert gold(write("upper.csv", path.read_text().replace(header, header.upper()))) == gold(path)
+    with pytest.raises(InputError, match="list of spans"):
+        gold(write("cut.csv", path.read_text().replace("}]", "")))
     path = write("b.csv", f"{header}1,a,1,1,,For\n1,a,2,2,,Against\n1,a,3,3,,Against\n")
     assert (gold(path), classes(path, "label")) == ([None], ["Against"])
 
@@ -198,10 +201,23 @@ def test_prodigy_choices():
 def test_prodigy_rejects_are_negatives():
     path = prodigy(*({"label": "PAIN", "answer": a} for a in ("accept", "reject", "ignore")))
     assert classes(path, "label") == [["PAIN"], [], None]
-    assert classes(path, "PAIN") == ["yes", "no", None]
+    assert classes(path, "PAIN") == [True, False, None]
     assert gold(path) == [None] * 3
     spans = [{"start": 0, "end": 1, "answer": "reject"}, {"start": 1, "end": 2, "answer": "accept"}]
     assert gold(prodigy({"spans": spans, "answer": "accept"})) == [["0"]]
+
+
+def test_prodigy_counts_the_answers_about_each_label_apart():
+    answers = [("a", "ITCH", "reject"), ("a", "PAIN", "accept"), ("a", "SLEEP", "reject")]
+    answers += [("b", "ITCH", "accept"), ("c", "ITCH", "accept")]
+    path = prodigy(
+        *(
+            {"text": "x", "_annotator_id": who, "label": label, "answer": answer}
+            for who, label, answer in answers
+        )
+    )
+    assert classes(path, "label") == [["ITCH", "PAIN"]]
+    assert classes(path, "SLEEP") == [False]
 
 
 def test_doccano_negatives_are_kept():

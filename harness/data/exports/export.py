@@ -1,7 +1,7 @@
 """Which tool wrote a record, and what the rest of its file says about it."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from harness.data.cells import parsed
@@ -10,7 +10,7 @@ from harness.data.exports import label_studio, prodigy, reddit
 from harness.data.readers.rows import Row, blank
 
 _SPAN_FIELDS = ("label", "entities", "ents", "labels")  # doccano's and spaCy's
-_SIGNS = {"data", "answer", "_task_hash", "annotation_id", *reddit.FIELDS, *_SPAN_FIELDS}
+_SIGNS = {"data", "answer", "_task_hash", *reddit.FIELDS, *_SPAN_FIELDS}
 
 
 class Export:
@@ -22,33 +22,39 @@ class Export:
 
     def __init__(self, rows: Callable[[], Iterable[Row]], layout: Layout) -> None:
         self._rows, self._layout = rows, layout
+        self._votes = cache(lambda: prodigy.count_votes(row.fields for row in rows()))
         self._span_columns: dict[str, bool] = {}
 
     def standard(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if label_studio.is_short_form(tuple(fields)):
+            return label_studio.short_form(fields, self._layout, self._has_short_form_phrases)
         if _SIGNS.isdisjoint(fields):
             return fields
         if label_studio.is_task(fields):
             return label_studio.task(fields, self._layout, self._has_spans)
         if prodigy.is_task(fields):
-            return prodigy.task(fields, self._layout, self._has_spans)
-        if label_studio.is_short_form(fields):
-            return label_studio.short_form(fields, self._layout, self._has_short_form_phrases)
+            return prodigy.task(fields, self._layout, self._has_spans, self._votes)
         return self._with_spans(reddit.post(fields))
 
     def _with_spans(self, fields: dict[str, Any]) -> dict[str, Any]:
-        name = next((name for name in _SPAN_FIELDS if self._holds_spans(fields, name)), None)
-        if not name or "spans" in fields or self._layout.is_label(name):
+        names = [
+            name for name in _SPAN_FIELDS if name in fields and self._holds_spans(fields, name)
+        ]
+        if not names or "spans" in fields:
             return fields
-        rest = {key: value for key, value in fields.items() if key != name}
-        if not self._layout.keyphrases:
+        name = next((name for name in names if fields[name]), names[0])
+        if name == self._layout.keyphrases or self._layout.is_label(name):
+            return fields
+        rest = {key: value for key, value in fields.items() if key not in names}
+        if not (self._layout.keyphrases or self._layout.is_label("labels")):
             rest.pop("labels", None)  # beside spans, these are classes
         if "text" not in rest and "data" in rest:
             rest["text"] = rest.pop("data")
-        return fields if name == self._layout.keyphrases else rest | {"spans": fields[name]}
+        return rest | {"spans": fields[name]}
 
     def _holds_spans(self, fields: dict[str, Any], name: str) -> bool:
         """An empty list is one of spans, unless its column holds classes."""
-        if (value := parsed(fields.get(name))) != []:
+        if (value := parsed(fields[name])) != []:
             return _are_spans(value)
         if name not in self._span_columns:
             cells = (parsed(row.fields.get(name)) for row in self._rows())

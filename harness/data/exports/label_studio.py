@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from harness.data.cells import parsed
@@ -112,8 +113,9 @@ def _is_gold_column(name: str, layout: Layout) -> bool:
     return column_key(name) in names
 
 
-def is_short_form(fields: Fields) -> bool:
-    return "annotation_id" in fields and "annotator" in fields
+@lru_cache(1000)
+def is_short_form(header: tuple[str, ...]) -> bool:
+    return {"annotationid", "annotator"} <= set(map(column_key, header))
 
 
 def phrase_fields(fields: Fields, layout: Layout) -> list[str]:
@@ -133,11 +135,16 @@ def short_form(fields: Fields, layout: Layout, file_has_phrases: bool) -> Fields
         elif not (blank(cell) and column_key(name) in ("label", *KEYPHRASE_NAMES)):
             record[name] = cell
     if file_has_phrases:
-        return {"spans": None if blank(fields["annotation_id"]) else spans} | record
+        is_annotated = any(
+            column_key(name) == "annotationid" and not blank(fields[name]) for name in fields
+        )
+        return {"spans": spans if is_annotated else None} | record
     # With no `spans`, the column `label` would be read as each annotator's keyphrase.
     return record if layout.compares_annotators else {"spans": None} | record
 
 
 def _spans_in(cell: Any) -> list[Fields]:
     value = parsed(cell)
+    if isinstance(value, str) and value.startswith(('[{"start"', '[{"end"')):
+        raise ValueError(f"{value[:60]!r} starts like a list of spans but is not valid JSON")
     return list(filter(None, map(_span, value))) if isinstance(value, list) else []

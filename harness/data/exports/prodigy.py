@@ -1,10 +1,15 @@
 """Prodigy's tasks: marked spans, a choice among options, or yes or no to one label."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from harness.data.cells import parsed
 from harness.data.columns import Layout
 
+Votes = dict[str, Counter[str]]
+"""For each text and each label that it was asked about, the accepts less the rejects."""
+_VOTES = {"accept": 1, "reject": -1}
 _ANSWERS = ("accept", "reject", "ignore")
 _ANNOTATOR = ("_annotator_id", "_session_id")
 _ANSWER_FIELDS = ("answer", "spans", "accept", "options", "label")
@@ -22,7 +27,18 @@ def has_spans(fields: dict[str, Any]) -> bool:
     return bool(parsed(fields.get("spans"))) and not _is_for_classifying(fields)
 
 
-def task(fields: dict[str, Any], layout: Layout, file_has_spans: bool) -> dict[str, Any]:
+def count_votes(tasks: Iterable[dict[str, Any]]) -> Votes:
+    """A text has a yes-or-no task for each label and each annotator."""
+    votes: Votes = defaultdict(Counter)
+    for fields in tasks:
+        if fields.get("label") and fields.get("answer") in ("accept", "reject"):
+            votes[str(fields.get("text"))][str(fields["label"])] += _VOTES[fields["answer"]]
+    return votes
+
+
+def task(
+    fields: dict[str, Any], layout: Layout, file_has_spans: bool, votes: Callable[[], Votes]
+) -> dict[str, Any]:
     """An accepted task with nothing marked has no keyphrases. Any other answer gives none."""
     record = {name: value for name, value in fields.items() if name not in _ANSWER_FIELDS}
     accepted = fields.get("answer") == "accept"
@@ -33,7 +49,7 @@ def task(fields: dict[str, Any], layout: Layout, file_has_spans: bool) -> dict[s
             record["accept"] = _chosen(fields) if accepted else None
         gold = gold if marks_spans else _chosen(fields)
     elif fields.get("label") and not marks_spans:
-        record |= _yes_or_no(fields, layout)
+        record |= _yes_or_no(fields, layout, votes()[str(fields.get("text"))])
         gold = [fields["label"]] if accepted else []
         accepted = layout.compares_annotators and fields.get("answer") in ("accept", "reject")
     elif "label" in fields:
@@ -66,9 +82,11 @@ def _chosen(fields: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _yes_or_no(fields: dict[str, Any], layout: Layout) -> dict[str, Any]:
-    """The answer is in `label`, or in a column named for the label if that one is asked for."""
-    label, answer = str(fields["label"]), str(fields.get("answer"))
-    if layout.is_label(label):
-        return {label: {"accept": "yes", "reject": "no"}.get(answer)}
-    return {"label": {"accept": [label], "reject": []}.get(answer)}
+def _yes_or_no(fields: dict[str, Any], layout: Layout, votes: Counter[str]) -> dict[str, Any]:
+    """`label` lists the text's accepted labels. A label that is asked for by name has a column."""
+    if fields.get("answer") not in ("accept", "reject") and not any(map(fields.get, _ANNOTATOR)):
+        return {"label": None}  # nothing joins this task to the others of its text
+    decided = {label: lead > 0 for label, lead in votes.items() if lead}
+    if columns := {label: decided.get(label) for label in votes if layout.is_label(label)}:
+        return columns
+    return {"label": list(filter(decided.get, decided)) if decided else None}

@@ -11,6 +11,8 @@ FIELDS = ("_meta", _FLATTENED)
 
 def post(fields: dict[str, Any]) -> dict[str, Any]:
     """Fields that start with an underscore are not kept, so the flag is copied out of `_meta`."""
+    if fields.keys().isdisjoint(FIELDS):
+        return fields
     notes = parsed(fields.get("_meta"))
     deleted = notes.get(DELETED_LATER) if isinstance(notes, dict) else fields.get(_FLATTENED)
     return fields | {DELETED_LATER: True} if is_true(deleted) else fields

@@ -45,9 +45,7 @@ def rows(grid: Grid, names: Collection[str], source: Path) -> Iterator[Row]:
             )
         if cells != written:  # files joined end to end repeat their header
             fields = {name: cell for name, cell in zip_longest(header, cells) if name}
-            yield Row(
-                place, encoded_cells.decode(fields) if is_encoded else fields
-            )
+            yield Row(place, encoded_cells.decode(fields) if is_encoded else fields)
 
 
 def _filled(grid: Grid, source: Path) -> Iterator[tuple[str, Sequence[Any]]]:

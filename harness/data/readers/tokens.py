@@ -35,6 +35,8 @@ def _are_separate_words(before: str, after: str) -> bool:
 
 def tagged_spans(tokens: Sequence[str], tags: Sequence[str], text: str) -> list[dict[str, Any]]:
     """The spans that the tags mark. They have offsets if the tokens can be found in the text."""
+    if set(tags) == {"O"}:
+        return []
     starts = _starts(tokens, text)
     spans: list[dict[str, Any]] = []
     for indices, theme in _chunks(tags):
