@@ -14,8 +14,6 @@ from harness.prompting.structured import read_structured
 from harness.prompting.thoughts import whole_characters, without_thoughts
 from harness.text.normal import tidy
 
-__all__ = ["Parsed", "object_schema", "parse_reply", "reply_schema", "without_thoughts"]
-
 _ANSWER_TAG = re.compile(
     r"<(answer|response|output|key_?(?:phrases?|words?))>(.*?)(?:</\1>|\Z)", re.DOTALL | re.I
 )

@@ -9,7 +9,8 @@ from pydantic_core import from_json
 
 from harness.data.labels import YES_NO, label_key
 from harness.data.schema import Schema
-from harness.prompting.replies import Parsed, object_schema, parse_reply, without_thoughts
+from harness.prompting.replies import Parsed, object_schema, parse_reply
+from harness.prompting.thoughts import without_thoughts
 
 _FIELD = re.compile(r"(?:final[ _])?(?:answer|labels?|class|category)", re.IGNORECASE)
 _MARKED = re.compile(rf"\b{_FIELD.pattern}\b[\"'*_ ]*(?::|\bis\b)", re.IGNORECASE)

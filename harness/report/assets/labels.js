@@ -5,7 +5,7 @@ const NO_ANSWER = "(no answer)";
 /** What the gold and one answer say: the label; or, for one label among several, yes or no. */
 function verdicts(series, post, label) {
   const gold = [], said = [];
-  eachPhrase(series, post, (cause, theme) => {
+  eachPhrase(series, post, (cause, [theme]) => {
     const outcome = data.cause_kinds[cause][1];
     if (outcome !== "spurious") gold.push(data.theme_names[theme]);
     if (outcome !== "missed") said.push(data.theme_names[theme]);
