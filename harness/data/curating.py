@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -64,6 +65,7 @@ class Curator:
         self._dates = Dates(curation.date_column, curation.date_order, every)
         self._normal = Normaliser(schema.aliases).normal
         self._anonymiser = Anonymiser(curation.keep)
+        self._clean_phrase = lru_cache(10_000)(self._clean)
         self.counts: Counter[str] = Counter()
         """Posts read, and posts dropped for each reason."""
 
@@ -108,7 +110,7 @@ class Curator:
             gold = merged(post.annotations, self._curation.merge, self._normal)
 
         def moved(phrases: Iterable[Keyphrase]) -> tuple[Keyphrase, ...]:
-            return tuple(_moved(phrase, post.text, text, self._clean) for phrase in phrases)
+            return tuple(self._moved(phrase, post.text, text) for phrase in phrases)
 
         return post.model_copy(
             update={
@@ -122,6 +124,20 @@ class Curator:
                 "metadata": self._anonymiser.metadata(post.metadata),
             }
         )
+
+    def _moved(self, phrase: Keyphrase, old: str, new: str) -> Keyphrase:
+        """The phrase cleaned as its post was. Its offsets follow it, or go if it has gone."""
+        text = self._clean_phrase(phrase.text)
+        if PHONE in new and text not in new and self._clean(f"phone: {text}") == f"phone: {PHONE}":
+            text = PHONE  # only the words around it in the post showed that it is one
+        if phrase.start is None or old == new:
+            return phrase if text in ("", phrase.text) else replace(phrase, text=text)
+        expected = len(self._clean(old[: phrase.start]))
+        starts = [match.start() for match in re.finditer(re.escape(text), new)] if text else []
+        if not starts:
+            return replace(phrase, text=text or phrase.text, start=None, end=None)
+        start = min(starts, key=lambda index: abs(index - expected))
+        return replace(phrase, text=text, start=start, end=start + len(text))
 
 
 def _junk(post: Post) -> str | None:
@@ -142,21 +158,6 @@ def _junk(post: Post) -> str | None:
         LINK.sub("", post.text)
     )
     return "link-only" if only_links else None
-
-
-def _moved(phrase: Keyphrase, old: str, new: str, clean: Callable[[str], str]) -> Keyphrase:
-    """The phrase cleaned as its post was. Its offsets follow it, or go if it has gone."""
-    text = clean(phrase.text)
-    if PHONE in new and text not in new and clean(f"phone: {text}") == f"phone: {PHONE}":
-        text = PHONE  # only the words around it in the post showed that it is one
-    if phrase.start is None or old == new:
-        return replace(phrase, text=text or phrase.text)
-    expected = len(clean(old[: phrase.start]))
-    starts = [match.start() for match in re.finditer(re.escape(text), new)] if text else []
-    if not starts:
-        return replace(phrase, text=text or phrase.text, start=None, end=None)
-    start = min(starts, key=lambda index: abs(index - expected))
-    return replace(phrase, text=text, start=start, end=start + len(text))
 
 
 def _split(posts: list[Post], shares: dict[str, float], seed: int) -> list[Post]:

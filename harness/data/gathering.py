@@ -12,6 +12,7 @@ from harness.text.normal import tidy
 
 Merge = Literal["union", "majority", "intersection"]
 Placed = tuple[str, Post]
+_CLASS_COLUMNS = ("label", "accept")  # as the annotation tools name them
 
 
 def merged(
@@ -34,8 +35,9 @@ def majority(answers: Sequence[Any]) -> Any:
     """
     answers = [answer for answer in answers if not blank(answer)]
     lists = [answer if isinstance(answer, list) else [answer] for answer in answers]
-    votes = Counter(name for names in lists for name in dict.fromkeys(names))
-    agreed = [name for name, count in votes.items() if 2 * count > len(answers)]
+    chosen = list(chain.from_iterable(lists))
+    distinct = [name for index, name in enumerate(chosen) if name not in chosen[:index]]
+    agreed = [name for name in distinct if 2 * sum(name in names for names in lists) > len(lists)]
     if not agreed:
         return [] if 2 * answers.count([]) > len(answers) else None
     return agreed if any(isinstance(answer, list) for answer in answers) else agreed[0]
@@ -73,7 +75,8 @@ def gathered(
         labelled = any(post.keyphrases is not None for _, post in group)
         classes = {
             column: majority([post.metadata.get(column) for _, post in group])
-            for column in {name for _, post in group for name in post.metadata if is_label(name)}
+            for column in {name for _, post in group for name in post.metadata}
+            if len(group) > 1 and (column in _CLASS_COLUMNS or is_label(column))
         }
         update = {
             "keyphrases": tuple(dict.fromkeys(phrases)) if labelled else None,

@@ -184,6 +184,7 @@ def test_label_studio_short_form():
         gold(write("cut.csv", path.read_text().replace("}]", "")))
     path = write("b.csv", f"{header}1,a,1,1,,For\n1,a,2,2,,Against\n1,a,3,3,,Against\n")
     assert (gold(path), classes(path, "label")) == ([None], ["Against"])
+    assert Dataset.read(path).posts[0].metadata["label"] == "Against"
 
 
 def prodigy(*tasks):
@@ -226,6 +227,21 @@ def test_doccano_negatives_are_kept():
         (None, {"label": []}),
         (None, {"label": ["pain"]}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("column", "yes", "no"),
+    [
+        ("label", {"label": ["pain"]}, {"label": []}),
+        ("label", {"label": "pain", "answer": "accept"}, {"label": "pain", "answer": "reject"}),
+        ("accept", {"accept": ["pain"], "answer": "accept"}, {"accept": [], "answer": "accept"}),
+    ],
+)
+def test_negatives_count_against_a_system_that_always_says_yes(cli, column, yes, no):
+    jsonl("a.jsonl", [{"text": WORDS[n]} | row for n, row in enumerate([no, yes, no, no])])
+    jsonl("p.jsonl", [{"id": n, "keyphrases": ["pain"]} for n in range(1, 5)])
+    run = cli("run", "--data", "a.jsonl", "--label", column, "--predictions", "p.jsonl", "--json")
+    assert run.json["scores"][0]["precision"] == 0.25
 
 
 def test_a_label_column_is_kept_as_written():
