@@ -266,7 +266,7 @@ def test_a_system_of_ones_own_sees_the_corpus_but_no_labels():
         (["--run", "nowhere"], "not a run folder"),
         (["--run", ROOT / "tests/stored/run-1", "--baseline", "rake"], "its own systems"),
         (["--run", ROOT / "tests/stored/run-1", "--system", "best"], "no system 'best'"),
-        (["--model", "anthropic/claude-haiku-4-5", "--batch"], "`openai/` models"),
+        (["--model", "gemini/gemini-2.5-flash", "--batch"], "`anthropic/` models"),
     ],
 )
 def test_wrong_options_name_the_mend_and_write_nothing(cli, options, message):

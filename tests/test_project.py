@@ -11,7 +11,7 @@ import yaml
 import harness
 from harness.experiment.lineup import lineup
 from harness.experiment.settings import Experiment
-from harness.llm.receipts import Receipts
+from harness.llm.batch.jobs import BatchJobStore
 from tests.conftest import ROOT
 from tests.support.files import write
 
@@ -91,7 +91,7 @@ def test_a_cache_export_in_format_1_still_answers_the_built_in_prompt(cli):
 
 
 def test_a_batch_receipt_in_format_1_opens_whole():
-    [receipt] = Receipts(STORED / "cache-1").of("a" * 64)
+    [receipt] = BatchJobStore(STORED / "cache-1").of("a" * 64)
     assert (receipt.batch, receipt.file) == ("batch_0", "file-0")
     assert list(receipt.requests.values()) == [{"temperature": None}]
 

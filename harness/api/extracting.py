@@ -39,7 +39,7 @@ def dry_extract(
             extractor.check(Path(out), overwrite=overwrite)
     except InputError as error:
         note(f"The extraction itself would be refused: {error}")
-    return extractor.dry_run()
+    return extractor.dry_run(Path(out) if out else None, overwrite=overwrite)
 
 
 def _extractor(
@@ -49,28 +49,32 @@ def _extractor(
     run: Run | Optimization | Where | None = None,
     experiment: Where | None = None,
     columns: Columns = None,
+    encoding: str | None = None,
     limit: int | None = None,
     batch: bool = False,
     **settings: Any,
 ) -> Extractor:
     if limit is not None and limit < 1:
         raise InputError("`limit` is a number of posts, at least 1.")
-    layout, given = layout_of(columns), {k: v for k, v in settings.items() if v is not None}
-    if "train" in given:
-        given["columns"], layout = layout, layout.model_copy(update=_OF_LABELS)
+    layout = layout_of(columns, encoding)
+    overrides = {name: value for name, value in settings.items() if value is not None}
+    if "train" in overrides:
+        overrides["columns"], layout = layout, layout.model_copy(update=_OF_LABELS)
     if run and experiment:
         raise InputError("Give --run or --experiment, not both.")
     if run:
         folder = Path(run if isinstance(run, str | Path) else run.folder or "")
-        held = run.datasets if isinstance(run, Run) else {}
-        choice = Choice.of_run(folder, system, given, held)
+        datasets = run.datasets if isinstance(run, Run) else {}
+        choice = Choice.of_run(folder, system, overrides, datasets)
     else:
-        choice = Choice.of(experiment, system, given)
+        choice = Choice.of(experiment, system, overrides)
     if not isinstance(posts, str | Path):
         source = Source(Dataset.of(posts, layout), layout)
     else:
-        inherited = choice.experiment.columns.model_copy(update=_OF_LABELS | {"split": None})
-        source = _source(Path(posts), layout, layout if columns else inherited)
+        of_this_file = {"split": None, "encoding": layout.encoding}
+        inherited = choice.experiment.columns.model_copy(update=_OF_LABELS | of_this_file)
+        names_columns = layout_of(columns).model_dump(exclude_defaults=True, exclude={"encoding"})
+        source = _source(Path(posts), layout, layout if names_columns else inherited)
     return Extractor(source, choice, limit, batch)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from harness.api import runs
-from harness.experiment import folder
+from harness.experiment import folder, runner
 from harness.experiment.optimize.division import divide
 from harness.experiment.optimize.rewriting import extension
 from harness.experiment.optimize.search import (
@@ -22,11 +22,15 @@ from harness.experiment.optimize.search import (
 from harness.experiment.recipes import Prompting, Recipe
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
+from harness.experiment.summary import Summary
+from harness.llm.ledger import forget_spending
 from harness.llm.model import Model
+from harness.llm.secrets import is_hashed_url
 from harness.prompting.templates import Template
 from harness.report.export import to_csv
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
+from harness.runtime.locks import locked_folder
 from harness.runtime.memory import collecting_rarely
 from harness.runtime.paths import write_text
 from harness.scoring.board import Comparison
@@ -34,7 +38,7 @@ from harness.scoring.board import Comparison
 _MARK = (
     "# Written by `harness optimize`. To score these systems again: harness run experiment.yaml\n"
 )
-_LIVE = ("models", "api_base", "cache", "offline", "workers", "cluster")
+_LIVE = ("models", "api_base", "budget", "cache", "offline", "workers", "cluster")
 _CARRIED = ("api_base", "concurrency", "timeout", "tagger", *Prompting.model_fields)
 
 
@@ -53,45 +57,52 @@ def optimize(
     `budget`; the test comes on top, within the rest. With no model, only baselines are tried."""
     chosen = Experiment.load(experiment, **settings)
     division = divide(chosen)
-    out = _claim(chosen)
-    start = _copied(chosen.prompts[0], out) if chosen.prompts else Recipe(prompt="few-shot")
+    out = chosen.out or folder.new_folder(f"{chosen.name or 'run'}-optimized")
+    folder.check_marked(out, _MARK)
     half = None if chosen.budget is None else chosen.budget / 2
     searched = {"data": division.search, "train": None, "split": "dev", "limit": None, "repeats": 1}
     study = Study(chosen.model_copy(update=searched | {"budget": half}))
-    with study.context() as context:
-        search = Search(study, context, out, calls)
-        search.without_model()
-        if chosen.models:
-            search.with_model(start, Model(model=rewriter) if rewriter else None, rewrites)
-        spent = context.client.spent
-    best, free = search.best(), search.best(with_model=False)
-    assert best and free
-    systems = {OPTIMIZED: best.recipe, START: start if chosen.models else Recipe(baseline="tfidf")}
-    systems |= {NO_MODEL: free.recipe} if best.uses_model else {}
-    _write(chosen, study, search, systems, out)
-    write_lines(out / "posts.jsonl", (post.record() for post in division.final))
-    summary = None
-    if test:
-        left = None if chosen.budget is None else max(0, chosen.budget - (spent or 0))
-        live = {name: getattr(chosen, name) for name in _LIVE}
-        live |= {"budget": left, "overwrite": True}
-        summary = runs.run(out / "experiment.yaml", out=out / "test", **live).summary
-    if not summary or summary.complete:  # until then, the same command may resume
-        rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
-        write_text(out / TRIALS, to_csv(rows))
+    work = runner.work_of(study, ())  # the search and its test share one budget
+    with locked_folder(out):
+        _clear(chosen, out)
+        start = _copied(chosen.prompts[0], out) if chosen.prompts else Recipe(prompt="few-shot")
+        with study.context() as context:
+            context.client.ledger.resume(context.cache, work)
+            search = Search(study, context, out, calls)
+            search.without_model()
+            if chosen.models:
+                search.with_model(start, Model(model=rewriter) if rewriter else None, rewrites)
+        best, free = search.best(), search.best(with_model=False)
+        assert best and free
+        start = start if chosen.models else Recipe(baseline="tfidf")
+        systems = {OPTIMIZED: best.recipe, START: start}
+        systems |= {NO_MODEL: free.recipe} if best.uses_model else {}
+        _write(chosen, study, search, systems, out)
+        write_lines(out / "posts.jsonl", (post.record() for post in division.final))
+        summary = _test(chosen, out, work) if test else None
+        if not summary or summary.complete:  # until then, the same command may resume
+            rows = [trial.model_dump(include={"name", "f1", "calls"}) for trial in search.trials]
+            write_text(out / TRIALS, to_csv(rows))
+            forget_spending(context.cache, work)
     return Optimization(
         folder=str(out),
         trials=search.trials,
         chosen=best.name,
         search_calls=sum(trial.calls for trial in search.trials),
-        search_cost_usd=spent,
+        search_cost_usd=context.client.ledger.spending.usd,
         test=summary,
         gain=_gain(summary.comparisons) if summary else None,
     )
 
 
-def _claim(experiment: Experiment) -> Path:
-    out = experiment.out or folder.new_folder(f"{experiment.name or 'run'}-optimized")
+def _test(experiment: Experiment, out: Path, work: object) -> Summary:
+    live = {name: getattr(experiment, name) for name in _LIVE}
+    final = Experiment.load(out / "experiment.yaml", out=out / "test", overwrite=True, **live)
+    return runs.run_and_save(final, part_of=work).summary
+
+
+def _clear(experiment: Experiment, out: Path) -> None:
+    """Make the folder ready for this search, unless it holds something that must be kept."""
     written = folder.check_marked(out, _MARK)
     inputs = [
         experiment.data,
@@ -111,7 +122,6 @@ def _claim(experiment: Experiment) -> Path:
     for stale in (*out.glob("rewrite-*.jinja"), out / TRIALS):
         stale.unlink(missing_ok=True)
     write_text(written, _MARK)
-    return out
 
 
 def _copied(recipe: Recipe, out: Path) -> Recipe:
@@ -130,7 +140,7 @@ def _write(
 ) -> None:
     def relative(value: Any) -> Any:
         if isinstance(value, dict):
-            return {name: relative(each) for name, each in value.items()}
+            return {name: relative(inner) for name, inner in value.items()}
         if isinstance(value, list):
             return list(map(relative, value))
         return value.removeprefix(f"{out}{os.sep}") if isinstance(value, str) else value
@@ -148,6 +158,9 @@ def _write(
     ]
     carried = experiment.model_fields_set & {*_CARRIED, *experiment.scoring().model_dump()}
     settings |= {name: recorded[name] for name in sorted(carried) if name in recorded}
+    for section in (settings, *settings["models"]):
+        if is_hashed_url(section.get("api_base", "")):  # posts must never go to such an address
+            section["api_base"] = "the address might hold a secret, so it was not saved"
     write_text(out / "experiment.yaml", _MARK + _yaml(settings))
     write_text(
         out / "schema.yaml", _yaml(study.schema.model_dump(mode="json", exclude_defaults=True))
@@ -159,7 +172,7 @@ def _yaml(values: dict[str, Any]) -> str:
 
 
 def _gain(comparisons: list[Comparison]) -> Comparison | None:
-    for each in comparisons:
-        if (each.a, each.b) == (OPTIMIZED, START):
-            return each
+    for comparison in comparisons:
+        if (comparison.a, comparison.b) == (OPTIMIZED, START):
+            return comparison
     return None

@@ -17,9 +17,9 @@ from harness.experiment.lineup import built, lineup
 from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study
+from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate
 from harness.llm.model import Model
-from harness.llm.rehearsal import Rehearsal
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
 from harness.report.html import write_page
@@ -36,9 +36,13 @@ Where = str | Path
 @collecting_rarely()
 def run(experiment: Where | None = None, /, **settings: Any) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's."""
-    chosen = Experiment.load(experiment, **settings)
-    with folder.claimed(chosen.out, overwrite=chosen.overwrite) if chosen.out else nullcontext():
-        return _save(runner.run(chosen), chosen)
+    return run_and_save(Experiment.load(experiment, **settings))
+
+
+def run_and_save(experiment: Experiment, part_of: object = None) -> Run:
+    out = experiment.out
+    with folder.claimed(out, overwrite=experiment.overwrite) if out else nullcontext():
+        return _save(runner.run(experiment, part_of), experiment)
 
 
 @collecting_rarely()
@@ -124,8 +128,8 @@ def messages(
     target = study.posts[0] if post is None else posts[post]
     with study.context() as context:
         system = built(chosen, wanted.model_copy(update={"refine": None}), Model(model="any"))
-        entrant = study.enter(system, replace(context, client=Rehearsal(context.client)))
-        requests = entrant.task([study.blinded(target)]).requests()
+        fitted = study.fit(system, replace(context, client=DryRunClient(context.client)))
+        requests = fitted.assign([study.blinded(target)]).requests()
     return requests[0].messages if requests else ()
 
 

@@ -50,15 +50,15 @@ def _confirmed(question: str) -> bool:
 def _show(replies: "Cache", as_json: bool) -> None:
     from harness.report.terminal import money, number, say, show_grid
 
-    holdings = replies.holdings()
-    total = sum(holding.replies for holding in holdings)
+    totals = replies.totals()
+    total = sum(entry.replies for entry in totals)
     if as_json:
-        models = [holding._asdict() for holding in holdings]
+        models = [entry._asdict() for entry in totals]
         about = {"folder": str(replies.folder), "bytes": replies.size(), "replies": total}
         click.echo(json.dumps(about | {"models": models}))
         return
     title = f"{replies.folder}: {counted(total, 'reply', 'replies')}, {replies.size() / 1e6:.1f} MB"
-    rows = [[str(model), number(count), money(cost)] for model, count, cost in holdings]
+    rows = [[str(model), number(count), money(cost)] for model, count, cost in totals]
     if rows:
         show_grid(title, ["model", "replies", "original cost"], rows, [False, True, True])
     else:

@@ -37,7 +37,7 @@ from harness.runtime.progress import note
 @options.as_json
 @options.columns
 def extract(
-    file: str, out: str | None, overwrite: bool, dry_run: bool, as_json: bool, **given: Any
+    file: str, out: str | None, overwrite: bool, dry_run: bool, as_json: bool, **chosen: Any
 ) -> None:
     """Apply one system to unlabelled posts.
 
@@ -45,27 +45,23 @@ def extract(
     """
     from harness.api import extracting
 
-    settings = options.settings(given)
+    settings = options.settings(chosen)
     if "experiment" in settings:
         settings["experiment"] = options.experiment_file(settings["experiment"], {})
     if dry_run:
-        estimated(
-            [extracting.dry_extract(file, out, overwrite=overwrite, **settings)],
-            as_json,
-            given["budget"],
-        )
+        estimated([extracting.dry_extract(file, out, overwrite=overwrite, **settings)], as_json)
         return
     if not out:
         raise click.UsageError("Name the file to write with --out.")
-    found = extracting.extract(file, out, overwrite=overwrite, **settings)
+    extraction = extracting.extract(file, out, overwrite=overwrite, **settings)
     if as_json:
-        click.echo(found.model_dump_json())
+        click.echo(extraction.model_dump_json())
     else:
         from harness.report.corpus import show_extraction
 
-        show_extraction(found)
-    if not found.complete:
-        reason = max(found.errors, key=found.errors.__getitem__, default="no answer")
+        show_extraction(extraction)
+    if not extraction.complete:
+        reason = max(extraction.errors, key=extraction.errors.__getitem__, default="no answer")
         note(f"The extraction is incomplete: {reason}.\nMend that, and run it again.")
         sys.exit(INCOMPLETE)
     note(f"To see what the posts are about: harness insights {shlex.quote(out)}")

@@ -37,7 +37,7 @@ from harness.runtime.progress import note
 @options.out
 @options.as_json
 @options.columns
-def optimize(experiment: str | None, no_test: bool, as_json: bool, **given: Any) -> None:
+def optimize(experiment: str | None, no_test: bool, as_json: bool, **chosen: Any) -> None:
     """Search for a better system, and test it once.
 
     The search may spend half of --budget, and the test the rest.
@@ -45,19 +45,19 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **given: Any)
     from harness.api import optimizing
     from harness.report.summary import show_optimization
 
-    experiment = options.experiment_file(experiment, given)
-    found = optimizing.optimize(experiment, test=not no_test, **options.settings(given))
+    experiment = options.experiment_file(experiment, chosen)
+    search = optimizing.optimize(experiment, test=not no_test, **options.settings(chosen))
     if as_json:
-        click.echo(found.model_dump_json())
+        click.echo(search.model_dump_json())
     else:
-        show_optimization(found)
-    for line in found.test.notes if found.test else ():
+        show_optimization(search)
+    for line in search.test.notes if search.test else ():
         note(line)
-    note(f"The systems and their templates are in {found.folder}/experiment.yaml")
+    note(f"The systems and their templates are in {search.folder}/experiment.yaml")
     source = (
-        ["--run", found.folder]
-        if found.test
-        else ["--experiment", found.folder, "--system", "optimized"]
+        ["--run", search.folder]
+        if search.test
+        else ["--experiment", search.folder, "--system", "optimized"]
     )
     note(f"To apply it: harness extract FILE {shlex.join(source)} --out OUT.jsonl")
-    sys.exit(INCOMPLETE if found.test and not found.test.complete else 0)
+    sys.exit(INCOMPLETE if search.test and not search.test.complete else 0)

@@ -101,7 +101,9 @@ systems = _together(
 )
 calls = _together(
     click.option("--api-base", metavar="URL", help="The endpoint, for models without their own."),
-    click.option("--concurrency", type=int, help="Most calls at once per endpoint.  [default: 16]"),
+    click.option(
+        "--concurrency", type=int, help="Most calls at once per endpoint.  [default: adaptive]"
+    ),
     click.option("--timeout", type=float, help="Seconds to wait for a reply.  [default: 300]"),
     click.option("--budget", type=float, metavar="USD", help="Never spend more than this."),
     flag("--offline", help="Use the cache alone."),

@@ -39,21 +39,19 @@ def run(experiment: str | None, dry_run: bool, as_json: bool, **given: Any) -> N
 
     experiment, settings = options.experiment_file(experiment, given), options.settings(given)
     if dry_run:
-        estimated(runs.dry_run(experiment, **settings), as_json, given["budget"])
+        estimated(runs.dry_run(experiment, **settings), as_json)
     else:
         finish(runs.run(experiment, **settings), as_json)
 
 
-def estimated(estimates: list["Estimate"], as_json: bool, budget: float | None) -> None:
+def estimated(estimates: list["Estimate"], as_json: bool) -> None:
     if as_json:
-        systems = [each.model_dump() for each in estimates]
+        systems = [estimate.model_dump() for estimate in estimates]
         click.echo(json.dumps({"dry_run": True, "systems": systems}))
     else:
         from harness.report.summary import show_estimates
 
         show_estimates(estimates)
-    if budget is not None and sum(each.cost_usd or 0 for each in estimates) > budget:
-        note("That is more than --budget, which would stop the work part of the way through.")
 
 
 def finish(result: "Run", as_json: bool) -> None:

@@ -36,17 +36,25 @@ class Reply:
     """The model version that the provider says it ran."""
     date: str | None = None
     input_tokens: int | None = None
+    cached_input_tokens: int | None = None
+    """The part of the input that the provider read from its prompt cache."""
+    cache_write_tokens: int | None = None
+    """The part of the input that the provider added to its prompt cache."""
     output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    """The part of the output that the model spent on thinking."""
     cost_usd: float | None = None
+    reported_usd: float | None = None
+    """The cost as the provider itself stated it. No price overrides this."""
     undiscounted_usd: float | None = None
     """What a reply from a batch would have cost as a single call."""
     seconds: float | None = None
     changed: dict[str, Any] = Field(default_factory=dict)
-    """Settings the model rejected, with what was sent instead; None means left out."""
+    """The settings that had to change, with what was sent instead. None means left out."""
 
     @property
     def comparable_usd(self) -> float | None:
-        """So that no system looks cheaper because a batch happened to fill the cache."""
+        """The cost as a single call, so that no system looks cheaper for having used a batch."""
         return self.undiscounted_usd or self.cost_usd
 
 
@@ -58,6 +66,10 @@ class Call:
     sent: bool = False
     """Whether this run asked for the reply, rather than finding it in the cache or a file."""
     error: str | None = None
+    placeholder: bool = False
+    """Whether a dry run made the reply up."""
+    cut_short: "Call | None" = None
+    """An earlier call for the same post, whose model was still thinking at the token cap."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +93,13 @@ class Prediction:
         return self.keyphrases[: self.cut]
 
     @property
+    def provisional(self) -> bool:
+        """Whether it rests on a reply that a dry run made up, so that the real one may differ."""
+        return any(call.placeholder for call in self.calls)
+
+    @property
     def decided(self) -> bool:
-        """Whether its further ranks were each turned down, and so cannot replace a duplicate."""
+        """Whether a threshold chose the answer. If so, no phrase below it replaces a duplicate."""
         return bool(self.chances) and self.cut is not None
 
 

@@ -7,6 +7,7 @@ from harness.data.post import Post
 from harness.data.silver import extracted_by
 from harness.experiment.manifest import parts_of
 from harness.experiment.usage import Usage
+from harness.llm.request import AMPLE_CAP
 from harness.runtime.progress import counted
 from harness.scoring.board import Comparison, Score
 from harness.scoring.statistics import ALPHA, DETECTABLE
@@ -94,7 +95,12 @@ def caveats(
     for each in usage:
         for model, versions in each.served.items():
             served.setdefault(model, set()).update(versions)
-        if each.changed:
+        if each.changed == {"max_tokens": AMPLE_CAP}:
+            yield (
+                f"{each.system} was asked again with {ran_with(each)} wherever the model was "
+                "still thinking at the default cap. Set `max_tokens` to pay only once."
+            )
+        elif each.changed:
             yield f"{each.system} ran with {ran_with(each)}: the model rejected what was asked."
     for model, seen in served.items():
         if len(seen) > 1:
@@ -112,7 +118,7 @@ def _draws_examples(described: dict[str, Any]) -> bool:
 
 
 def ran_with(usage: Usage) -> str:
-    names = {"response_format": "JSON schema"}
+    names = {"response_format": "JSON schema", "cache_control": "prompt caching"}
     return ", ".join(
         f"no {names.get(name, name)}" if value is None else f"{name} {value}"
         for name, value in usage.changed.items()

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from harness.data.schema import Schema
 from harness.experiment.settings import Scoring
+from harness.llm.ledger import Spending
 
 FORMAT = 1
 _LIBRARIES = {
@@ -33,6 +34,10 @@ class Manifest(BaseModel, defer_build=True):
     """The SHA-256 of each input file."""
     versions: dict[str, str]
     systems: dict[str, dict[str, Any]]
+    spending: Spending | None = None
+    """Every call that the run paid for. Versions up to 0.2.0 did not record this."""
+    fitting: dict[str, Spending] = Field(default_factory=dict)
+    """The part of those calls that fitted each system."""
 
 
 def parts_of(described: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.data.prediction import Prediction, Predictions
-from harness.experiment.entrants import Entrant, perform
+from harness.experiment.fitted_systems import FittedSystem, predict_all
 from harness.experiment.result import Run
 from harness.experiment.study import Study
 from harness.scoring.board import samples
@@ -16,17 +16,21 @@ _DROPPED = Prediction(status="dropped")
 _MOST_FAILED_SHARE = 0.1
 
 
-def race(study: Study, entrants: Sequence[Entrant], empty: Run, context: Context) -> Predictions:
+def race(
+    study: Study, fitted_systems: Sequence[FittedSystem], empty: Run, context: Context
+) -> Predictions:
     """`empty` is a run with no predictions, which says how each batch is to be scored."""
     order = list(range(len(study.posts)))
     random.Random(study.experiment.seed).shuffle(order)
-    contest = Race([each.name for each in entrants], len(order), study.experiment.average)
+    contest = Race([each.name for each in fitted_systems], len(order), study.experiment.average)
     found: Predictions = {}
     failing: set[str] = set()
     for start, end in pairwise([0, *contest.looks]):
         batch, asked = order[start:end], {*contest.running, *failing}
         posts = [study.asked[n] for n in batch]
-        answers = perform([each for each in entrants if each.name in asked], posts, context)
+        answers = predict_all(
+            [each for each in fitted_systems if each.name in asked], posts, context
+        )
         for name, draws in answers.items():
             whole = found.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
             for kept, draw in zip(whole, draws, strict=True):

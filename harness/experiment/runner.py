@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from harness import __version__
 from harness.analysis.table import Table
 from harness.data.dataset import Dataset
 from harness.data.post import Post
-from harness.data.prediction import Prediction
-from harness.experiment.entrants import Entrant, perform
+from harness.data.prediction import Prediction, Predictions
+from harness.experiment.fitted_systems import FittedSystem, predict_all
 from harness.experiment.lineup import lineup
 from harness.experiment.manifest import Manifest, library_versions
 from harness.experiment.race import race
@@ -18,13 +19,15 @@ from harness.experiment.result import Run
 from harness.experiment.settings import Experiment
 from harness.experiment.study import Study, dataset
 from harness.llm.cache import cache_folder
-from harness.llm.estimate import Estimate, estimate
-from harness.llm.rehearsal import Rehearsal
+from harness.llm.dry_run import DryRunClient
+from harness.llm.estimate import Estimate, Estimator
+from harness.llm.ledger import forget_spending
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.runtime.progress import counted, note
 from harness.systems.base import Context, System
 from harness.systems.imported import Imported
+from harness.systems.prompted import Prompted, with_sampling
 from harness.text.embeddings import Encoder
 from harness.text.guessing import language_doubt
 
@@ -32,9 +35,11 @@ _NEED_NO_GOLD = (
     "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
     "mutual_similarity",
 )  # fmt: skip
+_FREE_TO_CHANGE = {"budget", "cache", "concurrency", "offline", "overwrite", "timeout", "workers"}
 
 
-def run(experiment: Experiment) -> Run:
+def run(experiment: Experiment, part_of: object = None) -> Run:
+    """A run that is `part_of` some larger work spends from the budget of that work."""
     if experiment.race and experiment.repeats > 1:
         raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
     study = Study(experiment)
@@ -51,17 +56,26 @@ def run(experiment: Experiment) -> Run:
     if doubt := language_doubt((post.content for post in study.posts), experiment.language):
         note(doubt)
     with study.context() as context:
+        client = context.client
+        work = part_of or work_of(study, systems)
+        client.ledger.resume(context.cache, work)
         # A system made of others may call while it is fitted, so its mistakes are looked for first.
-        asked = [r for each in systems if each.members for r in rehearse(study, each, context)]
-        context.client.check(asked)
-        entrants = [study.enter(system, context) for system in systems]
-        made = manifest(study, entrants)
+        for system in systems:
+            if system.members:
+                client.check(planned_requests(study, system, context))
+        fitted_systems = [study.fit(system, context) for system in systems]
+        record = manifest(study, fitted_systems)
         if experiment.race:
-            predictions = race(study, entrants, Run(made, [], {}, cache=experiment.cache), context)
+            empty = Run(record, [], {}, cache=experiment.cache)
+            predictions = race(study, fitted_systems, empty, context)
         else:
-            predictions = perform(entrants, study.asked, context)
-    result = Run(made, study.posts, predictions, cache=experiment.cache)
-    result.datasets = {name: given for name, given in experiment if isinstance(given, Dataset)}
+            predictions = _predict_draws(study, systems, fitted_systems, context)
+        record.spending = client.ledger.spending
+        record.fitting = {fit.name: fit.fitting for fit in fitted_systems if fit.fitting.calls}
+    result = Run(record, study.posts, predictions, cache=experiment.cache)
+    if result.complete and work and not part_of:
+        forget_spending(context.cache, work)
+    result.datasets = {name: posts for name, posts in experiment if isinstance(posts, Dataset)}
     return result
 
 
@@ -76,32 +90,73 @@ def _check(systems: Sequence[System], study: Study) -> None:
             system.check(study.posts)
 
 
+def work_of(study: Study, systems: Sequence[System]) -> dict[str, Any] | None:
+    """What makes a repeated command the same work, whose budget it carries on spending."""
+    if study.experiment.budget is None:
+        return None
+    settings = study.experiment.record()
+    prompted = [part for system in systems for part in system.parts() if isinstance(part, Prompted)]
+    return {
+        "settings": {
+            name: settings[name] for name in settings.keys() - _FREE_TO_CHANGE - {"models"}
+        },
+        "out": study.experiment.out and study.experiment.out.resolve(),
+        "posts": [posts.digest() for posts in study.sets],
+        "systems": [system.name for system in systems],
+        "prompts": [(part.template.sources, part.model.public().settings()) for part in prompted],
+    }
+
+
+def _predict_draws(
+    study: Study, systems: Sequence[System], fits: Sequence[FittedSystem], context: Context
+) -> Predictions:
+    """Only a model's replies show that it rejects temperature 0, and so needs further draws."""
+    predictions = predict_all(fits, study.asked, context)
+    for system, fitted in zip(systems, fits, strict=True):
+        single = fitted.draws == 1 < study.experiment.repeats
+        if single and (sampling := with_sampling(system, predictions[fitted.name][0])):
+            further = study.fit(sampling, context, first_draw=1)
+            fitted.fitting += further.fitting
+            predictions[fitted.name] += predict_all([further], study.asked, context)[fitted.name]
+    return predictions
+
+
 def dry_run(experiment: Experiment) -> list[Estimate]:
     study = Study(experiment)
     systems = lineup(experiment)
     with study.context() as context:
-        return estimate(
-            {each.name: rehearse(study, each, context) for each in systems}, context.client
-        )
+        context.client.ledger.resume(context.cache, work_of(study, systems), read_only=True)
+        estimator, repeats = Estimator(context.client), experiment.repeats
+        estimates = [
+            estimator.estimate(
+                system.name,
+                planned_requests(study, system, context),
+                most_draws=repeats // system.draws(repeats),
+            )
+            for system in systems
+        ]
+        estimator.note_if_over_budget()
+    return estimates
 
 
-def rehearse(study: Study, system: System, context: Context) -> list[Request]:
+def planned_requests(study: Study, system: System, context: Context) -> list[Request]:
     """Every request that a system would make, in being fitted and in predicting."""
-    client = Rehearsal(context.client)
+    client = DryRunClient(context.client)
     if system.calls_models:
-        study.enter(system, replace(context, client=client)).task(study.asked).predict()
+        context = replace(context, client=client)
+        _predict_draws(study, [system], [study.fit(system, context)], context)
     return client.asked
 
 
 def reference_free(experiment: Experiment) -> Table:
     """Measure phrases against their posts alone, by running as if no post had any gold."""
     data = dataset(experiment.data, experiment.columns)
-    own = {post.id: Prediction(tuple(post.gold)) for post in data.labelled()}
-    if not (own or experiment.predictions):
+    gold = {post.id: Prediction(tuple(post.gold)) for post in data.labelled()}
+    if not (gold or experiment.predictions):
         raise InputError(f"No post in {data.source} has keyphrases. Pass --predictions.")
     posts = data.posts if experiment.predictions else data.labelled()
     blank = Dataset(Post(id=p.id, title=p.title, text=p.text, keyphrases=()) for p in posts)
-    systems = [] if experiment.predictions else [Imported(Path(data.source).stem, [own], {})]
+    systems = [] if experiment.predictions else [Imported(Path(data.source).stem, [gold], {})]
     result = run(experiment.model_copy(update={"data": blank, "systems": systems}))
     return [
         {name: row[name] for name in _NEED_NO_GOLD} | {"posts": len(result.scored_posts)}
@@ -109,7 +164,7 @@ def reference_free(experiment: Experiment) -> Table:
     ]
 
 
-def manifest(study: Study, entrants: Sequence[Entrant]) -> Manifest:
+def manifest(study: Study, fitted_systems: Sequence[FittedSystem]) -> Manifest:
     experiment = study.experiment
     return Manifest(
         harness=__version__,
@@ -121,5 +176,5 @@ def manifest(study: Study, entrants: Sequence[Entrant]) -> Manifest:
         directory=str(Path.cwd()),
         inputs=study.input_hashes(),
         versions=library_versions(),
-        systems={entrant.name: entrant.describe() for entrant in entrants},
+        systems={fitted.name: fitted.describe() for fitted in fitted_systems},
     )

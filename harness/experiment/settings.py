@@ -131,7 +131,7 @@ class Experiment(Scoring, Prompting):
     race: bool = False
 
     api_base: Annotated[str, AfterValidator(check_url), PlainSerializer(public_url)] | None = None
-    concurrency: int = Field(16, ge=1, le=4096)
+    concurrency: int | None = Field(None, ge=1, le=4096)
     timeout: PositiveFloat = 300
     budget: NonNegativeFloat | None = None
     offline: bool = False

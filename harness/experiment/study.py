@@ -16,7 +16,7 @@ from harness.data.pool import Pool
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.silver import extracted_by
-from harness.experiment.entrants import FOLDS, Entrant, fold_of
+from harness.experiment.fitted_systems import FOLDS, FittedSystem, fold_of
 from harness.experiment.services import services
 from harness.experiment.settings import Experiment
 from harness.runtime.errors import InputError
@@ -116,16 +116,17 @@ class Study:
             train = self.training or self._pool(self.data.labelled())
             yield replace(context, train=train, dev=self._development(), corpus=self.corpus)
 
-    def enter(self, system: System, context: Context) -> Entrant:
+    def fit(self, system: System, context: Context, first_draw: int = 0) -> FittedSystem:
         """Fit a system for each of its draws and, if there is no training split, each fold."""
         pools = self._fold_pools if system.reads_labels and not self.training else [context.train]
-        draws = system.draws(self.experiment.repeats)
-        fits = [[deepcopy(system) for _ in pools] for _ in range(draws)]
-        sent = context.client.sent
-        for repeat, copies in enumerate(fits):
+        draws = range(first_draw, system.draws(self.experiment.repeats))
+        fits = [[deepcopy(system) for _ in pools] for _ in draws]
+        ledger = context.client.ledger
+        before = ledger.spending
+        for repeat, copies in zip(draws, fits, strict=True):
             for copy, pool in zip(copies, pools, strict=True):
                 copy.fit(replace(context, train=pool, repeat=repeat))
-        return Entrant(fits, context.client.sent - sent)
+        return FittedSystem(fits, ledger.spending - before)
 
     @cached_property
     def _fold_pools(self) -> list[Sequence[Post]]:

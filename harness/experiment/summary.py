@@ -10,6 +10,7 @@ from harness.analysis.table import Table
 from harness.data.prediction import Prediction, Predictions
 from harness.experiment import findings
 from harness.experiment.usage import Usage
+from harness.llm.pricing import total
 from harness.scoring.agreement import pairwise_counts, pairwise_f1
 from harness.scoring.alignment import Alignment
 from harness.scoring.board import Comparison, Score, scoreboard
@@ -35,6 +36,8 @@ class Summary(BaseModel, defer_build=True):
     signature: str
     scored_posts: int
     systems: list[Usage]
+    spent_usd: float | None = None
+    """What the run paid for all its calls, those that fitted systems included."""
     scores: list[Score] = Field(default_factory=list)
     comparisons: list[Comparison] = Field(default_factory=list)
     dropped: list[PartialScore] = Field(default_factory=list)
@@ -53,15 +56,17 @@ class Summary(BaseModel, defer_build=True):
 def summarise(run: "Run") -> Summary:
     scoring, schema, described = run.scoring, run.manifest.schema_, run.manifest.systems
     usage = [
-        Usage.of(name, draws, free="file" not in described[name])
+        Usage.of(name, draws, run.manifest.fitting.get(name), free="file" not in described[name])
         for name, draws in run.predictions.items()
     ]
+    spending = run.manifest.spending
     found = Summary(
         run=run.folder and str(run.folder),
         complete=run.complete,
         signature=run.signature,
         scored_posts=len(run.scored_posts),
         systems=usage,
+        spent_usd=spending.usd if spending else total(system.spent_usd for system in usage),
         notes=list(findings.caveats(usage, described, run.scored_posts, run.set_apart_systems)),
     )
     if not run.scored_posts:

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness.data.prediction import Prediction
-from harness.llm.model import total
+from harness.data.prediction import Call, Prediction
+from harness.llm.ledger import Spending
+from harness.llm.pricing import total
 
 
 class Usage(BaseModel, defer_build=True):
@@ -25,7 +26,7 @@ class Usage(BaseModel, defer_build=True):
     cost_per_1000_posts: float | None
     """At the price of single calls, even for replies from a batch."""
     spent_usd: float | None
-    """The part of the cost that this run paid."""
+    """What this run paid for the system, including the calls that fitted it."""
     latency_seconds: float | None
     """The median."""
     served: dict[str, list[str]]
@@ -34,10 +35,12 @@ class Usage(BaseModel, defer_build=True):
     errors: dict[str, int]
 
     @classmethod
-    def of(cls, system: str, draws: list[list[Prediction]], *, free: bool) -> "Usage":
+    def of(
+        cls, system: str, draws: list[list[Prediction]], fitting: Spending | None, *, free: bool
+    ) -> "Usage":
         """`free` says that a system with no calls is known to have cost nothing."""
-        statuses = Counter(each.status for draw in draws for each in draw)
-        calls = [call for draw in draws for each in draw for call in each.calls if call.key]
+        statuses = Counter(prediction.status for draw in draws for prediction in draw)
+        calls = [call for draw in draws for prediction in draw for call in _distinct(prediction)]
         replies = [call.reply for call in calls if call.reply]
         paid = [call.reply for call in calls if call.reply and call.sent]
         known = bool(replies) or (free and not calls)
@@ -59,9 +62,18 @@ class Usage(BaseModel, defer_build=True):
             output_tokens=total(reply.output_tokens for reply in replies) if known else None,
             cost_usd=cost,
             cost_per_1000_posts=None if usual is None or not answered else 1000 * usual / answered,
-            spent_usd=total(reply.cost_usd for reply in paid),
+            spent_usd=total([fitting.usd if fitting else 0, *(reply.cost_usd for reply in paid)]),
             latency_seconds=median(seconds) if seconds else None,
             served=served,
             changed={k: v for reply in replies for k, v in reply.changed.items()},
             errors=Counter(call.error for call in calls if call.error),
         )
+
+
+def _distinct(prediction: Prediction) -> list[Call]:
+    """A call that several members of a system share is one call."""
+    calls: dict[str, Call] = {}
+    for call in prediction.calls:
+        if call.key and (call.sent or call.key not in calls):
+            calls[call.key] = call
+    return list(calls.values())

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from harness.data.prediction import Reply
 from harness.data.readers import jsonl
-from harness.llm.model import total
+from harness.llm.pricing import total
 from harness.runtime.errors import InputError
 from harness.runtime.locks import lock
 from harness.runtime.paths import home, replacing
@@ -23,7 +23,7 @@ _REPLY = TypeAdapter(Reply)
 _KEY = re.compile(r"[0-9a-f]{64}")
 
 
-class Holding(NamedTuple):
+class ModelTotal(NamedTuple):
     model: str | None
     replies: int
     cost_usd: float | None
@@ -47,31 +47,39 @@ class Cache:
         os.close(self._claims)
 
     def get(self, key: str) -> Reply | None:
+        """The reply to a request, or None if there is none or it is damaged."""
         stored = self._store.get(key)
-        return None if stored is None else self._decode(key, stored)
+        try:
+            return None if stored is None else _REPLY.validate_json(stored)
+        except ValidationError:
+            self._store.note_damage()
+            return None
 
     def keep(self, key: str, reply: Reply) -> Reply:
         """Store a reply, and return the one that every later run will see."""
         written = _REPLY.dump_json(reply, exclude_none=True).decode()
-        stored = self._store.keep(key, written)
-        return reply if stored is written else self._decode(key, stored)
+        if self._store.keep(key, written) is not written:
+            if earlier := self.get(key):
+                return earlier
+            self._store.replace(key, written)
+        return reply
 
     def claim(self, key: str, *, release: bool = False) -> bool:
         """Tell other processes that this one is asking for `key`; False if one of them is."""
         return lock(self._claims, int(key[:15], 16), release=release)
 
     def replies(self) -> Iterator[tuple[str, Reply]]:
-        return ((key, self._decode(key, stored)) for key, stored in self._store.items())
+        return ((key, reply) for key in self._store if (reply := self.get(key)))
 
     def size(self) -> int:
         """Bytes on disk."""
         return self._store.size()
 
-    def holdings(self) -> list[Holding]:
+    def totals(self) -> list[ModelTotal]:
         costs: dict[str | None, list[float | None]] = {}
         for _, reply in self.replies():
             costs.setdefault(reply.model, []).append(reply.cost_usd)
-        return [Holding(model, len(each), total(each)) for model, each in costs.items()]
+        return [ModelTotal(model, len(spent), total(spent)) for model, spent in costs.items()]
 
     def export(self, path: str | Path, model: str | None = None) -> int:
         """Write the replies as JSON Lines, and return how many."""
@@ -106,16 +114,11 @@ class Cache:
 
     def clear(self, model: str | None = None) -> int:
         """Delete all replies, or one model's, and return how many."""
-        keys = [key for key, reply in self.replies() if model in (None, reply.model)]
+        if model is None:
+            keys = list(self._store)
+        else:
+            keys = [key for key, reply in self.replies() if reply.model == model]
         with self._store.together():
             for key in keys:
                 self._store.delete(key)
         return len(keys)
-
-    def _decode(self, key: str, stored: str) -> Reply:
-        try:
-            return _REPLY.validate_json(stored)
-        except ValidationError:
-            raise InputError(
-                f"The entry {key[:12]} in {self.folder} is damaged. Choose another --cache."
-            ) from None

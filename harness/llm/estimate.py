@@ -1,67 +1,144 @@
-"""What a run would send and cost, without sending it."""
+"""What the requests of a dry run would cost."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
 from harness.llm.client import Client
-from harness.llm.model import Model, total
-from harness.llm.request import Request
-from harness.llm.transports.choice import list_price
+from harness.llm.model import Model
+from harness.llm.model_registry import RegisteredModel
+from harness.llm.pricing import Pricing, listing, total
+from harness.llm.request import Request, likely_tokens
+from harness.llm.truncation import has_default_cap
+from harness.runtime.progress import note
 
 _USUAL_OUTPUT_TOKENS = 60
 _USUAL_REASONING_TOKENS = 200
+_SHORTEST_CACHED_PREFIX = 1024  # tokens, unless the price list knows better
 
 
 class Estimate(BaseModel, defer_build=True):
-    """Tokens and cost are those of the calls still to make."""
+    """Tokens and costs are those of the calls that are still to be made. None is unknown."""
 
     system: str
     calls: int
+    """A call that depends on a reply that is not cached yet is counted as needed."""
     cached: int
+    shared: int
+    """Requests that repeat one that is already counted, here or for an earlier system."""
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
+    """The expected cost."""
+    max_calls: int
+    """This adds the calls that a model which thinks may turn out to need."""
+    max_cost_usd: float | None
+    """The cost if all of those were made, and every reply ran to its token cap."""
 
 
-def estimate(
-    requests: Mapping[str, Iterable[Request]], client: Client, *, batch: bool = False
-) -> list[Estimate]:
-    counted: set[int] = set()
-    return [_one(system, asked, client, counted, batch) for system, asked in requests.items()]
+@dataclass
+class _Tally:
+    """One system's calls to one model."""
+
+    pricing: Pricing
+    may_think: bool
+    shortest_cached_prefix: int
+    calls: int = 0
+    input_tokens: int = 0
+    prefix_tokens: int = 0
+    guessed_output: int = 0
+    cached_replies: int = 0
+    cached_output: int = 0
+    max_calls: int = 0
+    max_cost: float | None = 0
+    dearest_call: float = 0
+
+    def add(self, request: Request) -> None:
+        self.calls += 1
+        self.input_tokens += request.likely_tokens()
+        prefix = likely_tokens(request.messages[: request.shared_messages])
+        self.prefix_tokens += prefix if prefix >= self.shortest_cached_prefix else 0
+        reasons = "reasoning" in (request.schema or {}).get("properties", ())
+        guess = _USUAL_REASONING_TOKENS if reasons else _USUAL_OUTPUT_TOKENS
+        self.guessed_output += min(guess, request.token_cap() or guess)
+        ceilings = [self.pricing.ceiling(request)]
+        if self.may_think and has_default_cap(request):
+            ceilings.append(self.pricing.ceiling(replace(request, ample_cap=True)))
+        self.max_calls += len(ceilings)
+        self.max_cost = total([self.max_cost, *ceilings])
+        self.dearest_call = max(self.dearest_call, ceilings[0] or 0)
+
+    @property
+    def output_tokens(self) -> float:
+        if self.cached_output:
+            return self.calls * self.cached_output / self.cached_replies
+        return self.guessed_output
+
+    @property
+    def cost(self) -> float | None:
+        tokens = self.input_tokens, self.output_tokens, self.prefix_tokens
+        return self.pricing.cost(*tokens) if self.calls else 0
 
 
-def _one(
-    system: str, requests: Iterable[Request], client: Client, counted: set[int], batch: bool
-) -> Estimate:
-    asked, replies, replied = 0, 0, 0
-    models: dict[int, Model] = {}
-    calls, inputs, guesses = Counter[int](), Counter[int](), Counter[int]()
-    for request in requests:
-        asked += 1
-        key, number = client.key(request), id(request.model)
-        if reply := client.cached(key):
-            replies += bool(reply.output_tokens)
-            replied += reply.output_tokens or 0
-        elif (short := int(key[:15], 16)) not in counted:
-            counted.add(short)
-            models[number] = request.model
-            calls[number] += 1
-            inputs[number] += request.likely_tokens()
-            guesses[number] += _guess(request)
-    outputs = {n: calls[n] * replied / replies if replies else guesses[n] for n in models}
-    prices = {n: model.price or list_price(model, batch=batch) for n, model in models.items()}
-    return Estimate(
-        system=system,
-        calls=calls.total(),
-        cached=asked - calls.total(),
-        input_tokens=inputs.total(),
-        output_tokens=round(sum(outputs.values())),
-        cost_usd=total(price and price.of(inputs[n], outputs[n]) for n, price in prices.items()),
-    )
+class Estimator:
+    """Estimates the systems of one job in turn. A request that they share is counted once."""
 
+    def __init__(self, client: Client, *, batch: bool = False) -> None:
+        self._client, self._batch = client, batch
+        self._counted: set[int] = set()
+        self._needed = self._dearest_call = 0.0
 
-def _guess(request: Request) -> int:
-    reasons = "reasoning" in (request.schema or {}).get("properties", ())
-    return _USUAL_REASONING_TOKENS if reasons else _USUAL_OUTPUT_TOKENS
+    def estimate(self, system: str, requests: Iterable[Request], most_draws: int = 1) -> Estimate:
+        """`most_draws` is how often they would be made if the model rejected temperature 0."""
+        tallies: dict[RegisteredModel, _Tally] = {}
+        counts = Counter[str]()
+        for request in requests:
+            registered = self._client.models[request.model]
+            if registered not in tallies:
+                tallies[registered] = self._new_tally(request.model)
+            tally, key = tallies[registered], registered.keys(request)
+            if reply := self._client.cache.get(key):
+                counts["cached"] += 1
+                tally.cached_replies += bool(reply.output_tokens)
+                tally.cached_output += reply.output_tokens or 0
+            elif (short_key := int(key[:15], 16)) in self._counted:
+                counts["shared"] += 1
+            else:
+                self._counted.add(short_key)
+                tally.add(request)
+        parts = tallies.values()
+        unseen = any(part.may_think and not part.cached_replies for part in parts)
+        draws = most_draws if unseen else 1
+        max_cost = total(part.max_cost for part in parts)
+        self._needed += sum(part.cost or 0 for part in parts)
+        self._dearest_call = max([self._dearest_call, *(part.dearest_call for part in parts)])
+        return Estimate(
+            system=system,
+            calls=sum(part.calls for part in parts),
+            cached=counts["cached"],
+            shared=counts["shared"],
+            input_tokens=sum(part.input_tokens for part in parts),
+            output_tokens=round(sum(part.output_tokens for part in parts)),
+            cost_usd=total(part.cost for part in parts),
+            max_calls=draws * sum(part.max_calls for part in parts),
+            max_cost_usd=max_cost and draws * max_cost,
+        )
+
+    def note_if_over_budget(self) -> None:
+        remaining = self._client.ledger.remaining
+        if self._needed and self._needed + self._dearest_call > remaining:
+            note(
+                f"--budget will not finish this job: ${max(0, remaining):.4f} of it is left, and "
+                f"the calls are expected to cost ${self._needed:.4f}. The last call also needs "
+                f"${self._dearest_call:.4f} to be free, which is the most that it could cost."
+            )
+
+    def _new_tally(self, model: Model) -> _Tally:
+        listed = listing(model)
+        return _Tally(
+            Pricing(model, batch=self._batch),
+            may_think=listed.get("supports_reasoning", not listed),
+            shortest_cached_prefix=listed.get("prompt_cache_min_tokens", _SHORTEST_CACHED_PREFIX),
+        )

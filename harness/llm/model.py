@@ -2,9 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -16,13 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from harness.data.prediction import Reply
-from harness.llm.secrets import public_params, public_url
+from harness.llm.secrets import has_hidden_value, public_params, public_url
 from harness.runtime.documents import Strict
 
-N = TypeVar("N", int, float)
-
 DEFAULT_PARAMS = {"temperature": 0, "max_tokens": 4096}
+CAPS = ("max_tokens", "max_completion_tokens")
+"""The two names of the cap on a reply's tokens."""
 OLLAMA_CONTEXT = 8192
 _BARE_NAMES = {"openai": r"(ft:)?(gpt-|chatgpt|o\d)", "anthropic": r"claude"}
 _MANAGED = {
@@ -42,26 +39,10 @@ class Price(Strict):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
-
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
-
-    def applied(self, reply: Reply) -> Reply:
-        """With its cost at this price, if its tokens are known."""
-        if reply.input_tokens is None or reply.output_tokens is None:
-            return reply
-        cost = self.of(reply.input_tokens, reply.output_tokens)
-        return (
-            reply
-            if cost == reply.cost_usd
-            else replace(reply, cost_usd=cost, undiscounted_usd=None)
-        )
-
-
-def total(amounts: Iterable[N | None]) -> N | None:
-    """Of tokens or costs: unknown if any one is, because unknown is not zero."""
-    each = list(amounts)
-    return None if None in each else sum(filter(None, each))
+    cached_input: NonNegativeFloat | None = None
+    """For input tokens that the provider reads from its prompt cache."""
+    cache_write: NonNegativeFloat | None = None
+    """For input tokens that the provider adds to its prompt cache."""
 
 
 class Model(Strict):
@@ -86,7 +67,7 @@ class Model(Strict):
     def _not_managed(cls, params: dict[str, Any]) -> dict[str, Any]:
         for name in params.keys() & _MANAGED.keys():
             raise ValueError(f"remove `{name}`: {_MANAGED[name]}")
-        for name in ("max_tokens", "max_completion_tokens"):
+        for name in CAPS:
             if (cap := params.get(name)) is not None and not (isinstance(cap, int) and cap > 0):
                 raise ValueError(f"`{name}` is a whole number above 0, or null for no cap")
         for name in ("extra_body", "extra_headers"):
@@ -94,6 +75,11 @@ class Model(Strict):
                 raise ValueError(f"`{name}` should hold `name: value` pairs")
         if not all(isinstance(value, str) for value in params.get("extra_headers", {}).values()):
             raise ValueError("each header is text: put quotes around numbers")
+        if has_hidden_value(params):
+            raise ValueError(
+                "a value that might be a secret was saved as `hidden-...`. Give the real value in "
+                "an experiment file"
+            )
         return params
 
     @field_validator("api_key_env")
@@ -114,7 +100,7 @@ class Model(Strict):
 
     @property
     def provider(self) -> str:
-        """Told from the name alone, because asking LiteLLM means seconds of importing."""
+        """This is told from the name alone, because importing LiteLLM takes seconds."""
         if "/" in self.model:
             return self.model.partition("/")[0].replace("ollama_chat", "ollama")
         return next((p for p, start in _BARE_NAMES.items() if re.match(start, self.model)), "")
@@ -133,12 +119,8 @@ class Model(Strict):
             del defaults["max_tokens"]
         return {k: v for k, v in (defaults | self.params).items() if v is not None}
 
-    def priced(self, reply: Reply) -> Reply:
-        """At the user's price, if they gave one."""
-        return self.price.applied(reply) if self.price else reply
-
     def public(self) -> "Model":
-        """Without credentials: fit to hash and to save."""
+        """A copy without secrets, for cache keys and for saving. It cannot be called."""
         params = public_params(self.params)
         return self.model_copy(
             update={"params": params, "api_base": self.url and public_url(self.url)}

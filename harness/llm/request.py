@@ -1,16 +1,21 @@
-"""One question to one model, and the key that its answer is stored under."""
+"""One question to one model, and the body that is sent for it."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any
 
 from harness.data.prediction import Message
-from harness.llm.model import Model
+from harness.llm.model import CAPS, Model
 
-_CHARACTERS_PER_TOKEN = 4
+Changes = dict[str, Any]
+"""Settings to send in place of a request's own. None leaves a setting out."""
+
+AMPLE_CAP = 32_000
+"""The token cap for a model that used up the default one while it was thinking."""
+_BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+
+canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,46 +24,62 @@ class Request:
     messages: tuple[Message, ...]
     schema: dict[str, Any] | None = None
     sample: int = 0
-    """Tells deliberate resamples of one prompt apart."""
+    """This tells deliberate resamples of one prompt apart."""
+    ample_cap: bool = False
+    """Whether to send `AMPLE_CAP` in place of the default token cap."""
+    shared_messages: int = 0
+    """How many leading messages the provider is asked to keep in its prompt cache."""
 
-    def body(self) -> dict[str, Any]:
-        """In the OpenAI chat format, which every transport takes."""
-        body: dict[str, Any] = {"messages": [message._asdict() for message in self.messages]}
+    def settings(self, changes: Changes | None = None) -> dict[str, Any]:
+        """Everything that is sent beside the messages."""
+        settings = self.model.settings()
+        if self.ample_cap:
+            settings["max_tokens"] = AMPLE_CAP
         if self.schema and "response_format" not in self.model.params:
-            schema = {"name": "answer", "strict": True, "schema": self.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return body | self.model.settings()
+            schema = {"name": "answer", "strict": True, "schema": _sendable(self.schema)}
+            settings["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if not changes:
+            return settings
+        return {name: value for name, value in (settings | changes).items() if value is not None}
+
+    def body(self, changes: Changes | None = None) -> dict[str, Any]:
+        """The request in the OpenAI chat format, which every transport takes."""
+        messages = [message._asdict() for message in self.messages]
+        if self.shared_messages and "cache_control" not in (changes or {}):
+            last = messages[self.shared_messages - 1]
+            block = {"type": "text", "text": last["content"]}
+            last["content"] = [block | {"cache_control": {"type": "ephemeral"}}]
+        return {"messages": messages} | self.settings(changes)
+
+    def token_cap(self, changes: Changes | None = None) -> int | None:
+        settings = self.settings(changes)
+        return next((int(settings[name]) for name in CAPS if name in settings), None)
 
     def likely_tokens(self) -> int:
-        """An estimate of the input, with no tokenizer."""
-        return self._size() // _CHARACTERS_PER_TOKEN + _TOKENS_PER_MESSAGE * len(self.messages)
+        """An estimate of the input, made with no tokenizer."""
+        return likely_tokens(self.messages) + self._schema_bytes() // _BYTES_PER_TOKEN
 
     def most_tokens(self) -> int:
-        """A bound on the input: no token is shorter than a byte."""
-        return self._size() + 8 * _TOKENS_PER_MESSAGE * (len(self.messages) + 1)
+        """A bound on the input, since no token is shorter than a byte."""
+        framing = 8 * _TOKENS_PER_MESSAGE * (len(self.messages) + 1)
+        return _bytes(self.messages) + self._schema_bytes() + framing
 
-    def _size(self) -> int:
-        schema = len(_canonical(self.schema)) if self.schema else 0
-        return schema + sum(len(m.content.encode(errors="replace")) for m in self.messages)
+    def _schema_bytes(self) -> int:
+        return len(canonical_json(self.schema)) if self.schema else 0
 
 
-class Keys:
-    """Cache keys for one model at one endpoint. Users' caches depend on every byte of this."""
+def likely_tokens(messages: tuple[Message, ...]) -> int:
+    return _bytes(messages) // _BYTES_PER_TOKEN + _TOKENS_PER_MESSAGE * len(messages)
 
-    def __init__(self, model: Model, endpoint: str | None) -> None:
-        self.endpoint = endpoint
-        name = "local" if model.provider == "local" else model.model  # the weights say the rest
-        settings = model.public().settings()
-        settings = {
-            k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in settings.items()
-        }
-        self._start = _canonical([name, endpoint, settings])
-        self.identity = hashlib.sha256(self._start.encode()).hexdigest()
-        self._left_out = "response_format" in model.params
 
-    def __call__(self, request: Request) -> str:
-        schema = None if self._left_out else request.schema
-        # The order of a schema's fields is the order in which a model writes them.
-        fields = list(schema.get("properties", ())) if schema else []
-        rest = _canonical([request.messages, schema, fields, request.sample])
-        return hashlib.sha256((self._start + rest).encode()).hexdigest()
+def _bytes(messages: tuple[Message, ...]) -> int:
+    return sum(len(message.content.encode(errors="replace")) for message in messages)
+
+
+def _sendable(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop any `enum` with a choice that JSON must escape, which OpenAI's strict mode rejects."""
+    return {
+        name: _sendable(value) if isinstance(value, dict) else value
+        for name, value in schema.items()
+        if not (name == "enum" and "\\" in json.dumps(value, ensure_ascii=False))
+    }

@@ -8,37 +8,65 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-SECRET_NAME = re.compile(
-    r"(key|key_id|token|secret|password|credentials?|auth|authorization|cookie|\bsig)$",
+# A name such as `deployment_key` may hold a secret, and may also choose what answers. Its value is
+# hashed, so that it tells cache keys apart without being saved. Only a credential is left out.
+_MAYBE_SECRET = re.compile(
+    r"(key|key_id|token|secret|password|credentials?|auth|authorization|cookie|\bsig)$", re.I
+)
+_CREDENTIAL = re.compile(
+    r"((api|access|secret|subscription|private|auth|functions)[-_]?key([-_]?id)?"
+    r"|(access|auth|api|bearer|session|security|refresh|_ad|hf)[-_]?token"
+    r"|secret|password|credentials?|auth|authorization|cookie|\bsig|^(x-)?(key|token))$",
     re.IGNORECASE,
 )
+_NO_SECRET = re.compile(r"(\b|_)(stop|eos|bos|eot|pad|unk|sep|end|start)_?token$|cache_key$", re.I)
+_ROUTING = re.compile(r"deploy|rout|model|virtual|tenant|adapter|variant|backend|config", re.I)
 _PUBLIC_QUERY = "api-version"
+_HASH = "[0-9a-f]{12}"
 _SHORTEST = 4
 
 
 def public_url(url: str) -> str:
-    """Without its password and keys. Other query values may be secret too, so they are hashed."""
+    """Leave out a URL's credentials, and hash its user and its other query values."""
     parts = urlsplit(url)
     query = [
-        (name, value if name == _PUBLIC_QUERY else hashlib.sha256(value.encode()).hexdigest()[:12])
+        (name, value if name == _PUBLIC_QUERY else _hashed(value))
         for name, value in parse_qsl(parts.query)
-        if not SECRET_NAME.search(name)
+        if not _CREDENTIAL.search(name)
     ]
-    host = parts.netloc.rpartition("@")[2]
+    user = f"{_hashed(parts.username)}@" if parts.username else ""
+    host = user + parts.netloc.rpartition("@")[2]
     return parts._replace(netloc=host, path=parts.path.rstrip("/"), query=urlencode(query)).geturl()
 
 
-def public_params(params: dict[str, Any]) -> dict[str, Any]:
-    """Without credentials at any depth, or the mappings that held nothing else."""
-    kept = {
-        name: public_params(value) if isinstance(value, dict) else value
-        for name, value in params.items()
-        if not SECRET_NAME.search(str(name))
-    }
-    return {name: value for name, value in kept.items() if value != {} or not params[name]}
+def is_hashed_url(saved_url: str) -> bool:
+    """Whether `public_url` hashed a part of this URL, which therefore leads somewhere else."""
+    return bool(re.search(rf"//{_HASH}@|={_HASH}(&|$)", saved_url))
+
+
+def public_params(params: dict[str, Any], *, headers: bool = False) -> dict[str, Any]:
+    """Leave out credentials at any depth, and hash the other values that might be secret."""
+    public: dict[str, Any] = {}
+    for name, value in params.items():
+        maybe_secret = _is_secret_name(name) and isinstance(value, str)
+        # A header that is named like a secret is a credential, unless its name speaks of routing.
+        if _CREDENTIAL.search(name) or (maybe_secret and headers and not _ROUTING.search(name)):
+            continue
+        if not isinstance(value, dict):
+            public[name] = f"hidden-{_hashed(value)}" if maybe_secret else value
+        elif (inner := public_params(value, headers=name.endswith("headers"))) or not value:
+            public[name] = inner
+    return public
+
+
+def has_hidden_value(params: dict[str, Any]) -> bool:
+    """Whether these parameters came from `public_params`, which hashed one of them."""
+    return any(re.fullmatch(f"hidden-{_HASH}", value) for value in _secrets(params.items()))
 
 
 class Redactor:
+    """Takes the credentials of one model out of whatever its server sends back."""
+
     def __init__(
         self, key: str | None, variables: Sequence[str], url: str | None, params: dict[str, Any]
     ) -> None:
@@ -49,9 +77,9 @@ class Redactor:
             sent.append(
                 base64.b64encode(unquote(f"{parts.username}:{parts.password}").encode()).decode()
             )
-        own = {secret.split()[-1] for secret in sent if secret and secret.strip()}
-        self._in_replies = set(filter(_could_be_real, own))
-        self._in_messages = {secret for secret in own if len(secret) >= _SHORTEST}
+        credentials = {secret.split()[-1] for secret in sent if secret and secret.strip()}
+        self._in_replies = set(filter(_could_be_real, credentials))
+        self._in_messages = {secret for secret in credentials if len(secret) >= _SHORTEST}
         self._in_messages |= set(filter(_could_be_real, _secrets(os.environ.items())))
 
     def __call__(self, reply: str) -> str:
@@ -60,6 +88,14 @@ class Redactor:
 
     def message(self, text: str) -> str:
         return _without(self._in_messages, text)
+
+
+def _hashed(value: str) -> str:
+    return hashlib.sha256(value.encode()).hexdigest()[:12]
+
+
+def _is_secret_name(name: str) -> bool:
+    return bool(_MAYBE_SECRET.search(name)) and not _NO_SECRET.search(name)
 
 
 def _without(secrets: set[str], text: str) -> str:
@@ -72,7 +108,7 @@ def _secrets(items: Iterable[tuple[Any, Any]]) -> Iterator[str]:
     for name, value in items:
         if isinstance(value, dict):
             yield from _secrets(value.items())
-        elif isinstance(value, str) and SECRET_NAME.search(str(name)):
+        elif isinstance(value, str) and _is_secret_name(str(name)):
             yield value
 
 

@@ -7,7 +7,7 @@ from harness.experiment.findings import against_best, ran_with, ranked
 from harness.experiment.summary import Summary
 from harness.experiment.usage import Usage
 from harness.llm.estimate import Estimate
-from harness.llm.model import total
+from harness.llm.pricing import total
 from harness.report.export import cell
 from harness.report.terminal import money, number, say, show_grid, show_table
 from harness.runtime.progress import counted
@@ -65,14 +65,16 @@ def show_optimization(found: "Optimization") -> None:
 
 
 def show_estimates(estimates: Sequence[Estimate]) -> None:
-    counts = [[e.calls, e.cached, e.input_tokens, e.output_tokens] for e in estimates]
+    counts = [[e.calls, e.cached, e.shared, e.input_tokens, e.output_tokens] for e in estimates]
+    costs = [[estimate.cost_usd, estimate.max_cost_usd] for estimate in estimates]
+    counts.append([sum(column) for column in zip(*counts, strict=True)])
+    costs.append([total(column) for column in zip(*costs, strict=True)])
+    names = [*(estimate.system for estimate in estimates), "total"]
     rows = [
-        [estimate.system, *map(number, each), money(estimate.cost_usd)]
-        for estimate, each in zip(estimates, counts, strict=True)
+        [name, *map(number, its_counts), *map(money, its_costs)]
+        for name, its_counts, its_costs in zip(names, counts, costs, strict=True)
     ]
-    cost = total(estimate.cost_usd for estimate in estimates)
-    rows.append(["total", *(number(sum(each)) for each in zip(*counts, strict=True)), money(cost)])
-    header = ["system", "calls", "cached", "tokens in", "tokens out", "cost"]
+    header = ["system", "calls", "cached", "shared", "tokens in", "tokens out", "cost", "at most"]
     _show("Dry run: nothing was sent. Tokens and cost are estimates for the calls.", header, rows)
 
 

@@ -63,6 +63,13 @@ class Progress:
             self._logged = time.monotonic()
             note(f"{name}: {counts[0]:,}" + (f" of {counts[1]:,}" if counts[1] else ""))
 
+    def show_status(self, name: str, status: str) -> bool:
+        """Show a passing status beside a bar, or clear it. False if there is no bar to show it."""
+        if self._bars:
+            description = f"{name}: {status}" if status else name
+            self._bars.update(self._tasks[name], description=printable(description))
+        return bool(self._bars)
+
     def close(self) -> None:
         if self._bars:
             self._bars.stop()

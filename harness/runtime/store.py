@@ -9,9 +9,14 @@ from typing import Any
 import diskcache
 
 from harness.runtime.errors import InputError, StorageError
+from harness.runtime.progress import note
 
 FORMAT = 1
 _FORMAT_KEY = "format"
+
+
+class _DamagedRowError(Exception):
+    """A row holds something that no store wrote."""
 
 
 class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
@@ -21,7 +26,10 @@ class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
         return 0, diskcache.core.MODE_RAW, None, value
 
     def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
-        return self.get(value, mode == diskcache.core.MODE_RAW)
+        value = self.get(value, mode != diskcache.core.MODE_PICKLE)
+        if mode != diskcache.core.MODE_RAW or not isinstance(value, str | bytes):
+            raise _DamagedRowError
+        return value
 
     def get(self, key: Any, raw: bool) -> Any:
         if not raw:
@@ -39,26 +47,51 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._damage_noted = False
         with self._guarded():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._cache = diskcache.Cache(
                 str(folder), disk=_PlainDisk, eviction_policy="none", cull_limit=0
             )
-        version = int(self.get(_FORMAT_KEY) or self.keep(_FORMAT_KEY, str(FORMAT)))
-        if version > FORMAT:
+        version = str(self.get(_FORMAT_KEY) or self.keep(_FORMAT_KEY, str(FORMAT)))
+        if version.isdecimal() and int(version) > FORMAT:
             raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.folder,)
 
     def get(self, key: str) -> Any:
+        """The value under `key`, or None if there is none or its row is damaged."""
         with self._guarded():
-            return self._cache.get(key, retry=True)
+            try:
+                return self._cache.get(key, retry=True)
+            except (_DamagedRowError, sqlite3.OperationalError) as error:
+                if isinstance(error, sqlite3.Error) and "UTF-8" not in str(error):
+                    raise
+                self.note_damage()
+                return None
 
     def keep(self, key: str, value: str | bytes) -> Any:
-        """Store `value` unless the key is taken; return what the key now holds."""
+        """Store `value` unless the key has a readable one; return what the key now holds."""
         with self._guarded():
-            return value if self._cache.add(key, value, retry=True) else self.get(key)
+            if self._cache.add(key, value, retry=True):
+                return value
+        if (stored := self.get(key)) is not None:
+            return stored
+        self.replace(key, value)
+        return value
+
+    def replace(self, key: str, value: str | bytes) -> None:
+        with self._guarded():
+            self._cache.set(key, value, retry=True)
+
+    def note_damage(self) -> None:
+        if not self._damage_noted:
+            self._damage_noted = True
+            note(
+                f"The cache in {self.folder} has a damaged entry. It counts as missing, and is "
+                "replaced when it is next needed."
+            )
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -66,11 +99,10 @@ class Store:
         with self._guarded(), self._cache.transact(retry=True):
             yield
 
-    def items(self) -> Iterator[tuple[str, Any]]:
+    def __iter__(self) -> Iterator[str]:
+        """Every key, including those of damaged rows."""
         with self._guarded():
-            for key in self._cache:
-                if key != _FORMAT_KEY and (value := self.get(key)) is not None:
-                    yield key, value
+            yield from (key for key in self._cache if key != _FORMAT_KEY)
 
     def delete(self, key: str) -> None:
         with self._guarded():

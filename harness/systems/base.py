@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
@@ -58,7 +59,7 @@ class Context:
         return cast(T, self._results[key])
 
     def normaliser(self) -> Normaliser:
-        return Normaliser(self.schema.aliases, self.language)
+        return normaliser_for(self.schema, self.language)
 
     def need_phrases(self, system: str) -> None:
         if self.schema.answer:
@@ -96,7 +97,7 @@ class System(ABC):
 
         Say no only if the system itself keeps each post's labels away from that post.
         """
-        return type(self).fit is not System.fit or any(each.reads_labels for each in self.members)
+        return type(self).fit is not System.fit or any(part.reads_labels for part in self.members)
 
     @property
     def calls_models(self) -> bool:
@@ -107,7 +108,7 @@ class System(ABC):
     def cpu_bound(self) -> bool:
         """If so, a pickled copy may `predict` in other processes or on a cluster."""
         parts = self.members
-        return bool(parts) and all(each.cpu_bound for each in parts) and not self.calls_models
+        return bool(parts) and all(part.cpu_bound for part in parts) and not self.calls_models
 
     @property
     def threaded(self) -> bool:
@@ -144,7 +145,10 @@ class Wrapper(System):
 
 def predictions(system: System, posts: Sequence[Post]) -> list[Prediction]:
     """`system.predict`, checked, and with plain lists made into predictions."""
-    found = list(system.predict(posts))
-    if len(found) != len(posts) or any(isinstance(each, str) for each in found):
+    answers = list(system.predict(posts))
+    if len(answers) != len(posts) or any(isinstance(answer, str) for answer in answers):
         raise InputError(f"{system.name} must return one list of phrases for each post.")
-    return [each if isinstance(each, Prediction) else Prediction(tuple(each)) for each in found]
+    return [
+        answer if isinstance(answer, Prediction) else Prediction(tuple(answer))
+        for answer in answers
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 from typing import Any, Literal
 
 import numpy as np
@@ -47,30 +48,35 @@ class Cascade(System):
             posts, answers, _ = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts
             )
-            self.threshold = self._best(posts, answers, context.normaliser())
+            # A dry run cannot know the threshold yet, so it counts every post as deferred.
+            unknown = any(answer.provisional for pair in answers for answer in pair)
+            self.threshold = inf if unknown else self._best(posts, answers, context.normaliser())
         super().fit(context)
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
         return self.first.requests(posts)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        found = predictions(self.first, posts)
-        unsure = [n for n, each in enumerate(found) if self._confidence(each) < self.threshold]
-        unsure = [n for n in unsure if found[n].status != "failed"]
+        results = predictions(self.first, posts)
+        unsure = [n for n, result in enumerate(results) if self._defers(result)]
         for n, answer in zip(
             unsure, predictions(self.second, [posts[n] for n in unsure]), strict=True
         ):
-            found[n] = replace(
+            results[n] = replace(
                 answer,
-                confidence=self._confidence(found[n]),
-                overruled=found[n].answer,
-                calls=(*found[n].calls, *answer.calls),
+                confidence=self._confidence(results[n]),
+                overruled=results[n].answer,
+                calls=(*results[n].calls, *answer.calls),
             )
-        return found
+        return results
 
     def describe(self) -> dict[str, Any]:
         parts = {"first": self.first.name, "second": self.second.name}
         return super().describe() | parts | {"threshold": self.threshold}
+
+    def _defers(self, answer: Prediction) -> bool:
+        unsure = self._confidence(answer) < self.threshold
+        return answer.status != "failed" and (unsure or answer.provisional)
 
     def _confidence(self, answer: Prediction) -> float:
         if answer.confidence is None and answer.status == "ok":
@@ -85,11 +91,14 @@ class Cascade(System):
     ) -> float:
         """The threshold whose gain in micro F1 is surest. If none is sure, nothing is deferred."""
         gold = [set(map(normaliser.normal, post.gold)) for post in posts]
-        said = [[set(map(normaliser.normal, each.answer)) for each in pair] for pair in answers]
+        predicted = [[set(map(normaliser.normal, one.answer)) for one in pair] for pair in answers]
         hits = np.array(
-            [[len(own & right) for own in pair] for pair, right in zip(said, gold, strict=True)]
+            [
+                [len(phrases & right) for phrases in pair]
+                for pair, right in zip(predicted, gold, strict=True)
+            ]
         )
-        sizes = np.array([list(map(len, pair)) for pair in said])
+        sizes = np.array([list(map(len, pair)) for pair in predicted])
         f1 = 2 * hits[:, 0].sum() / max(1, sizes[:, 0].sum() + sum(map(len, gold)))
         gains = (2 * np.diff(hits) - f1 * np.diff(sizes))[:, 0]  # each post's, to first order
         levels, level = np.unique(

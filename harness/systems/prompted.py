@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
+from zlib import crc32
 
 from harness.data.post import Post
 from harness.data.prediction import Call, Prediction
@@ -64,7 +65,8 @@ class Prompted(System):
         self.after = after or (TfIdf() if "candidates" in reads else None)
         self.candidates, self.sample = candidates, 0
         self._shows_posts = False
-        self._samples = self.model.settings().get("temperature") != 0
+        self.samples = self.model.settings().get("temperature") != 0
+        """Whether the model answers at random, so that each draw needs calls of its own."""
 
     @property
     def members(self) -> Sequence[System]:
@@ -76,13 +78,13 @@ class Prompted(System):
         return any(member.reads_labels for member in self.members)
 
     def draws(self, repeats: int) -> int:
-        varies = self._samples or (self.examples and not self.similarity)
+        varies = self.samples or (self.examples and not self.similarity)
         return repeats if varies else super().draws(repeats)
 
     def resampled(self, model: Model, sample: int) -> "Prompted":
         """Another sample of this prompt, on a model whose temperature is not 0."""
         other = deepcopy(self)
-        other.model, other.sample, other._samples = model, sample, True
+        other.model, other.sample, other.samples = model, sample, True
         return other
 
     def fit(self, context: Context) -> None:
@@ -94,7 +96,7 @@ class Prompted(System):
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
         if self.after and self.after.calls_models:
             return self.after.requests(posts)
-        return [each.request for each in self._ask(posts) if each.request]
+        return [question.request for question in self._ask(posts) if question.request]
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         questions = self._ask(posts)
@@ -143,9 +145,13 @@ class Prompted(System):
                 "them from. Pass --train."
             )
         candidates = earlier.keyphrases[: self.candidates]
+        if self.after and earlier.provisional:
+            # Real replies differ from one another, so a dry run must not count these as shared.
+            origin = repr([self.after.name, *(call.key for call in earlier.calls)])
+            candidates += (f"{crc32(origin.encode()):08x}",)
         render = partial(
             self.template.render,
-            examples=[shortened(each, self.example_words) for each in examples],
+            examples=[shortened(example, self.example_words) for example in examples],
             schema=self._context.schema,
             output=self.output,
             standard_names=self.standard_names,
@@ -164,7 +170,7 @@ class Prompted(System):
         choices = candidates if rendered.only_candidates else ()
         task, reasoning = self._context.schema, rendered.reasoning
         schema = label_schema(task, reasoning) if task.answer else reply_schema(reasoning, choices)
-        sample = self._context.repeat + _SAMPLES_PER_REPEAT * self.sample if self._samples else 0
+        sample = self._context.repeat + _SAMPLES_PER_REPEAT * self.sample if self.samples else 0
         shown = (*earlier.shown, *(phrase for example in examples for phrase in example.gold))
         request = Request(
             self.model, rendered.messages, schema if self.output == "json" else None, sample
@@ -172,26 +178,42 @@ class Prompted(System):
         return _Question(request, rendered, self._shared.setdefault(shown, shown), earlier)
 
     def _read(self, question: _Question, call: Call) -> Prediction:
-        found, (_, rendered, _, earlier) = (
-            from_call(call, self._context.schema, question.shown),
-            question,
-        )
+        _, rendered, shown, earlier = question
+        prediction = from_call(call, self._context.schema, shown)
         if earlier is _NO_EARLIER_STEP or not rendered:
-            return found
+            return prediction
         offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.candidates]}
-        phrases = {tidy(phrase): phrase for phrase in found.keyphrases}
+        phrases = {tidy(phrase): phrase for phrase in prediction.keyphrases}
         if rendered.only_candidates:
             phrases = {form: offered[form] for form in phrases if form in offered}
         if rendered.keep_candidates:
             phrases = offered | phrases
-        return replace(found, keyphrases=tuple(phrases.values()), calls=(*earlier.calls, call))
+        calls = (*earlier.calls, *prediction.calls)
+        return replace(prediction, keyphrases=tuple(phrases.values()), calls=calls)
+
+
+def with_sampling(system: System, answers: Sequence[Prediction]) -> System | None:
+    """Return a copy of the system that samples afresh in each draw, if its answers need that.
+
+    They do if a model rejected temperature 0, and so answered at random.
+    """
+    replies = (call.reply for answer in answers for call in answer.calls if call.reply)
+    models = {reply.model for reply in replies if "temperature" in reply.changed}
+    if not models:
+        return None
+    copy = deepcopy(system)
+    for part in copy.parts():
+        if isinstance(part, Prompted) and part.model.model in models:
+            part.samples = True
+    return copy if copy.draws(2) > 1 else None
 
 
 def from_call(call: Call, schema: Schema, shown: tuple[str, ...] = ()) -> Prediction:
+    calls = (call.cut_short, replace(call, cut_short=None)) if call.cut_short else (call,)
     if call.reply is None:
-        return Prediction(status="failed", calls=(call,))
+        return Prediction(status="failed", calls=calls)
     # Some servers file the whole of a finished answer under reasoning.
     misfiled = call.reply.reasoning if call.reply.finish == "stop" else None
-    said = call.reply.text or misfiled or "", call.reply.finish
-    parsed = parse_labels(*said, schema) if schema.answer else parse_reply(*said, schema.themes)
-    return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=(call,))
+    output = call.reply.text or misfiled or "", call.reply.finish
+    parsed = parse_labels(*output, schema) if schema.answer else parse_reply(*output, schema.themes)
+    return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=calls)

@@ -8,7 +8,6 @@ from pydantic import Field, PositiveInt
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
-from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.runtime.documents import Strict
@@ -64,7 +63,7 @@ class Refined(Wrapper):
         self._open = [rule for rule in _TRIED if rule not in rules]
 
     def fit(self, context: Context) -> None:
-        self._normaliser = normaliser_for(context.schema, context.language)
+        self._normaliser = context.normaliser()
         if self._open:
             posts, answers, rest = calibration.calibrate(
                 self.name, self.members, context, self.fit_posts

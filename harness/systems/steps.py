@@ -31,14 +31,14 @@ class Retrieve(Wrapper):
         self._similar = SimilarExamples(context.train, self.posts, normaliser)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        found = []
+        results = []
         for earlier, near in zip(
             predictions(self.system, posts), self._similar.choose(posts), strict=True
         ):
             labels, _ = tally([post.gold for post in reversed(near)], tidy)
             phrases = {tidy(phrase): phrase for phrase in (*earlier.answer, *labels)}
-            found.append(combined(Prediction(tuple(phrases.values())[:MAX_PHRASES]), [earlier]))
-        return found
+            results.append(combined(Prediction(tuple(phrases.values())[:MAX_PHRASES]), [earlier]))
+        return results
 
 
 class Chunked(Wrapper):
@@ -55,13 +55,13 @@ class Chunked(Wrapper):
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         pieces = list(map(self._pieces, posts))
-        answers = iter(predictions(self.system, [piece for own in pieces for piece in own]))
-        found = []
-        for own in pieces:
-            parts = list(islice(answers, len(own)))
+        answers = iter(predictions(self.system, [piece for of_post in pieces for piece in of_post]))
+        results = []
+        for of_post in pieces:
+            parts = list(islice(answers, len(of_post)))
             phrases, _ = tally([part.answer for part in parts], tidy)
-            found.append(combined(Prediction(tuple(phrases[:MAX_PHRASES])), parts))
-        return found
+            results.append(combined(Prediction(tuple(phrases[:MAX_PHRASES])), parts))
+        return results
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"words": self.words}

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.llm.model import Model
@@ -48,7 +47,7 @@ class Vote(System):
         return self.share == "fit" or any(member.reads_labels for member in self.members)
 
     def fit(self, context: Context) -> None:
-        self._normaliser = normaliser_for(context.schema, context.language)
+        self._normaliser = context.normaliser()
         self._depth = context.depth
         self._one_label = context.schema.answer == "one"
         if self.share == "fit":

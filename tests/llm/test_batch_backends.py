@@ -331,7 +331,7 @@ def test_an_answer_of_the_wrong_shape_is_a_failure_that_may_pass(provider, body)
     for unsure in (submission, submission._replace(batch=None)):
         with pytest.raises(Failure) as raised:
             provider.backend().poll(unsure)
-        assert raised.value.kind is Kind.PASSING
+        assert raised.value.kind is Kind.TRANSIENT
 
 
 @pytest.mark.parametrize("action", ["upload", "create", "retrieve", "content"])

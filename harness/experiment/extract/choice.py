@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.data.dataset import Dataset
 from harness.data.schema import Schema
-from harness.experiment.extract.recall import recall
+from harness.experiment.extract.restore import restore
 from harness.experiment.extract.source import Corpus, Source
 from harness.experiment.lineup import lineup
 from harness.experiment.services import services
@@ -35,30 +35,34 @@ class Choice:
 
     @classmethod
     def of_run(
-        cls, run: Path, name: System | str | None, given: dict[str, Any], held: dict[str, Dataset]
+        cls,
+        run: Path,
+        name: System | str | None,
+        overrides: dict[str, Any],
+        datasets: dict[str, Dataset],
     ) -> "Choice":
-        if isinstance(name, System) or any(map(given.get, (*_KINDS, "models"))):
+        if isinstance(name, System) or any(map(overrides.get, (*_KINDS, "models"))):
             raise InputError(
                 "--run brings its own systems; choose among them with --system. Drop --prompt, "
                 "--model and --baseline."
             )
-        return cls(*recall(run, name, given, held))
+        return cls(*restore(run, name, overrides, datasets))
 
     @classmethod
     def of(
-        cls, file: str | Path | None, system: System | str | None, given: dict[str, Any]
+        cls, file: str | Path | None, system: System | str | None, overrides: dict[str, Any]
     ) -> "Choice":
         """`system` is the name of one that the file or the settings have, or else its own."""
-        named = [kind for kind in _KINDS if given.get(kind)]
+        named = [kind for kind in _KINDS if overrides.get(kind)]
         if isinstance(system, System) or (system and not (file or named)):
-            given, named, system = given | {"systems": [system]}, ["systems"], None
+            overrides, named, system = overrides | {"systems": [system]}, ["systems"], None
         # A system named by options takes the place of all those in the file.
         cleared = ["predictions", *(_KINDS if named else ())]
         cleared += ["models"] * (named == ["baselines"])
-        experiment = Experiment.load(file, **dict.fromkeys(cleared, ()) | given)
+        experiment = Experiment.load(file, **dict.fromkeys(cleared, ()) | overrides)
         if not (named or file or experiment.models):
             raise InputError("Name the system to apply: --run, --model or --baseline.")
-        systems = {each.name: each for each in lineup(experiment)}
+        systems = {listed.name: listed for listed in lineup(experiment)}
         if system and system not in systems:
             raise InputError(f"There is no system {system!r}. {suggest(system, systems)}")
         if not system and len(systems) > 1:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,10 +17,11 @@ from harness.experiment.extract.choice import Choice
 from harness.experiment.extract.records import Piece, Records
 from harness.experiment.extract.source import Source
 from harness.experiment.extract.state import resumable
-from harness.llm.estimate import Estimate, estimate
-from harness.llm.rehearsal import Rehearsal
+from harness.llm.batch_backends.choice import check_batches
+from harness.llm.dry_run import DryRunClient
+from harness.llm.estimate import Estimate, Estimator
+from harness.llm.ledger import forget_spending
 from harness.llm.request import Request
-from harness.llm.transports.choice import check_batches
 from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor, batched
 from harness.runtime.progress import counted, note, tracked
@@ -31,6 +31,7 @@ from harness.text.guessing import language_doubt
 POSTS_IN_BATCHES = 50_000
 """How many posts are held, and their requests open at the provider, at a time."""
 _POSTS_PER_SLOT = 60  # of --concurrency: calls drain at the end of each piece, so keep that rare
+_USUAL_SLOTS = 100  # for that purpose, when the concurrency adapts
 _FREE_TO_CHANGE = ("price", "api_key_env", "requests_per_minute", "tokens_per_minute")
 
 
@@ -62,16 +63,23 @@ class Extractor:
     def check(self, out: Path, *, overwrite: bool) -> dict[str, Any]:
         """Refuse an output that cannot be written or continued, before any slow work."""
         experiment, place = self._experiment, out.resolve()
-        for given in (self._source.given, experiment.data, experiment.train, experiment.schema_):
-            if isinstance(given, Path) and place.is_relative_to(given.resolve()):
+        for source in (self._source.given, experiment.data, experiment.train, experiment.schema_):
+            if isinstance(source, Path) and place.is_relative_to(source.resolve()):
                 raise InputError(f"{out} is an input, or in one. Choose another --out.")
         resumable(out, made_of := self._made_of(), overwrite=overwrite)
         return made_of
 
-    def dry_run(self) -> Estimate:
+    def dry_run(self, out: Path | None, *, overwrite: bool) -> Estimate:
         with self._choice.context(self._source) as context:
-            asked = {self._choice.name: self._rehearse(context, self._posts())}
-            return estimate(asked, context.client, batch=self._batch)[0]
+            if out and not overwrite:
+                context.client.ledger.resume(
+                    context.cache, _work(out, self._made_of()), read_only=True
+                )
+            estimator = Estimator(context.client, batch=self._batch)
+            requests = self._planned_requests(context, self._posts())
+            estimate = estimator.estimate(self._choice.name, requests)
+            estimator.note_if_over_budget()
+        return estimate
 
     def write(self, out: Path, *, overwrite: bool) -> Extraction:
         made_of = self.check(out, overwrite=overwrite)
@@ -80,12 +88,16 @@ class Extractor:
         if doubt := language_doubt((p.content for p in self._source), self._experiment.language):
             note(doubt)
         with self._choice.context(self._source) as context:
+            client = context.client
+            if overwrite:
+                forget_spending(context.cache, _work(out, made_of))
+            client.ledger.resume(context.cache, work := _work(out, made_of))
             system = self._choice.fitted(context)
             total = min(self._source.count(), self._limit or self._source.count())
-            made_of["prompt, model or fit"] = _essence(
+            made_of["prompt, model or fit"] = _deciding_settings(
                 to_jsonable_python(system.describe(), fallback=str)
             )
-            fitting, replies, errors = context.client.sent, 0, Counter[str]()
+            fitting, replies, errors = client.ledger.spending.calls, 0, Counter[str]()
             with output.opened(out, made_of, overwrite=overwrite) as written:
                 if done := written.statuses.total():
                     note(f"{out} already has {done:,} of the {counted(total, 'post')}.")
@@ -94,21 +106,27 @@ class Extractor:
                 for piece in tracked(pieces, "posts", total - done, lambda p: p.statuses.total()):
                     written.append(piece)
                     replies, errors = replies + piece.replies, errors + piece.errors
-                    barren = piece.statuses.keys() == {"failed"}
-                    if barren and context.client.stops and written.statuses.total() >= written.had:
+                    all_failed = piece.statuses.keys() == {"failed"}
+                    if (
+                        all_failed
+                        and client.stop_reasons
+                        and written.statuses.total() >= written.had
+                    ):
                         break
-                    context.client.try_again()
+                    client.restart_models()
                 if complete := written.statuses.total() - written.statuses["failed"] == total:
                     written.seal()
+                    forget_spending(context.cache, work)
+            spending = client.ledger.spending
             return Extraction(
                 out=str(out),
                 system=system.name,
                 complete=complete,
                 posts=total,
                 statuses=dict(written.statuses.most_common()),
-                calls=context.client.sent,
-                cached=max(0, replies + fitting - context.client.sent),
-                spent_usd=context.client.spent,
+                calls=spending.calls,
+                cached=max(0, replies + fitting - spending.calls),
+                spent_usd=spending.usd,
                 errors=errors,
             )
 
@@ -123,18 +141,21 @@ class Extractor:
             executor = context.executor if system.runs_on(context.executor) else Executor()
             yield from executor.map(records, batched(posts, POSTS_AT_ONCE))
             return
-        if self._batch:
-            context.client.use_batches(self._choice.models(), str(out.resolve()))
-        size = _POSTS_PER_SLOT * self._experiment.concurrency
-        for held in batched(posts, POSTS_IN_BATCHES if self._batch else size):
-            if self._batch:
-                context.client.fill(partial(_ask, records, held))
-            yield from map(records, batched(held, size))
+        size = _POSTS_PER_SLOT * (self._experiment.concurrency or _USUAL_SLOTS)
+        if not self._batch:
+            yield from map(records, batched(posts, size))
+            return
+        run_round = context.client.use_batches(self._choice.models(), str(out.resolve()))
+        for group in batched(posts, POSTS_IN_BATCHES):
+            _ask(records, group)
+            while run_round():  # one reply can lead to another request
+                _ask(records, group)
+            yield from map(records, batched(group, size))
 
-    def _rehearse(self, context: Context, posts: Iterator[Post]) -> Iterator[Request]:
+    def _planned_requests(self, context: Context, posts: Iterator[Post]) -> Iterator[Request]:
         if not self._choice.calls_models:
             return
-        client = Rehearsal(context.client)
+        client = DryRunClient(context.client)
         records = Records(self._choice.fitted(replace(context, client=client)), context, None)
         for batch in batched(tracked(posts, "counting calls"), POSTS_AT_ONCE):
             records.predict(batch)
@@ -148,7 +169,7 @@ class Extractor:
             "input file": self._source.digest(),
             "reading of the columns": self._source.layout.model_dump(exclude_defaults=True),
             "system": self._choice.name,
-            "set of labelled posts": [each.digest() for each in study.sets] if study else [],
+            "set of labelled posts": [posts.digest() for posts in study.sets] if study else [],
             "schema": self._choice.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,
@@ -156,13 +177,18 @@ class Extractor:
         }
 
 
+def _work(out: Path, made_of: dict[str, Any]) -> list[Any]:
+    """What makes a repeated command the same work, whose budget it carries on spending."""
+    return [out.resolve(), made_of["input file"], made_of["system"]]
+
+
 def _ask(records: Records, posts: list[Post]) -> None:
     for batch in batched(posts, POSTS_AT_ONCE):
         records.predict(batch)
 
 
-def _essence(described: Any) -> Any:
+def _deciding_settings(described: Any) -> Any:
     """A system's description, less the settings that change no answer."""
     if isinstance(described, dict):
-        return {k: _essence(v) for k, v in described.items() if k not in _FREE_TO_CHANGE}
-    return list(map(_essence, described)) if isinstance(described, list) else described
+        return {k: _deciding_settings(v) for k, v in described.items() if k not in _FREE_TO_CHANGE}
+    return list(map(_deciding_settings, described)) if isinstance(described, list) else described

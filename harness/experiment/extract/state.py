@@ -48,6 +48,11 @@ def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State |
             f"{out} already exists, and is no extraction that can be resumed. Choose another --out."
         )
     for name, value in made_of.items():
+        if name == "harness version" and state.made_of.get(name) != value:
+            raise InputError(
+                f"{out} was written by harness {state.made_of.get(name)}, and this version may "
+                f"write its phrases differently. {AGAIN}"
+            )
         if state.made_of.get(name) != value:
             raise InputError(f"{out} holds an extraction with a different {name}. {AGAIN}")
     return state

@@ -63,8 +63,10 @@ def extension(parent: str, instructions: str) -> str:
 
 def _instructions(reply: str) -> str:
     try:
-        said = from_json(reply[reply.index("{") :].rstrip("`\n "), allow_partial="trailing-strings")
-        reply = str(said["instructions"])
+        fields = from_json(
+            reply[reply.index("{") :].rstrip("`\n "), allow_partial="trailing-strings"
+        )
+        reply = str(fields["instructions"])
     except (ValueError, LookupError, TypeError):
         pass  # a model that takes no schema may answer in plain words
     return shorten(reply, _INSTRUCTION_CHARACTERS, placeholder="")

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.experiment import runner
-from harness.experiment.entrants import perform
+from harness.experiment.fitted_systems import predict_all
 from harness.experiment.lineup import built, resolved
 from harness.experiment.optimize.rewriting import extension, rewrite
 from harness.experiment.recipes import Recipe
@@ -142,17 +142,17 @@ class Search:
         self.trials.append(trial)
         client = self._context.client
         # Cached calls count too, so that a resumed search makes the same choices.
-        asked = runner.rehearse(self._study, system, self._context)
+        asked = runner.planned_requests(self._study, system, self._context)
         new = set(map(client.key, asked)) - self._keys
         if len(new) > self._calls_left or (trial.uses_model and client.out_of_money):
             return trial
         try:
-            entrant = self._study.enter(system, self._context)
-            found = perform([entrant], self._study.asked, self._context)
+            fitted = self._study.fit(system, self._context)
+            predictions = predict_all([fitted], self._study.asked, self._context)
             run = Run(
-                runner.manifest(self._study, [entrant]),
+                runner.manifest(self._study, [fitted]),
                 self._study.posts,
-                found,
+                predictions,
                 cache=self._context.cache,
             )
             if not run.complete:
@@ -163,7 +163,8 @@ class Search:
                 return trial
             raise
         used = (
-            set(map(client.key, runner.rehearse(self._study, system, self._context))) - self._keys
+            set(map(client.key, runner.planned_requests(self._study, system, self._context)))
+            - self._keys
         )
         self._keys |= used
         self._calls_left -= len(used)

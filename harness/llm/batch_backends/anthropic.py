@@ -135,7 +135,7 @@ class AnthropicBatches:
     def _first_id(self, batch: str) -> str:
         if batch not in self._first_ids:
             if not (line := next(self._results(batch), None)):
-                raise Failure(Kind.PASSING, f"the results of {batch} cannot be read")
+                raise Failure(Kind.TRANSIENT, f"the results of {batch} cannot be read")
             self._first_ids[batch] = line.custom_id
         return self._first_ids[batch]
 

@@ -64,7 +64,7 @@ class Endpoint:
         except (httpx.LocalProtocolError, UnicodeEncodeError):
             raise Failure(Kind.KEY, "it or a header has a character that HTTP forbids") from None
         except httpx.HTTPError as error:
-            raise Failure(Kind.PASSING, f"the connection broke: {type(error).__name__}") from None
+            raise Failure(Kind.TRANSIENT, f"the connection broke: {type(error).__name__}") from None
 
     def read(self, shape: type[M], method: str, path: str, **request: Any) -> M:
         return parsed(shape, self.send(method, path, **request))
@@ -95,7 +95,7 @@ def parsed(shape: type[M], response: httpx.Response) -> M:
     try:
         return shape.model_validate_json(_checked(response).content)
     except ValidationError:
-        raise Failure(Kind.PASSING, f"an unexpected answer: {response.text}") from None
+        raise Failure(Kind.TRANSIENT, f"an unexpected answer: {response.text}") from None
 
 
 def _checked(response: httpx.Response) -> httpx.Response:

@@ -2,11 +2,13 @@
 
 import json
 import os
-from typing import Any, Protocol
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol
 
 from harness.data.prediction import Reply
 from harness.llm.failures import Failure, Kind, from_response
-from harness.llm.model import Model, Price
+from harness.llm.model import Model
 from harness.runtime.errors import InputError
 
 CONNECT_SECONDS = 3
@@ -14,11 +16,16 @@ _FINISHES = dict.fromkeys(("max_tokens", "model_length", "model_context_window_e
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
-class Transport(Protocol):
-    price: Price | None
-    key_variable: str
+class Response(NamedTuple):
+    reply: Reply
+    headers: Mapping[str, str]
 
-    async def send(self, body: dict[str, Any]) -> Reply:
+
+class Transport(Protocol):
+    key_variable: str
+    """The environment variable to check if the key is refused."""
+
+    async def send(self, body: dict[str, Any]) -> Response:
         """Send once. Raises `Failure` if no reply arrives."""
 
     async def close(self) -> None: ...
@@ -33,33 +40,72 @@ def api_key(model: Model) -> str | None:
     raise InputError(f"{model.name} needs a key: set {model.api_key_env}.")
 
 
-def read_completion(response: Any) -> Reply:
-    """A reply from a chat completion in the OpenAI format."""
+def read_response(status: int, text: str, headers: Mapping[str, str]) -> Response:
+    """Read an HTTP response in the OpenAI format. Raises `Failure` if it holds no reply."""
+    if status == 200:
+        with suppress(ValueError, RecursionError):
+            return Response(read_completion(json.loads(text)), headers)
+    raise from_response(status, text, headers)
+
+
+def read_completion(completion: Any) -> Reply:
+    """Read a chat completion in the OpenAI format. Raises `Failure` if it holds no reply."""
     try:
-        choice = response["choices"][0]
-        message, usage = choice["message"], response.get("usage") or {}
+        choice = completion["choices"][0]
+        message = choice["message"]
         finish = choice.get("finish_reason") or "stop"
         if finish in _BROKEN_OFF or choice.get("error"):
             raise Failure(Kind.BROKEN_OFF, str(choice.get("error") or finish))
-        content, reasoning = (
-            message.get("content"),
-            message.get("reasoning_content") or message.get("reasoning"),
-        )
+        content = message.get("content")
+        reasoning = message.get("reasoning_content") or message.get("reasoning")
         if content is None and not (choice.get("finish_reason") or message.get("refusal")):
             raise Failure(Kind.BROKEN_OFF, "no content, and no reason why")
         if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part["type"] == "text")
-        counted = bool(usage.get("prompt_tokens"))  # a zero is a server that did not count
+            reasoning = reasoning or _joined(content, "thinking") or None
+            content = _joined(content, "text")
         return Reply(
             text=_well_formed(content or message.get("refusal") or ""),
             finish="content_filter" if message.get("refusal") else _FINISHES.get(finish, finish),
             reasoning=_well_formed(reasoning) if isinstance(reasoning, str) else None,
-            served=_well_formed(response.get("model") or "") or None,
-            input_tokens=usage["prompt_tokens"] if counted else None,
-            output_tokens=usage.get("completion_tokens") if counted else None,
+            served=_well_formed(completion.get("model") or "") or None,
+            **_read_usage(completion.get("usage") or {}),
         )
     except (LookupError, TypeError, AttributeError, ValueError):
-        raise from_response(200, json.dumps(response, default=str)) from None
+        raise from_response(200, json.dumps(completion, default=str)) from None
+
+
+def _joined(parts: list[dict[str, Any]], kind: str) -> str:
+    """The text of a message's parts of one kind. Mistral nests further parts in its thinking."""
+    contents = (part.get(kind) or "" for part in parts if part["type"] == kind)
+    return "".join(text if isinstance(text, str) else _joined(text, "text") for text in contents)
+
+
+def _read_usage(usage: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Reply` that say what was billed."""
+    cost = usage.get("cost")
+    if not isinstance(cost, int | float):
+        cost = None
+    elif usage.get("is_byok"):  # OpenRouter then charges a fee, and the provider bills the rest
+        cost += (usage.get("cost_details") or {}).get("upstream_inference_cost") or 0
+    prompt, output = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    if not prompt:  # a zero comes from a server that did not count
+        return {"reported_usd": cost}
+    inputs = usage.get("prompt_tokens_details") or {}
+    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    if output is not None:
+        # xAI and Gemini bill for thinking, but leave it out of `completion_tokens`.
+        output += reasoning if reasoning > output else 0
+        output = max(output, (usage.get("total_tokens") or 0) - prompt)
+    cached = inputs.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    written = inputs.get("cache_write_tokens") or usage.get("cache_creation_input_tokens")
+    return {
+        "input_tokens": prompt,
+        "cached_input_tokens": cached or None,
+        "cache_write_tokens": written or None,
+        "output_tokens": output,
+        "reasoning_tokens": reasoning or None,
+        "reported_usd": cost,
+    }
 
 
 def _well_formed(text: str) -> str:

@@ -1,22 +1,18 @@
 """`direct/<name>`: plain HTTP to an OpenAI-compatible server, without LiteLLM's overhead."""
 
-import json
 import os
 from typing import Any
 
 import aiohttp
 from yarl import URL
 
-from harness.data.prediction import Reply
-from harness.llm.failures import Failure, Kind, from_response
-from harness.llm.model import Model, Price
-from harness.llm.transports.base import CONNECT_SECONDS, api_key, read_completion
+from harness.llm.failures import Failure, Kind
+from harness.llm.model import Model
+from harness.llm.transports.base import CONNECT_SECONDS, Response, api_key, read_response
 from harness.runtime.errors import InputError
 
 
 class Direct:
-    price: Price | None = None
-
     def __init__(self, model: Model, timeout: float) -> None:
         if not model.url:
             raise InputError(f"{model.name} needs its server's address: pass --api-base.")
@@ -29,7 +25,7 @@ class Direct:
         self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS)
         self._session: aiohttp.ClientSession | None = None
 
-    async def send(self, body: dict[str, Any]) -> Reply:
+    async def send(self, body: dict[str, Any]) -> Response:
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), timeout=self._timeout, headers=self._headers
         )
@@ -47,15 +43,10 @@ class Direct:
         except TimeoutError as error:
             raise Failure(Kind.TIMEOUT, f"nothing for {self._timeout.total:g} s") from error
         except aiohttp.ClientError as error:
-            raise Failure(Kind.PASSING, str(error) or type(error).__name__) from error
+            raise Failure(Kind.BROKEN_OFF, str(error) or type(error).__name__) from error
         except ValueError as error:
             raise Failure(Kind.REJECTED, str(error)) from error
-        try:
-            if response.status == 200:
-                return read_completion(json.loads(text))
-        except (ValueError, RecursionError):
-            pass
-        raise from_response(response.status, text, response.headers)
+        return read_response(response.status, text, response.headers)
 
     async def close(self) -> None:
         if self._session:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.prediction import Reply
-from harness.llm.model import Model, Price
+from harness.llm.model import Model
 from harness.llm.transports import weights
-from harness.llm.transports.base import read_completion
+from harness.llm.transports.base import Response, read_completion
 from harness.runtime.cores import cores
 from harness.runtime.errors import InputError
 from harness.runtime.extras import require
@@ -28,21 +28,21 @@ _LOOP_CHECK_EVERY = 8
 class Local:
     """One request at a time: batching gains little on a CPU, and lets neighbours change a reply."""
 
-    price: Price | None = Price(input=0, output=0)
     key_variable = ""
 
     def __init__(self, model: Model) -> None:
         require("local", model.model)
-        found = weights.find(model.model)
-        assert found
-        self._weights = found
+        local = weights.find(model.model)
+        assert local
+        self._weights = local
         self._context = model.params.get("n_ctx", CONTEXT_TOKENS)
         self._thread = ThreadPoolExecutor(1)
         self._server: Any = None
         self._closing = False
 
-    async def send(self, body: dict[str, Any]) -> Reply:
-        return await asyncio.wrap_future(self._thread.submit(self._generate, body))
+    async def send(self, body: dict[str, Any]) -> Response:
+        reply = await asyncio.wrap_future(self._thread.submit(self._generate, body))
+        return Response(reply, {})
 
     async def close(self) -> None:
         self._closing = True

@@ -45,9 +45,9 @@ def find(model: str, *, download: bool = True) -> Weights | None:
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
             raise InputError(f"{name} is not a GGUF file.")
-    found = Weights(path, f"sha256:{file_hash(path)}")
-    write_text(memo, json.dumps({"name": name, "path": str(path), "identity": found.identity}))
-    return found
+    weights = Weights(path, f"sha256:{file_hash(path)}")
+    write_text(memo, json.dumps({"name": name, "path": str(path), "identity": weights.identity}))
+    return weights
 
 
 def _download(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""A system of a finished run, made again as it was when it was scored."""
+"""Restoring a system of a finished run, as it was when it was scored."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from harness.experiment.lineup import DEFAULT_PROMPT, lineup
 from harness.experiment.manifest import Manifest, parts_of
 from harness.experiment.optimize.search import OPTIMIZED, TRIALS
 from harness.experiment.settings import Experiment
+from harness.llm.secrets import is_hashed_url
 from harness.prompting.templates import Template
 from harness.runtime.errors import IncompleteError, InputError, suggest
 from harness.runtime.paths import file_hash
@@ -19,12 +20,12 @@ from harness.systems.prompted import Prompted
 _OF_THAT_RUN_ALONE = ("predictions", "budget", "offline", "workers", "out", "data", "train")
 
 
-def recall(
-    run: Path, name: str | None, given: dict[str, Any], held: dict[str, Dataset]
+def restore(
+    run: Path, name: str | None, overrides: dict[str, Any], datasets: dict[str, Dataset]
 ) -> tuple[Experiment, System]:
-    """The named system; or else a search's choice, or the best.
+    """Return the named system; or else a search's choice, or the run's best.
 
-    `given` settings override the run's, and `held` are its inputs that were never in a file.
+    `overrides` replace the run's settings. `datasets` are its inputs that were never in a file.
     """
     run = folder.located(run)
     manifest = folder.read_manifest(run)
@@ -40,7 +41,7 @@ def recall(
     settings["schema"] = manifest.schema_
     if "cache" in settings:
         settings["cache"] = Path(manifest.directory, settings["cache"])
-    if "api_base" in given:
+    if "api_base" in overrides:
         settings["models"] = [model | {"api_base": None} for model in settings["models"]]
     templates = {
         part["prompt"]: Template(part["prompt"], part["templates"])
@@ -52,35 +53,48 @@ def recall(
         settings["prompts"] = [DEFAULT_PROMPT]
     for kind in ("prompts", "systems"):
         settings[kind] = _as_recorded(settings.get(kind, []), templates)
-    experiment = Experiment.load(**settings | given)
-    made = experiment.models or experiment.baselines or experiment.systems
-    found = [each for each in (lineup(experiment) if made else ()) if each.name == name]
-    if not found:
+    experiment = Experiment.load(**settings | overrides)
+    recorded = experiment.models or experiment.baselines or experiment.systems
+    systems = {system.name: system for system in (lineup(experiment) if recorded else ())}
+    if name not in systems:
         raise InputError(
             f"{run} does not record how {name} is made, as with a file of predictions, a Python "
             "object, or `systems` before version 0.2. Choose another with --system, or name its "
             "file with --experiment."
         )
-    sources = [part.template.sources for part in found[0].parts() if isinstance(part, Prompted)]
+    system = systems[name]
+    prompted = [part for part in system.parts() if isinstance(part, Prompted)]
+    if "api_base" not in overrides:
+        _check_addresses(run, prompted)
+    sources = [part.template.sources for part in prompted]
     if sources != [part["templates"] for part in parts_of(described) if "templates" in part]:
         raise InputError(f"Two prompts of {name} have one name. Name its file with --experiment.")
-    if "train" in given:
-        return experiment, found[0]
-    learns = found[0].reads_labels or any(
+    if "train" in overrides:
+        return experiment, system
+    learns = system.reads_labels or any(
         p.get("examples") or "cut" in p for p in parts_of(described)
     )
-    return experiment.model_copy(update=_inputs(manifest, held, needed=learns)), found[0]
+    return experiment.model_copy(update=_inputs(manifest, datasets, needed=learns)), system
 
 
-def _inputs(manifest: Manifest, held: dict[str, Dataset], *, needed: bool) -> dict[str, Any]:
+def _check_addresses(run: Path, prompted: list[Prompted]) -> None:
+    for part in prompted:
+        if is_hashed_url(part.model.api_base or ""):
+            raise InputError(
+                f"{run} does not record the whole address of {part.model.name}, because its user "
+                "or its query might hold a secret. Pass --api-base."
+            )
+
+
+def _inputs(manifest: Manifest, datasets: dict[str, Dataset], *, needed: bool) -> dict[str, Any]:
     """The run's labelled posts, if they are as they were."""
-    found: dict[str, Any] = dict(held)
-    for part in {"data", "train"} & manifest.settings.keys() - held.keys():
+    inputs: dict[str, Any] = dict(datasets)
+    for part in {"data", "train"} & manifest.settings.keys() - datasets.keys():
         written = manifest.settings[part]
         places = filter(Path.exists, (Path(manifest.directory, written), Path(written)))
         digest = manifest.inputs.get(written)
         if same := next((path for path in places if file_hash(path) == digest), None):
-            found[part] = same
+            inputs[part] = same
         elif needed:
             raise InputError(
                 f"The system learnt from {written}, which has changed or gone since the run. "
@@ -88,7 +102,7 @@ def _inputs(manifest: Manifest, held: dict[str, Dataset], *, needed: bool) -> di
             )
         else:
             return {}
-    return found
+    return inputs
 
 
 def _as_recorded(recipe: Any, templates: dict[str, Template]) -> Any:
@@ -96,6 +110,6 @@ def _as_recorded(recipe: Any, templates: dict[str, Template]) -> Any:
     if isinstance(recipe, str):
         return templates.get(Path(recipe).stem, recipe)
     if isinstance(recipe, list):
-        return [_as_recorded(each, templates) for each in recipe]
-    own = recipe.keys() & {"prompt", "steps", "vote", "cascade"}
-    return recipe | {kind: _as_recorded(recipe[kind], templates) for kind in own}
+        return [_as_recorded(member, templates) for member in recipe]
+    nested = recipe.keys() & {"prompt", "steps", "vote", "cascade"}
+    return recipe | {kind: _as_recorded(recipe[kind], templates) for kind in nested}

@@ -6,7 +6,8 @@ import pytest
 
 import harness
 from harness.experiment.extract import extraction
-from harness.llm import batching, submissions
+from harness.llm.batch import model_batches, submitter
+from harness.llm.batch_backends.openai import OpenAIBatches
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until
 from tests.support.server import DROP, Raw, capitals, error
 
@@ -35,7 +36,7 @@ def once(action, trouble):
 
 
 def test_batches_cost_half_and_fill_the_cache_that_single_calls_use(extract, server, monkeypatch):
-    monkeypatch.setattr(batching, "MOST_REQUESTS", 5)
+    monkeypatch.setattr(OpenAIBatches, "max_requests", 5)
     actions = []
     server.batches.trouble = actions.append
     found = extract()
@@ -81,8 +82,8 @@ def test_a_restart_takes_up_the_open_batch(extract, server, process):
 def test_a_response_that_goes_missing_submits_nothing_twice(
     extract, server, action, trouble, monkeypatch
 ):
-    monkeypatch.setattr(batching, "MOST_REQUESTS", 4)
-    monkeypatch.setattr(submissions, "GRACE_SECONDS", 0.3)
+    monkeypatch.setattr(OpenAIBatches, "max_requests", 4)
+    monkeypatch.setattr(submitter, "GRACE_SECONDS", 0.3)
     server.batches.trouble = once(action, trouble)
     assert extract().complete
     assert (phrases(), len(server.batches.made)) == (ANSWERS, 3)
@@ -110,7 +111,7 @@ def test_only_what_failed_is_submitted_again(extract, server):
 def test_a_request_that_always_fails_is_given_up(extract, server):
     server.script = lambda seen: error(500, "Oops.") if "post 3 " in seen.last else capitals(seen)
     assert extract().statuses == {"ok": 11, "failed": 1}
-    assert len(server.batches.made) == batching.SUBMISSIONS
+    assert len(server.batches.made) == model_batches.SUBMISSIONS
 
 
 def test_a_rejected_setting_is_left_out_and_recorded(extract, server):

@@ -1,0 +1,114 @@
+"""Fitted systems, and asking them about posts."""
+
+import zlib
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from harness.data.post import Post
+from harness.data.prediction import FAILED, Prediction, Predictions
+from harness.llm.ledger import Spending
+from harness.llm.request import Request
+from harness.runtime.executor import Executor, batched
+from harness.runtime.memory import bulk
+from harness.runtime.progress import tracked
+from harness.systems.base import POSTS_AT_ONCE, Context, System, predictions
+
+FOLDS = 5
+
+
+def fold_of(post: Post) -> int:
+    return zlib.crc32(post.id.encode()) % FOLDS
+
+
+class FittedSystem:
+    """One system, fitted once for each draw and fold."""
+
+    def __init__(self, fits: list[list[System]], fitting: Spending) -> None:
+        self.system, self._fits = fits[0][0], fits
+        self.name, self.draws = self.system.name, len(fits)
+        self.fitting = fitting
+        """The calls that were made in fitting it."""
+
+    def describe(self) -> dict[str, Any]:
+        calls = {"fitting_calls": self.fitting.calls} if self.fitting.calls else {}
+        return self.system.describe() | calls
+
+    def assign(self, posts: Sequence[Post]) -> "Assignment":
+        """Give each post to the copies of the system that were fitted without it."""
+        folds = len(self._fits[0])
+        post_folds = [fold_of(post) for post in posts] if folds > 1 else [0] * len(posts)
+        by_fold = [
+            [place for place, post_fold in enumerate(post_folds) if post_fold == fold]
+            for fold in range(folds)
+        ]
+        parts = [
+            _Part(draw, system, places, [posts[place] for place in places])
+            for draw, systems in enumerate(self._fits)
+            for system, places in zip(systems, by_fold, strict=True)
+            if places
+        ]
+        return Assignment(self.name, parts, self.draws, len(posts))
+
+
+class _Part(NamedTuple):
+    draw: int
+    system: System
+    places: list[int]
+    posts: list[Post]
+
+
+class Assignment(NamedTuple):
+    """A fitted system's work on one batch of posts."""
+
+    name: str
+    parts: list[_Part]
+    draws: int
+    size: int
+
+    def requests(self) -> list[Request]:
+        return [request for part in self.parts for request in part.system.requests(part.posts)]
+
+    def predict(self) -> list[list[Prediction]]:
+        draws = [[FAILED] * self.size for _ in range(self.draws)]
+        for draw, system, places, posts in self.parts:
+            for place, prediction in zip(places, predictions(system, posts), strict=True):
+                draws[draw][place] = prediction
+        return draws
+
+
+def predict_all(
+    systems: Sequence[FittedSystem], posts: Sequence[Post], context: Context
+) -> Predictions:
+    """What can fail for free goes first: rendering every prompt, then the systems with no calls."""
+    portable = [fitted for fitted in systems if fitted.system.runs_on(context.executor)]
+    assignments = [fitted.assign(posts) for fitted in systems if fitted not in portable]
+    requests = [assignment.requests() for assignment in assignments]
+    done = _predict_on_workers(portable, posts, context.executor) if portable else {}
+    for assignment, its_requests in zip(assignments, requests, strict=True):
+        if not its_requests:
+            done[assignment.name] = assignment.predict()
+    context.client.start([request for its_requests in requests for request in its_requests])
+    del requests
+    for assignment in assignments:
+        if assignment.name not in done:
+            done[assignment.name] = assignment.predict()
+    return {fitted.name: done[fitted.name] for fitted in systems}
+
+
+def _predict_on_workers(
+    systems: Sequence[FittedSystem], posts: Sequence[Post], executor: Executor
+) -> Predictions:
+    """Each batch goes to all the systems at once, so that they share its analysis."""
+    gathered = _predict(systems, [])
+    answers = executor.map(partial(_predict, systems), batched(posts, POSTS_AT_ONCE))
+    with bulk():
+        for batch in tracked(answers, "baselines", len(posts), lambda _: POSTS_AT_ONCE):
+            for name, draws in batch.items():
+                for whole, draw in zip(gathered[name], draws, strict=True):
+                    whole += draw
+    return gathered
+
+
+def _predict(systems: Sequence[FittedSystem], posts: Sequence[Post]) -> Predictions:
+    return {fitted.name: fitted.assign(posts).predict() for fitted in systems}

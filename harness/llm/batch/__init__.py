@@ -1,0 +1,1 @@
+"""Calls sent through a provider's discounted batch API."""

@@ -1,0 +1,1 @@
+"""Single calls, sent as fast as each endpoint will take them."""
