@@ -15,7 +15,7 @@ from harness.llm.model import Model
 from harness.llm.transports.choice import open_transport
 from harness.runtime import loop
 from harness.runtime.errors import InputError
-from tests.support.batch_servers import AnthropicBatches, AzureBatches
+from tests.support.batch_servers import AnthropicBatches, AzureBatches, once
 from tests.support.server import DROP, Answer, Batches, Raw, Server, capitals, error
 
 pytestmark = pytest.mark.xdist_group("litellm")
@@ -50,11 +50,6 @@ def key_of(post):
 def asking(post, **settings):
     messages = [{"role": "system", "content": "List them."}, {"role": "user", "content": post}]
     return {"messages": messages, "max_tokens": 50, "response_format": FORMAT, **settings}
-
-
-def once(action, trouble):
-    left = [trouble]
-    return lambda name: left.pop() if name == action and left else None
 
 
 @dataclass
@@ -263,10 +258,10 @@ def test_a_token_serves_in_place_of_a_key(provider, monkeypatch):
 @only("anthropic")
 def test_prompt_cache_marks_and_counts_survive(provider):
     bodies = list(map(asking, POSTS))
+    marked = [{"type": "text", "text": "List them. " * 500, "cache_control": {"type": "ephemeral"}}]
     for body in bodies:
-        body["messages"][0]["cache_control"] = {"type": "ephemeral"}
+        body["messages"][0]["content"] = marked
     _, outcomes = provider.collect(provider.submit(bodies))
-    marked = [{"type": "text", "text": "List them.", "cache_control": {"type": "ephemeral"}}]
     assert [seen.body["system"] for seen in provider.api.seen] == [marked] * 3
     usages = [outcomes[key_of(post)].body["usage"] for post in POSTS]
     assert [usage["prompt_tokens"] for usage in usages] == [100, 100, 100]

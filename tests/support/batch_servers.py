@@ -10,6 +10,14 @@ from aiohttp import web
 
 from tests.support.server import DROP, Batches, Raw, Seen
 
+SHORTEST_CACHED_PREFIX = 4096  # characters; Anthropic caches nothing under 1,024 tokens
+
+
+def once(action, trouble):
+    """A value for `trouble` that strikes the first time that `action` is taken."""
+    left = [trouble]
+    return lambda name: left.pop() if name == action and left else None
+
 
 class AzureBatches(Batches):
     """OpenAI's API under /openai, which wants an API version, and imports a file before its use."""
@@ -166,7 +174,7 @@ class AnthropicBatches:
         prefix, mark, _ = json.dumps([params.get("system"), params["messages"]]).rpartition(
             '"cache_control"'
         )
-        if not mark:
+        if not mark or len(prefix) < SHORTEST_CACHED_PREFIX:
             return {"input_tokens": tokens}
         kind = "read" if prefix in self._cached_prefixes else "creation"
         self._cached_prefixes.add(prefix)
