@@ -29,7 +29,7 @@ _UNIT = r" ?(?:%|(?:[mµμuk]?gs?|mcg|ml|iu|units?|k?cal(?:orie)?s?|(?:milli)?gr
 _START = r"(?<![a-z\d$€£+])(?<!\d[.,:-])"
 _END = rf"(?:(?=x\d)|(?![a-z\d]|[.,:-]\d|{_UNIT}))"  # x12 is an extension
 _PHONE_FORMS = (
-    r"(?:\+|\(\+|00(?=[1-9]\d?\d? ))[1-9]\d{0,2}(?:[ .()-]{0,2}\d){7,12}(?<=\d\d)",  # +44 20 ...
+    r"(?:\+|\(\+|00(?=[1-9]\d?\d? ))[1-9]\d{0,2}(?:[ .()-]{0,3}\d){7,12}(?<=\d\d)",  # +44 20 ...
     rf"(?:1{_GAP}?)?(?:\(\d{{3}}\){_GAP}?|\d{{3}}(?:{_GAP}|/| - ))\d{{3}}(?:{_GAP}| - )?\d{{4}}",
     r"1?[2-9]\d{9}",  # North America, as is the line above
     rf"(?:0[1-9]\d{{0,3}}|\(0[1-9]\d{{0,3}}\))(?:(?:{_GAP}|/)?\d){{6,9}}(?<=\d\d)",  # 020 7946 ...
@@ -40,7 +40,7 @@ _PHONE = re.compile(f"{_START}(?:{'|'.join(_PHONE_FORMS)}){_END}", re.IGNORECASE
 _ASKED_TO_CALL = re.compile(
     r"(\b(?:call|text|ring|phone|tel|telephone|mobile|cell|fax|whatsapp|sms|my number)"
     r"(?:\W{1,3}(?:me|us|him|her|them|on|at|is|no|number)){0,3}[ :.#-]{1,3})"
-    rf"(\d(?:{_GAP}?\d){{6,12}})(?<=\d\d){_END}",
+    rf"(\d(?:{_GAP}{{0,3}}\d){{6,12}})(?<=\d\d){_END}",
     re.IGNORECASE,
 )
 _SEVEN_DIGITS = re.compile(r"[0-9](?:\D{0,3}[0-9]){6}")
@@ -69,8 +69,8 @@ def without_phone_numbers(text: str, placeholder: str) -> str:
     def by_form(match: re.Match[str]) -> str:
         before = match.string[max(match.start() - 30, 0) : match.start()]
         is_short = sum(map(str.isdigit, match[0])) < _FEWEST_DIGITS
-        is_other = is_short or _OTHER_CODE.search(before) or _is_measure(match[0])
-        return match[0] if is_other else placeholder
+        is_code = "+" not in match[0] and _OTHER_CODE.search(before)
+        return match[0] if is_short or is_code or _is_measure(match[0]) else placeholder
 
     def by_request(match: re.Match[str]) -> str:
         return match[0] if _is_measure(match[2]) else match[1] + placeholder

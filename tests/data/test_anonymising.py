@@ -30,6 +30,8 @@ def test_phone_numbers_are_replaced(number):
     ("text", "expected"),
     [
         ("text me at 555-0143 later", "text me at [phone] later"),
+        ("Code: +1(202) -555- 0143", "Code: [phone]"),
+        ("Text 202.555 . 0143", "Text [phone]"),
         ("Tel: 612 345 678", "Tel: [phone]"),
         ("202-555-0143 24 hours a day", "[phone] 24 hours a day"),
         ("202-555-0143/202-555-0178", "[phone]/[phone]"),
