@@ -101,7 +101,8 @@ def test_misses_and_overprediction_by_theme():
         gold, _a=[["methadone", "kratom", "tea"], ["kratom"]], schema=schema
     ).summary.themes
     counts = {r["theme"]: (r["gold"], r["missed"], r["predicted"], r["spurious"]) for r in rows}
-    assert counts == {"Drugs": (1, 0, 2, 1), "Effects": (2, 1, 1, 0), None: (1, 1, 1, 1)}
+    # The schema lists kratom under Drugs, which wins over the theme that the post marks it with.
+    assert counts == {"Drugs": (2, 0, 3, 1), "Effects": (1, 1, 0, 0), None: (1, 1, 1, 1)}
 
 
 # F1 at 5, 10 and 15, from an independent scorer.
