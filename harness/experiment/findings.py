@@ -1,6 +1,6 @@
 """What the numbers mean, in sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from harness.data.post import Post
@@ -95,13 +95,14 @@ def caveats(
     for each in usage:
         for model, versions in each.served.items():
             served.setdefault(model, set()).update(versions)
-        if each.changed == {"max_tokens": AMPLE_CAP}:
+        if rejected := each.changed.keys() - {"max_tokens" if _asked_again(each) else ""}:
+            changes = ran_with(each, rejected)
+            yield f"{each.system} ran with {changes}: the model rejected what was asked."
+        if _asked_again(each):
             yield (
-                f"{each.system} was asked again with {ran_with(each)} wherever the model was "
-                "still thinking at the default cap. Set `max_tokens` to pay only once."
+                f"{each.system} was asked again, with a cap of {AMPLE_CAP:,} tokens, wherever the "
+                "model was still thinking at the default cap. Set `max_tokens` to pay only once."
             )
-        elif each.changed:
-            yield f"{each.system} ran with {ran_with(each)}: the model rejected what was asked."
     for model, seen in served.items():
         if len(seen) > 1:
             yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
@@ -117,11 +118,16 @@ def _draws_examples(described: dict[str, Any]) -> bool:
     return any(part.get("examples") and not part.get("similarity") for part in parts_of(described))
 
 
-def ran_with(usage: Usage) -> str:
+def _asked_again(usage: Usage) -> bool:
+    return usage.changed.get("max_tokens") == AMPLE_CAP
+
+
+def ran_with(usage: Usage, only: Collection[str] = ()) -> str:
     names = {"response_format": "JSON schema", "cache_control": "prompt caching"}
     return ", ".join(
         f"no {names.get(name, name)}" if value is None else f"{name} {value}"
         for name, value in usage.changed.items()
+        if name in (only or usage.changed)
     )
 
 

@@ -117,6 +117,8 @@ class _ErrorBody(NamedTuple):
     """Whether it is JSON, as a provider's own errors are. A proxy sends a page or plain text."""
     codes: frozenset[str] = frozenset()
     generation: str = ""
+    has_message: bool = True
+    """If not, `message` is the whole body, which may quote the post and so says nothing."""
 
 
 def from_response(status: int, body: str, headers: Mapping[str, str] | None = None) -> Failure:
@@ -153,7 +155,8 @@ def _classify(status: int, error: _ErrorBody) -> Kind:
         return Kind.CUT if _by_wording(error.generation) is Kind.CUT else Kind.OFF_SCHEMA
     if "json_validate_failed" in error.codes:
         return Kind.OFF_SCHEMA
-    return _by_wording(error.message) or (Kind.BROKEN_OFF if status == 200 else Kind.REJECTED)
+    worded = _by_wording(error.message) if error.has_message else None
+    return worded or (Kind.BROKEN_OFF if status == 200 else Kind.REJECTED)
 
 
 def _classify_text(status: int, text: str) -> Kind:
@@ -193,11 +196,14 @@ def _read_error(body: str) -> _ErrorBody:
     if isinstance(metadata, dict) and isinstance(raw := metadata.get("raw"), str):
         upstream = _read_error(raw)  # OpenRouter wraps the error of the provider behind it
         return upstream._replace(codes=upstream.codes | {str(error.get("code"))})
+    messages = (error.get(name) for name in ("message", "Message", "detail"))
+    message = next((text for text in messages if text and isinstance(text, str)), "")
     return _ErrorBody(
-        str(error.get("message") or error.get("Message") or error),
+        message or str(error),
         from_api=True,
         codes=frozenset(str(error[name]).lower() for name in ("code", "type") if name in error),
         generation=str(error.get("failed_generation") or ""),
+        has_message=bool(message),
     )
 
 

@@ -18,6 +18,7 @@ _SCHEMA_CONTENT = re.compile(r"invalid schema|enum|literal|too (complex|large|ma
 _CAP = re.compile(
     r"max_?(new_|completion_|output_?)?tokens|(completion|output) tokens|the completion", re.I
 )
+_LIMIT = re.compile(r"too large|at most|maximum|less than|range|<=", re.IGNORECASE)
 _PROMPT = re.compile(r"input|prompt|messages|context", re.IGNORECASE)
 
 
@@ -59,5 +60,6 @@ def _resized_cap(message: str, body: dict[str, Any]) -> Repair | None:
     # A server that counts the cap against its context must not make a short post `too_long`.
     lowered = {name: cap // 2 for name, cap in caps.items() if cap >= 2 * _SMALLEST_CAP}
     if lowered and _CAP.search(message):
-        return Repair(lowered, not _PROMPT.search(message))
+        over_models_limit = _LIMIT.search(message) and not _PROMPT.search(message)
+        return Repair(lowered, bool(over_models_limit))
     return None

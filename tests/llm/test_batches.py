@@ -39,11 +39,11 @@ def test_batches_cost_half_and_fill_the_cache_that_single_calls_use(extract, ser
     monkeypatch.setattr(OpenAIBatches, "max_requests", 5)
     actions = []
     server.batches.trouble = actions.append
-    found = extract()
+    result = extract()
     assert phrases() == ANSWERS
     assert actions.count("content") == 3
-    assert (len(server.batches.made), found.calls, server.seen) == (3, 12, [])
-    assert found.spent_usd == pytest.approx(12 * (100 * 0.075 + 10 * 0.3) / 1e6)
+    assert (len(server.batches.made), result.calls, server.seen) == (3, 12, [])
+    assert result.spent_usd == pytest.approx(12 * (100 * 0.075 + 10 * 0.3) / 1e6)
     assert server.batches.deleted == [each["input_file_id"] for each in server.batches.made]
     run = harness.run(data="posts.jsonl", models=MODEL, api_base=f"{server.url}/v1")
     assert (run.summary.systems[0].cached, server.seen) == (12, [])
@@ -100,9 +100,9 @@ def test_only_what_failed_is_submitted_again(extract, server):
 
     server.script = script
     server.batches.ending = lambda lines: ("expired", lines[:9], None)
-    found = extract()
-    assert found.statuses == {"ok": 10, "failed": 1, "too_long": 1}
-    assert "malformed" in next(iter(found.errors))
+    result = extract()
+    assert result.statuses == {"ok": 10, "failed": 1, "too_long": 1}
+    assert "malformed" in next(iter(result.errors))
     assert sorted(int(seen.last.split()[1]) for seen in server.batches.seen[9:]) == [3, 9, 10, 11]
     server.script = capitals
     assert (extract().calls, len(server.batches.seen)) == (1, 14)
@@ -141,8 +141,8 @@ def test_a_batch_that_is_turned_down_or_cancelled_is_not_sent_again(
     extract, server, status, code, kept
 ):
     server.batches.ending = lambda lines: (status, lines[:kept], code)
-    found = extract()
-    assert (found.complete, found.calls, len(server.batches.made)) == (False, kept, 1)
+    result = extract()
+    assert (result.complete, result.calls, len(server.batches.made)) == (False, kept, 1)
 
 
 @pytest.mark.parametrize("action", ["upload", "create"])
@@ -163,9 +163,9 @@ def test_posts_do_not_follow_a_redirect(extract, server, servers):
 
 def test_the_budget_holds_while_batches_are_open(extract, server):
     model = {"model": MODEL, "price": {"input": 0, "output": 1000}, "params": {"max_tokens": 20}}
-    found = extract(models=[model], budget=0.075)  # each could cost 0.02, and does cost 0.01
-    assert (found.calls, found.spent_usd) == (6, pytest.approx(0.06))
-    assert "budget" in next(iter(found.errors))
+    result = extract(models=[model], budget=0.075)  # each could cost 0.02, and does cost 0.01
+    assert (result.calls, result.spent_usd) == (6, pytest.approx(0.06))
+    assert "budget" in next(iter(result.errors))
 
 
 def test_each_step_of_a_system_gets_its_own_round(extract, server):

@@ -1,6 +1,5 @@
 """Nothing lost, nothing paid for twice, and nothing sent faster or dearer than allowed."""
 
-import hashlib
 import pickle
 import random
 import resource
@@ -14,15 +13,8 @@ import diskcache
 import pytest
 
 import harness
-from harness.data.prediction import Message
-from harness.llm.cache_keys import CacheKeys
-from harness.llm.request import Request
 from tests.support.files import jsonl, shouting_posts, until
-from tests.support.server import DROP, Answer, Raw, capitals, error
-
-
-def slowly(seconds):
-    return lambda seen: Answer(capitals(seen).text, delay=seconds)
+from tests.support.server import DROP, Answer, Raw, capitals, error, slowly
 
 
 def run(server, posts, model=None, **options):
@@ -42,43 +34,6 @@ def command(server, posts):
     ]
 
 
-def key(model="openai/a", content="é", schema=None, sample=0, **fields):
-    chosen = harness.Model(model=model, **fields)
-    request = Request(chosen, (Message("user", content),), schema, sample)
-    return CacheKeys(chosen, chosen.public().api_base)(request)
-
-
-def test_the_cache_key_is_pinned():
-    """If this fails, every user's cache is about to stop answering."""
-    hashed = (
-        '["openai/a","http://host/v1",{"max_tokens":4096,"temperature":0}]'
-        '[[["user","\\u00e9"]],{"properties":{"a":{},"b":{}}},["b","a"],2]'
-    )
-    found = key(api_base="http://host/v1/", schema={"properties": {"b": {}, "a": {}}}, sample=2)
-    assert found == hashlib.sha256(hashed.encode()).hexdigest()
-
-
-def test_the_key_holds_what_changes_a_reply_and_nothing_else(monkeypatch):
-    different = [
-        key(),
-        key(model="openai/b"),
-        key(content="e"),
-        key(schema={"type": "object"}),
-        key(sample=1),
-        key(params={"temperature": 0.5}),
-        key(api_base="http://a/v1"),
-        key(api_base="http://a/v1?api-version=2"),
-        key(api_base="http://a/v1?route=2"),
-        key(params={"extra_headers": {"x-provider": "a"}}),
-    ]
-    assert len(set(different)) == len(different)
-    assert key() == key(label="x", api_key_env="K", requests_per_minute=1)
-    assert key() == key(params={"temperature": 0.0, "extra_headers": {"x-key": "secret"}})
-    assert key(api_base="http://a/v1/?key=secret") == different[6]
-    monkeypatch.setenv("OPENAI_API_BASE", "http://a/v1")
-    assert key() == key(model="openai/a") == different[6]
-
-
 def test_only_what_changed_is_paid_for(server):
     assert run(server, 5).systems[0].calls == 5
     [again] = run(server, 7).systems
@@ -87,11 +42,11 @@ def test_only_what_changed_is_paid_for(server):
 
 def test_identical_requests_are_sent_once(server):
     twins = jsonl("twins.jsonl", [{"text": "SAME", "keyphrases": ["same"]}] * 4)
-    found = harness.run(
+    summary = harness.run(
         data=twins, prompts=["basic", "zero-shot"], models="direct/toy", api_base=server.url
     ).summary
     assert len(server.seen) == 1
-    assert [(each.calls, each.cached) for each in found.systems] == [(1, 3), (0, 4)]
+    assert [(each.calls, each.cached) for each in summary.systems] == [(1, 3), (0, 4)]
 
 
 def test_resampling_is_not_collapsed(server):
@@ -150,12 +105,12 @@ def test_nothing_is_unpickled(server, cli):
 
 def test_a_failed_call_is_neither_cached_nor_a_miss(server):
     server.script = lambda seen: error(400, "No.") if "post 0 " in seen.last else capitals(seen)
-    found = run(server, 6, out="out")
-    assert found.systems[0].statuses == {"ok": 5, "failed": 1} and not found.complete
-    assert found.scores[0].recall == 0.5
+    summary = run(server, 6, out="out")
+    assert summary.systems[0].statuses == {"ok": 5, "failed": 1} and not summary.complete
+    assert summary.scores[0].recall == 0.5
     server.script = capitals
-    found = run(server, 6, out="out")
-    assert found.complete and found.systems[0].calls == 1
+    summary = run(server, 6, out="out")
+    assert summary.complete and summary.systems[0].calls == 1
 
 
 @pytest.mark.parametrize("model", ["direct/toy", "openai/toy"])
@@ -176,8 +131,8 @@ def test_scores_equal_a_clean_runs_when_30_percent_of_requests_fail(servers, mod
         return faults[fault]
 
     clean = run(servers(), 80, {"model": model})
-    found = run(servers(flaky), 80, {"model": model}, timeout=0.5)
-    assert found.complete and found.scores == clean.scores
+    summary = run(servers(flaky), 80, {"model": model}, timeout=0.5)
+    assert summary.complete and summary.scores == clean.scores
     assert len(met) == len(faults)
 
 
@@ -310,11 +265,11 @@ def test_the_budget_counts_calls_in_flight_across_models(servers):
     cent_a_call = {"price": {"input": 0, "output": 100}, "params": {"max_tokens": 100}}
     models = [{"model": f"direct/{name}", **cent_a_call} for name in "ab"]
     options = {"data": shouting_posts(40), "models": models, "api_base": server.url}
-    found = harness.run(**options, budget=0.255).summary
-    assert len(server.seen) == 25 and "budget" in found.notes[0]
-    found = harness.run(**options, budget=0.805).summary
-    assert found.complete and len(server.seen) == 80
-    assert found.systems[0].cost_per_1000_posts == pytest.approx(10)
+    summary = harness.run(**options, budget=0.255).summary
+    assert len(server.seen) == 25 and "budget" in summary.notes[0]
+    summary = harness.run(**options, budget=0.805).summary
+    assert summary.complete and len(server.seen) == 80
+    assert summary.systems[0].cost_per_1000_posts == pytest.approx(10)
 
 
 def test_a_budget_refuses_a_model_with_no_price(server, cli):

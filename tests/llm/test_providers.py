@@ -29,9 +29,9 @@ def run(server, model, posts=3, **options):
 
 @pytest.mark.parametrize("model", ROUTES)
 def test_every_route_is_asked_for_the_same_thing(server, model):
-    found = run(server, model)
-    assert found.scores[0].f1 == pytest.approx(2 / 3)
-    assert (found.systems[0].input_tokens, found.systems[0].output_tokens) == (300, 30)
+    result = run(server, model)
+    assert result.scores[0].f1 == pytest.approx(2 / 3)
+    assert (result.systems[0].input_tokens, result.systems[0].output_tokens) == (300, 30)
     assert len(server.seen) == 3 and not server.strays
     body = server.seen[0].body
     settings = body.get("generationConfig") or body.get("options") or body
@@ -43,9 +43,9 @@ def test_every_route_is_asked_for_the_same_thing(server, model):
 @pytest.mark.parametrize("model", ROUTES)
 def test_a_reply_cut_at_the_cap_keeps_its_whole_phrases(server, model):
     server.script = lambda seen: Answer('{"keyphrases": ["quietly", "ba', "length")
-    found = run(server, model)
-    assert found.systems[0].statuses == {"truncated": 3}
-    assert (found.scores[0].hits, found.scores[0].spurious) == (3, 0)
+    result = run(server, model)
+    assert result.systems[0].statuses == {"truncated": 3}
+    assert (result.scores[0].hits, result.scores[0].spurious) == (3, 0)
 
 
 REFUSAL = {"role": "assistant", "content": None, "refusal": "No."}
@@ -68,8 +68,8 @@ OWN_DOING = [
 def test_outcomes_that_count_against_the_system_are_cached(server, model, status, response):
     server.script = lambda seen: response if "post 0" in seen.last else capitals(seen)
     for _ in range(2):
-        found = run(server, model)
-        assert found.complete and found.systems[0].statuses == {"ok": 2, status: 1}
+        result = run(server, model)
+        assert result.complete and result.systems[0].statuses == {"ok": 2, status: 1}
     assert len(server.seen) == 3
 
 
@@ -96,15 +96,15 @@ def test_a_hopeless_model_stops_after_one_call_and_the_others_finish(
 ):
     bad, good = servers(lambda seen: response), servers()
     models = [{"model": model, "api_base": bad.url}, {"model": "direct/ok", "api_base": good.url}]
-    found = harness.run(data=shouting_posts(20), models=models).summary
+    result = harness.run(data=shouting_posts(20), models=models).summary
     [line] = capsys.readouterr().err.splitlines()
     assert line.startswith(f"{model} stopped: ") and said in line
-    assert len(bad.seen) == 1 and not found.complete
-    assert [each.statuses for each in found.systems] == [{"failed": 20}, {"ok": 20}]
-    assert found.scores[0].f1 == pytest.approx(2 / 3)
+    assert len(bad.seen) == 1 and not result.complete
+    assert [each.statuses for each in result.systems] == [{"failed": 20}, {"ok": 20}]
+    assert result.scores[0].f1 == pytest.approx(2 / 3)
 
 
-PASSING = [
+TRANSIENT = [
     (OPENAI, error(429, "Rate limit reached.", {"retry-after-ms": "10"})),
     (OPENAI, error(200, "Upstream error.")),
     (OPENAI, Answer('{"keyphrases": ["ha', "error")),
@@ -122,7 +122,7 @@ PASSING = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("model", "response"), PASSING)
+@pytest.mark.parametrize(("model", "response"), TRANSIENT)
 def test_a_passing_error_is_retried_by_one_layer_only(server, model, response):
     server.script = lambda seen: response if seen.number == 0 else capitals(seen)
     assert run(server, model).systems[0].statuses == {"ok": 3}
@@ -152,8 +152,8 @@ def test_a_dead_endpoint_stops_the_model(cli, model):
 def test_a_rejected_setting_is_changed_and_recorded(server, model, setting, message, changed):
     server.script = lambda seen: error(400, message) if setting in seen.body else capitals(seen)
     for _ in range(2):
-        found = run(server, model)
-        assert found.systems[0].changed == changed and "rejected" in found.notes[0]
+        result = run(server, model)
+        assert result.systems[0].changed == changed and "rejected" in result.notes[0]
     assert len(server.seen) == 1 + 3
 
 

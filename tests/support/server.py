@@ -1,4 +1,4 @@
-"""A loopback server that speaks the OpenAI, Anthropic, Gemini and Ollama formats."""
+"""A loopback server that speaks the OpenAI, Anthropic, Bedrock, Gemini and Ollama formats."""
 
 import asyncio
 import json
@@ -38,6 +38,9 @@ class Answer:
     input_tokens: int = 100
     output_tokens: int = 10
     delay: float = 0
+    usage: dict = field(default_factory=dict)
+    """Further fields of its usage, in the OpenAI or Anthropic format."""
+    headers: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -58,8 +61,8 @@ def error(status, message, headers=None, **fields):
 
 def capitals(seen):
     """The default model: a post's keyphrases are its words written in capitals."""
-    found = [word.lower() for word in seen.last.split() if word.isupper() and word.isalpha()]
-    return Answer(json.dumps({"keyphrases": found}))
+    phrases = [word.lower() for word in seen.last.split() if word.isupper() and word.isalpha()]
+    return Answer(json.dumps({"keyphrases": phrases}))
 
 
 def _openai(answer, seen):
@@ -74,6 +77,7 @@ def _openai(answer, seen):
             "prompt_tokens": answer.input_tokens,
             "completion_tokens": answer.output_tokens,
             "total_tokens": answer.input_tokens + answer.output_tokens,
+            **answer.usage,
         },
     }
 
@@ -92,7 +96,20 @@ def _anthropic(answer, seen):
         "model": answer.served,
         "content": [block],
         "stop_reason": stop,
-        "usage": {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens},
+        "usage": {
+            "input_tokens": answer.input_tokens,
+            "output_tokens": answer.output_tokens,
+            **answer.usage,
+        },
+    }
+
+
+def _bedrock(answer, seen):
+    tokens = {"inputTokens": answer.input_tokens, "outputTokens": answer.output_tokens}
+    return {
+        "output": {"message": {"role": "assistant", "content": [{"text": answer.text}]}},
+        "stopReason": "end_turn",
+        "usage": tokens | {"totalTokens": sum(tokens.values())},
     }
 
 
@@ -126,10 +143,20 @@ def _ollama(answer, seen):
 _DIALECTS = {
     "/chat/completions": ("openai", _openai),
     "/messages": ("anthropic", _anthropic),
+    "/converse": ("bedrock", _bedrock),
     ":generateContent": ("gemini", _gemini),
     "/api/chat": ("ollama", _ollama),
     "/api/generate": ("ollama", _ollama),
 }
+
+
+def slowly(seconds):
+    return lambda seen: Answer(capitals(seen).text, delay=seconds)
+
+
+def for_post(number, response):
+    """A script that gives one post this response, and answers the others."""
+    return lambda seen: response if f"post {number} " in seen.last else capitals(seen)
 
 
 class Batches:
@@ -160,10 +187,10 @@ class Batches:
         if isinstance(trouble, Raw):
             await request.read()
             return web.json_response(trouble.body, status=trouble.status, headers=trouble.headers)
-        found = await action(request, *parts[1:2])
+        result = await action(request, *parts[1:2])
         if trouble is DROP:
             request.transport.abort()
-        return web.Response(body=found) if isinstance(found, bytes) else web.json_response(found)
+        return web.Response(body=result) if isinstance(result, bytes) else web.json_response(result)
 
     def _store(self, content):
         self.files[name := f"file-{len(self.files)}"] = content
@@ -204,10 +231,10 @@ class Batches:
             results = [self._run(line) for line in reversed(run)]
             counts = batch["request_counts"] = {"total": len(lines)}
             for kind, good in (("output_file_id", True), ("error_file_id", False)):
-                own = [r for r in results if (r["response"]["status_code"] == 200) == good]
-                counts["completed" if good else "failed"] = len(own)
-                if own:
-                    batch[kind] = self._store("\n".join(map(json.dumps, own)).encode())
+                of_kind = [r for r in results if (r["response"]["status_code"] == 200) == good]
+                counts["completed" if good else "failed"] = len(of_kind)
+                if of_kind:
+                    batch[kind] = self._store("\n".join(map(json.dumps, of_kind)).encode())
         return batch
 
     def _run(self, line):
@@ -233,18 +260,31 @@ class Server:
         self.url = self._wait(self._start())
 
     def close(self):
-        self._wait(self._runner.cleanup())
+        self.stop_listening()
+        self._wait(self._cancel_handlers())
         self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def stop_listening(self):
+        self._wait(self._runner.cleanup())
+
+    def listen_again(self):
+        self._wait(self._start(int(self.url.rpartition(":")[2])))
 
     def _wait(self, work):
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
-    async def _start(self):
+    async def _cancel_handlers(self):
+        handlers = asyncio.all_tasks() - {asyncio.current_task()}
+        for handler in handlers:
+            handler.cancel()
+        await asyncio.gather(*handlers, return_exceptions=True)
+
+    async def _start(self, port=0):
         app = web.Application(client_max_size=1 << 26)
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        await web.TCPSite(self._runner, "127.0.0.1", port).start()
         return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
 
     async def _handle(self, request):
@@ -269,6 +309,6 @@ class Server:
                 text = outcome.body if isinstance(outcome.body, str) else json.dumps(outcome.body)
                 return web.json_response(text=text, status=outcome.status, headers=outcome.headers)
             await asyncio.sleep(outcome.delay)
-            return web.json_response(write(outcome, seen))
+            return web.json_response(write(outcome, seen), headers=outcome.headers)
         finally:
             self.active -= 1

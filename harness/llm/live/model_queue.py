@@ -21,7 +21,8 @@ from harness.llm.truncation import prompt_was_cut
 from harness.runtime.progress import Progress
 
 ATTEMPTS = 12
-_FIRST_ATTEMPTS = 6  # in all, for a model that has never answered: a wrong address must fail fast
+_FIRST_ATTEMPTS = 6  # in all, for a model that has never answered
+_OVERLOADED = 529  # Anthropic's status, which a wrong address would not give
 _CLAIM_POLL_SECONDS = 0.1
 
 
@@ -57,6 +58,8 @@ class ModelQueue:
         self._tasks: set[asyncio.Task[None]] = set()
         self._dispatching = False
         self._first_failures = 0
+        self._first_pause = 0.0
+        """How long to wait before the next call to a model that has never answered."""
 
     def add(self, requests: Mapping[str, Request]) -> dict[str, "asyncio.Future[Call]"]:
         outcomes = {key: asyncio.get_running_loop().create_future() for key in requests}
@@ -106,7 +109,7 @@ class ModelQueue:
             if self._outage.ongoing:
                 await self._outage.wait_to_probe()
             elif not self.policy.has_answered:
-                await asyncio.sleep(0.1 * (self._first_failures % _FIRST_ATTEMPTS))
+                await asyncio.sleep(self._first_pause)
             await self._rates.wait(job.request)
         if self.policy.stopped:
             self._finish(job, error=self.policy.explain(self.policy.stopped))
@@ -172,8 +175,11 @@ class ModelQueue:
         self._finish(job, reply=reply, sent=True)
 
     def _handle(self, job: _LiveJob, failure: Failure) -> None:
-        if failure.kind in RETRIED and self._is_waited_out(job, failure):
-            return
+        if failure.kind in RETRIED:
+            if not self.policy.has_answered:
+                self._count_first_failure(failure)
+            elif self._is_waited_out(job, failure):
+                return
         decision = self.policy.decide(job, failure)
         if isinstance(decision, Reply):
             self._keep(job, decision, 0)
@@ -189,30 +195,32 @@ class ModelQueue:
 
     def _is_waited_out(self, job: _LiveJob, failure: Failure) -> bool:
         """Requeue a job whose failure is the endpoint's trouble, at no cost to its attempts."""
-        now = time.monotonic()
-        job.first_failed = job.first_failed or now
+        job.first_failed = job.first_failed or time.monotonic()
         if failure.kind is Kind.RATE_LIMITED:
-            if self.policy.has_answered and now - job.first_failed < outage.PATIENCE_SECONDS:
-                job.refusals += 1
-                self._spawn(self._requeue(job, backoff(job.refusals, failure)))
-                return True
-            if job.retries + 1 >= ATTEMPTS:
+            if time.monotonic() - job.first_failed > outage.PATIENCE_SECONDS:
                 self.policy.stop(failure)
-            return False
-        if not self.policy.has_answered:
-            self._first_failures += 1
-            if self._first_failures % _FIRST_ATTEMPTS == 0:
+                return False
+            job.refusals += 1
+            self._spawn(self._requeue(job, backoff(job.refusals, failure)))
+        else:
+            self._outage.failed(job.key, job.first_failed, failure, self.policy.quote(failure))
+            if self._outage.too_long:
                 self.policy.stop(failure)
-            return False
-        self._outage.failed(job.key, job.first_failed, failure, self.policy.quote(failure))
-        if self._outage.too_long:
-            self.policy.stop(failure)
-        if not self._outage.ongoing or self.policy.stopped:
-            return False
-        self._jobs.append(job)
-        self._skip_ahead()
-        self._wake()
+            if not self._outage.ongoing:
+                return False
+            self._jobs.append(job)
+            self._skip_ahead()
+            self._wake()
         return True
+
+    def _count_first_failure(self, failure: Failure) -> None:
+        """A model that has never answered gets few tries, so that a wrong address fails fast."""
+        busy = failure.kind is Kind.RATE_LIMITED or failure.status == _OVERLOADED
+        self._first_failures += 1
+        self._first_pause = backoff(self._first_failures, failure) / (1 if busy else 2)
+        if self._first_failures >= (ATTEMPTS if busy else _FIRST_ATTEMPTS):
+            self._first_failures, self._first_pause = 0, 0
+            self.policy.stop(failure)
 
     def _skip_ahead(self) -> None:
         """Try a distant post next, in case a run of bad posts is the trouble."""

@@ -61,9 +61,10 @@ class Refusals:
                 self._default_pause = min(2 * self._default_pause, _LONGEST_PAUSE)
             self._refused.append(now())
         pause = self._default_pause if retry_after is None else retry_after
-        self.paused_until = max(self.paused_until, now() + pause)
+        # A call beyond the known number of slots shows nothing wrong with those within it.
+        self.paused_until = max(self.paused_until, now() + (0 if others >= self._slots else pause))
         # An endpoint that stays closed for long counts its calls over a long window.
-        closed_for = self.paused_until - last_accepted
+        closed_for = now() + pause - last_accepted
         self._window = min(max(self._window, 2 * closed_for), _LONGEST_WINDOW)
         calls_seconds = _PROBE_CALLS / min(self._rate, max(self._recent_rate(), 0.5))
         self._probe_seconds = max(_PROBE_PAUSES * min(closed_for, 1), calls_seconds)

@@ -120,7 +120,7 @@ class Hosted:
         if isinstance(error, litellm.Timeout) or "APITimeoutError" in names:
             return Failure(Kind.TIMEOUT, f"nothing for {self._seconds:g} s")
         message = str(error).partition("\nTraceback")[0]
-        if isinstance(error, litellm.AuthenticationError):
+        if isinstance(error, litellm.AuthenticationError) or "credentials" in message.lower():
             return Failure(Kind.KEY, message)
         if isinstance(error, litellm.UnsupportedParamsError):
             return Failure(Kind.REJECTED, message.partition(". To drop")[0])
