@@ -18,6 +18,10 @@ from harness.llm.live.refusals import Refusals
 _USUAL = 16  # calls in flight at the start; latency is compared with the latency at this level
 _MOST = 512
 _QUEUEING = 2  # a reply that takes this many times the usual latency has waited in a queue
+_TIMEOUT_SHARE = 0.35  # replies are kept within this share of the timeout
+_STEP_UP, _OVERSHOOT = 3, 1.25  # a reply raises the limit this much, to a little over its target
+_SPREAD_MARGIN = 1.3  # so that spreading calls out never keeps the limit from being reached
+_INSTANT_SECONDS = 0.03  # faster replies than this leave no time to spread calls over
 
 
 class Slot(NamedTuple):
@@ -42,9 +46,11 @@ class ConcurrencyLimiter:
     async def acquire(self) -> Slot:
         async with self._turn:
             # Spreading the calls over a reply's latency avoids the bursts that servers refuse.
-            spread = 1.3 * self._limit / self._latency if self._latency else inf
-            self._pace.per_second = min(spread, self._refusals.safe_rate())
-            await self._pace.take()
+            spread = _SPREAD_MARGIN * self._limit / self._latency if self._latency else inf
+            safe_rate = self._refusals.safe_rate()
+            self._pace.per_second = min(spread, safe_rate)
+            if self._fastest > _INSTANT_SECONDS or safe_rate < inf:
+                await self._pace.take()
             while True:
                 if (pause := self._refusals.paused_until - now()) > 0:
                     await asyncio.sleep(pause)
@@ -64,25 +70,12 @@ class ConcurrencyLimiter:
 
     def succeeded(self, slot: Slot) -> None:
         latency = max(now() - slot.started, 1e-4)
-        first = not self._latency
         self._refusals.answered(slot.in_flight)
-        self._latency = 0.9 * (self._latency or latency) + 0.1 * latency
         self._fastest = min(self._fastest, latency)
         if slot.in_flight <= _USUAL:
             self._usual_latencies.append(latency)
-        # If the server takes calls in turn, this many would be answered well within the timeout.
-        in_time = slot.in_flight * self._timeout * 0.35 / latency
-        if latency < 1.5 * self._fastest:
-            in_time = max(in_time, slot.in_flight + 1)
-        # Likewise, this many would be answered before their wait counts as queueing.
-        unqueued = slot.in_flight * _QUEUEING * fmean(self._usual_latencies or [latency]) / latency
-        target = min(in_time, max(_USUAL, unqueued))
-        if first:
-            self._set_limit(min(self._limit, in_time))
-        elif target < slot.in_flight:
-            self._set_limit(min(self._limit, max(target, self._limit - 1)))
-        else:
-            self._set_limit(max(self._limit, min(self._limit + 3, 1.25 * target, in_time)))
+        self._set_limit(self._next_limit(slot.in_flight, latency))
+        self._latency = 0.9 * (self._latency or latency) + 0.1 * latency
 
     def failed(self, slot: Slot, failure: Failure) -> None:
         if failure.kind is Kind.RATE_LIMITED:
@@ -90,6 +83,20 @@ class ConcurrencyLimiter:
             self._refusals.refused(slot.started, slot.in_flight - 1, rate, failure.retry_after)
         elif failure.kind in (Kind.TIMEOUT, Kind.UNAVAILABLE):
             self._set_limit(min(self._limit, max(slot.in_flight, self._limit / 2) * 0.75))
+
+    def _next_limit(self, in_flight: int, latency: float) -> float:
+        """Step towards the level that one reply suggests, supposing that calls wait in turn."""
+        per_second = in_flight / latency
+        in_time = per_second * _TIMEOUT_SHARE * self._timeout
+        if latency < 1.5 * self._fastest:  # the model is slow by itself, and nothing has queued
+            in_time = max(in_time, in_flight + 1)
+        if not self._latency:  # this is the first reply
+            return min(self._limit, in_time)
+        unqueued = per_second * _QUEUEING * fmean(self._usual_latencies)
+        target = min(in_time, max(_USUAL, unqueued))
+        if target < in_flight:
+            return min(self._limit, max(target, self._limit - 1))
+        return max(self._limit, min(self._limit + _STEP_UP, _OVERSHOOT * target, in_time))
 
     def _set_limit(self, limit: float) -> None:
         self._limit = max(1, min(limit, self._ceiling))

@@ -13,6 +13,7 @@ from harness.llm.live.rate_limiter import now
 
 _HEADROOM = 0.97  # the share of the accepted rate that is used after a refusal
 _CUT, _DEEP_CUT = 0.85, 0.6  # the least that is left of the rate, after rare and frequent refusals
+_ENOUGH_CALLS = 8  # accepted since a pause, to measure a rate by
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 120  # seconds over which the accepted rate is measured
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 8  # seconds, for a refusal that names no wait
 # The next refusal is risked only once it would cost little: after this many times its pause, and
@@ -83,17 +84,18 @@ class Refusals:
             self._slots, self._rate = inf, self._lowered(rate)
 
     def _lowered(self, rate: float) -> float:
+        """The rate to keep to, after a refusal at this one."""
         since_pause = self._accepted_since(self.paused_until)
+        measured = since_pause >= _ENOUGH_CALLS
         # No provider counts its limit over less than a second.
         accepted = since_pause / max(1, now() - self.paused_until)
-        accepted = max(accepted, (0.75 if since_pause >= 8 else 1) * self._recent_rate())
+        # The longer average guards against a short unlucky spell, but may include a first burst.
+        accepted = max(accepted, (0.75 if measured else 1) * self._recent_rate())
         frequent = self._frequent()
         if frequent:
             accepted = min(accepted, _CUT * rate)
-        if self._rate == inf and since_pause >= 8:
-            least = 0.0
-        else:
-            least = rate * (_DEEP_CUT if frequent else _CUT)
+        first_measurement = measured and self._rate == inf
+        least = 0 if first_measurement else rate * (_DEEP_CUT if frequent else _CUT)
         lowered = max(_HEADROOM * min(accepted, rate), least)
         # A provider that is short of capacity refuses a few calls at any rate. Slowing down for
         # each of those would end at a crawl, so only frequent refusals go below a floor.
@@ -104,6 +106,7 @@ class Refusals:
         return max(lowered, self._lowest_rate)
 
     def _frequent(self) -> bool:
+        """Whether more than one in seven of the latest calls was refused."""
         recent = len(self._refused) == self._refused.maxlen
         return recent and self._accepted_since(self._refused[0]) < 6 * len(self._refused)
 
