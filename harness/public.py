@@ -22,7 +22,7 @@ from harness.data.dataset import Dataset
 from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
-from harness.experiment.result import Run
+from harness.results.results import Run
 from harness.llm.cache import Cache
 from harness.llm.model import Model
 from harness.prompting.replies import parse_reply

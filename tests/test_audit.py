@@ -9,7 +9,7 @@ import yaml
 
 import harness
 from harness import Post, Prediction
-from harness.experiment.tables import TABLES
+from harness.results.tables import TABLES
 from harness.report.export import to_csv, to_latex, to_markdown
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder
 from tests.support.files import Fixed, jsonl, read_jsonl, score, shouting_posts, write

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import harness
 from harness import Cascade, InputError, Post, Prediction, Prompted, Schema
-from harness.prompting.verdicts import parse_labels
+from harness.prompting.label_parser import parse_labels
 from harness.systems.trained.classifier import undersampled
 from tests.support.files import WORDS, Fixed, jsonl, write
 from tests.support.server import Answer

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import harness
-from harness.experiment.lineup import lineup
-from harness.experiment.settings import Experiment
+from harness.config.systems import lineup
+from harness.config.experiment import Experiment
 from harness.runtime import executor
 from tests.support.files import forum, read_jsonl, shouting_posts, until
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness.scoring.board import samples
+from harness.scoring.leaderboard import samples
 from harness.scoring.racing import Race
 from tests.scoring.test_statistics import make_world, simulate
 from tests.support.files import WORDS, jsonl

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import harness
-from harness.experiment.lineup import lineup
-from harness.experiment.settings import Experiment
+from harness.config.systems import lineup
+from harness.config.experiment import Experiment
 from harness.llm.batch.jobs import BatchJobStore
 from tests.conftest import ROOT
 from tests.support.files import write

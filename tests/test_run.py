@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.experiment.settings import Experiment
+from harness.config.experiment import Experiment
 from tests.conftest import ROOT
 from tests.support.files import jsonl, read_jsonl, shouting_posts, write
 

@@ -66,7 +66,7 @@ def test_a_ranked_answer_is_its_cut_but_keeps_further_ranks():
 
 @given(st.dictionaries(st.tuples(st.integers(0, 3), st.integers(0, 3)), st.sampled_from([0, 2])))
 def test_the_matching_is_the_best_of_all_matchings(levels):
-    def merit(pairs):
+    def validation_score(pairs):
         return len(pairs), sum(levels[p] == 0 for p in pairs), -sum(rank for rank, _ in pairs)
 
     every = ([p for p in enumerate(order) if p in levels] for order in permutations(range(4)))
@@ -75,7 +75,7 @@ def test_the_matching_is_the_best_of_all_matchings(levels):
     edges = Edges(rows, golds, np.array([levels[pair] for pair in pairs], int))
     chosen = [p for p, kept in zip(pairs, one_to_one(edges, rows * 0, rows), strict=True) if kept]
     assert len({row for row, _ in chosen}) == len({gold for _, gold in chosen}) == len(chosen)
-    assert merit(chosen) == max(map(merit, every))
+    assert validation_score(chosen) == max(map(validation_score, every))
 
 
 phrases = st.lists(st.sampled_from(["red", "Red", "green tea", "green-tea", "blue", "", "gold"]))

@@ -10,7 +10,7 @@ from harness.analysis.presence import Presence
 from harness.analysis.table import Table
 from harness.scoring.alignment import Alignment
 from harness.scoring.matching import FUZZY, SEMANTIC, Side
-from harness.scoring.metrics import Average, known, scores, terms
+from harness.scoring.metric import Average, known, scores, terms
 from harness.scoring.phrases import Flags, Ints, Numbering, firsts, join, paired
 
 

@@ -8,8 +8,8 @@ from harness.analysis.table import Table
 from harness.data.labels import label_key
 from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
-from harness.scoring.board import f1_resampler
-from harness.scoring.metrics import known, scores, terms
+from harness.scoring.leaderboard import f1_resampler
+from harness.scoring.metric import known, scores, terms
 from harness.scoring.phrases import Flags
 
 NO_ANSWER = "(no answer)"

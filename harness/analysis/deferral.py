@@ -7,7 +7,7 @@ import numpy as np
 from harness.analysis.table import Table
 from harness.data.prediction import Prediction, Predictions
 from harness.scoring.alignment import Alignment
-from harness.scoring.metrics import Average, known, scores, terms
+from harness.scoring.metric import Average, known, scores, terms
 
 _POINTS = 20
 

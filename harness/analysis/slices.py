@@ -11,8 +11,8 @@ from harness.analysis.table import Table
 from harness.data.post import Post
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
-from harness.scoring.board import f1_resampler, samples
-from harness.scoring.metrics import Average, known
+from harness.scoring.leaderboard import f1_resampler, samples
+from harness.scoring.metric import Average, known
 from harness.scoring.phrases import Ints
 from harness.scoring.statistics import quantiles
 

@@ -18,7 +18,7 @@ from harness.analysis.table import Table
 from harness.data.post import Post
 from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.matching import Embed
-from harness.scoring.metrics import Average, known, ratio, scores, terms
+from harness.scoring.metric import Average, known, ratio, scores, terms
 from harness.scoring.phrases import Floats, Ints
 from harness.text.candidates import Analyser
 

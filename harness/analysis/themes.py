@@ -9,7 +9,7 @@ from harness.analysis.table import Table
 from harness.data.schema import Schema, Theme
 from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
-from harness.scoring.metrics import known
+from harness.scoring.metric import known
 from harness.scoring.phrases import Flags, Ints, Numbering, paired
 from harness.scoring.rates import Rates, rates
 

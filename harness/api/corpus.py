@@ -7,7 +7,7 @@ from harness.analysis.corpus.insights import Counting, Insights
 from harness.api.datasets import Columns, Posts, Where, layout_of, rereader
 from harness.data.dataset import placed_posts
 from harness.data.schema import Schema
-from harness.experiment.extract.state import state_of
+from harness.extract.state import state_of
 from harness.report.corpus_page import insights_page
 from harness.report.html import write_page
 from harness.runtime.documents import validate

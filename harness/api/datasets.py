@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from harness.scoring.agreement import Agreement
-    from harness.scoring.metrics import Average
+    from harness.scoring.metric import Average
 
 Where = str | Path
 Posts: TypeAlias = "Where | Iterable[Post] | pd.DataFrame"

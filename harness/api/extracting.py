@@ -6,11 +6,11 @@ from typing import Any
 from harness.api.datasets import Columns, Posts, Where, layout_of
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset
-from harness.experiment.extract.choice import Choice
-from harness.experiment.extract.extraction import Extraction, Extractor
-from harness.experiment.extract.source import Source
-from harness.experiment.optimize.search import Optimization
-from harness.experiment.result import Run
+from harness.extract.choice import Choice
+from harness.extract.extraction import Extraction, Extractor
+from harness.extract.source import Source
+from harness.optimize.search import Optimization
+from harness.results.results import Run
 from harness.llm.estimate import Estimate
 from harness.runtime.errors import InputError
 from harness.runtime.memory import collecting_rarely

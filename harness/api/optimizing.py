@@ -8,10 +8,11 @@ from typing import Any
 import yaml
 
 from harness.api import runs
-from harness.experiment import folder, runner
-from harness.experiment.optimize.division import divide
-from harness.experiment.optimize.rewriting import extension
-from harness.experiment.optimize.search import (
+from harness.results import folder
+from harness.runner import running
+from harness.optimize.splits import divide
+from harness.optimize.rewriting import extension
+from harness.optimize.search import (
     NO_MODEL,
     OPTIMIZED,
     START,
@@ -19,10 +20,10 @@ from harness.experiment.optimize.search import (
     Optimization,
     Search,
 )
-from harness.experiment.recipes import Prompting, Recipe
-from harness.experiment.settings import Experiment
-from harness.experiment.study import Study
-from harness.experiment.summary import Summary
+from harness.config.specs import Prompting, Recipe
+from harness.config.experiment import Experiment
+from harness.runner.splits import Splits
+from harness.results.summary import Summary
 from harness.llm.ledger import forget_spending
 from harness.llm.model import Model
 from harness.llm.secrets import is_hashed_url
@@ -33,7 +34,7 @@ from harness.runtime.lines import write_lines
 from harness.runtime.locks import locked_folder
 from harness.runtime.memory import collecting_rarely
 from harness.runtime.paths import write_text
-from harness.scoring.board import Comparison
+from harness.scoring.leaderboard import Comparison
 
 _MARK = (
     "# Written by `harness optimize`. To score these systems again: harness run experiment.yaml\n"
@@ -61,14 +62,14 @@ def optimize(
     folder.check_marked(out, _MARK)
     half = None if chosen.budget is None else chosen.budget / 2
     searched = {"data": division.search, "train": None, "split": "dev", "limit": None, "repeats": 1}
-    study = Study(chosen.model_copy(update=searched | {"budget": half}))
-    work = runner.work_of(study, ())  # the search and its test share one budget
+    splits = Splits(chosen.model_copy(update=searched | {"budget": half}))
+    work = running.work_of(splits, ())  # the search and its test share one budget
     with locked_folder(out):
         _clear(chosen, out)
         start = _copied(chosen.prompts[0], out) if chosen.prompts else Recipe(prompt="few-shot")
-        with study.context() as context:
+        with splits.context() as context:
             context.client.ledger.resume(context.cache, work)
-            search = Search(study, context, out, calls)
+            search = Search(splits, context, out, calls)
             search.without_model()
             if chosen.models:
                 search.with_model(start, Model(model=rewriter) if rewriter else None, rewrites)
@@ -77,7 +78,7 @@ def optimize(
         start = start if chosen.models else Recipe(baseline="tfidf")
         systems = {OPTIMIZED: best.recipe, START: start}
         systems |= {NO_MODEL: free.recipe} if best.uses_model else {}
-        _write(chosen, study, search, systems, out)
+        _write(chosen, splits, search, systems, out)
         write_lines(out / "posts.jsonl", (post.record() for post in division.final))
         summary = _test(chosen, out, work) if test else None
         if not summary or summary.complete:  # until then, the same command may resume
@@ -136,7 +137,7 @@ def _copied(recipe: Recipe, out: Path) -> Recipe:
 
 
 def _write(
-    experiment: Experiment, study: Study, search: Search, systems: dict[str, Recipe], out: Path
+    experiment: Experiment, splits: Splits, search: Search, systems: dict[str, Recipe], out: Path
 ) -> None:
     def relative(value: Any) -> Any:
         if isinstance(value, dict):
@@ -163,7 +164,7 @@ def _write(
             section["api_base"] = "the address might hold a secret, so it was not saved"
     write_text(out / "experiment.yaml", _MARK + _yaml(settings))
     write_text(
-        out / "schema.yaml", _yaml(study.schema.model_dump(mode="json", exclude_defaults=True))
+        out / "schema.yaml", _yaml(splits.schema.model_dump(mode="json", exclude_defaults=True))
     )
 
 

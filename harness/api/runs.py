@@ -11,12 +11,13 @@ from typing import Any
 from harness.analysis.table import Table
 from harness.data.dataset import Dataset
 from harness.data.prediction import Message
-from harness.experiment import comparison, folder, runner
-from harness.experiment.comparison import RunComparison
-from harness.experiment.lineup import built, lineup
-from harness.experiment.result import Run
-from harness.experiment.settings import Experiment
-from harness.experiment.study import Study
+from harness.results import comparison, folder
+from harness.runner import running
+from harness.results.comparison import RunComparison
+from harness.config.systems import built, lineup
+from harness.results.results import Run
+from harness.config.experiment import Experiment
+from harness.runner.splits import Splits
 from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate
 from harness.llm.model import Model
@@ -42,13 +43,13 @@ def run(experiment: Where | None = None, /, **settings: Any) -> Run:
 def run_and_save(experiment: Experiment, part_of: object = None) -> Run:
     out = experiment.out
     with folder.claimed(out, overwrite=experiment.overwrite) if out else nullcontext():
-        return _save(runner.run(experiment, part_of), experiment)
+        return _save(running.run(experiment, part_of), experiment)
 
 
 @collecting_rarely()
 def dry_run(experiment: Where | None = None, /, **settings: Any) -> list[Estimate]:
     """What `run` would send and cost, for each system."""
-    return runner.dry_run(Experiment.load(experiment, **settings))
+    return running.dry_run(Experiment.load(experiment, **settings))
 
 
 def demo(**settings: Any) -> Run:
@@ -91,7 +92,7 @@ def coverage(
 ) -> Table:
     """The metrics that need no gold, for predictions or else for the posts' own keyphrases."""
     chosen = Experiment.load(data=data, predictions=predictions, **{"embeddings": True} | settings)
-    return runner.reference_free(chosen)
+    return running.reference_free(chosen)
 
 
 def init(directory: Where) -> Path:
@@ -121,15 +122,15 @@ def messages(
     chosen = Experiment.load(experiment, **settings)
     named = [p for p in chosen.prompts if str(prompt) in (p.label, p.prompt)]
     wanted = named[0] if named else Experiment.load(prompts=prompt).prompts[0]
-    study = Study(chosen)
-    posts = {each.id: each for each in study.data}
+    splits = Splits(chosen)
+    posts = {each.id: each for each in splits.data}
     if post is not None and post not in posts:
         raise InputError(f"There is no post {post!r}. {suggest(post, list(posts)[:10])}")
-    target = study.posts[0] if post is None else posts[post]
-    with study.context() as context:
+    target = splits.posts[0] if post is None else posts[post]
+    with splits.context() as context:
         system = built(chosen, wanted.model_copy(update={"refine": None}), Model(model="any"))
-        fitted = study.fit(system, replace(context, client=DryRunClient(context.client)))
-        requests = fitted.assign([study.blinded(target)]).requests()
+        fitted = splits.fit(system, replace(context, client=DryRunClient(context.client)))
+        requests = fitted.assign([splits.blinded(target)]).requests()
     return requests[0].messages if requests else ()
 
 
@@ -142,7 +143,7 @@ def fit(system: System | str, data: Any, **settings: Any) -> System:
     [fitted] = deepcopy(lineup(chosen))
     if fitted.calls_models:
         raise InputError(f"{fitted.name} calls a model, so it can only be used in a run.")
-    with Study(chosen, scored=False).context() as context:
+    with Splits(chosen, scored=False).context() as context:
         fitted.fit(context)
     return fitted
 

@@ -8,7 +8,7 @@ from harness.cli import options
 from harness.runtime.progress import note
 
 if TYPE_CHECKING:
-    from harness.experiment.result import Run
+    from harness.results.results import Run
     from harness.llm.estimate import Estimate
 
 INCOMPLETE = 3

@@ -12,7 +12,7 @@ from harness.data.offsets import spells
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
-from harness.text.guessing import language_doubt
+from harness.text.language_detection import language_doubt
 from harness.text.normal import Normaliser, fold
 
 

@@ -5,9 +5,9 @@ from textwrap import shorten
 
 from harness.analysis.causes import MEANINGS
 from harness.analysis.table import Table
-from harness.experiment.comparison import Change, MovedPost, RunComparison
-from harness.experiment.findings import ranked
-from harness.experiment.result import Run
+from harness.results.comparison import Change, MovedPost, RunComparison
+from harness.report.findings import ranked
+from harness.results.results import Run
 from harness.report.export import cell
 from harness.report.terminal import say, show_grid
 from harness.runtime.progress import counted

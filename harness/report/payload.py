@@ -9,8 +9,8 @@ from harness.analysis import review, slices
 from harness.analysis.causes import MEANINGS, Cause
 from harness.analysis.table import Table
 from harness.data.dataset import sample
-from harness.experiment.findings import against_best, ran_with, ranked
-from harness.experiment.result import Run
+from harness.report.findings import against_best, ran_with, ranked
+from harness.results.results import Run
 from harness.report.html import page
 from harness.report.marks import reading_aids
 from harness.report.redaction import Redaction

@@ -9,8 +9,8 @@ import yaml
 from harness.data.dataset import is_test
 from harness.data.prediction import Predictions
 from harness.data.silver import MARKS, extracted_by
-from harness.experiment import folder
-from harness.experiment.result import Run
+from harness.results import folder
+from harness.results.results import Run
 from harness.report.export import to_csv
 from harness.report.payload import Payload
 from harness.report.redaction import Redaction, without_paths

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from harness.data.prediction import Prediction, Predictions, Reply
-from harness.experiment.result import Run
+from harness.results.results import Run
 from harness.scoring.matching import FUZZY, LEVELS, Side
 from harness.scoring.phrases import Ints, Phrases, placeholder
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from harness.experiment.findings import against_best, ran_with, ranked
-from harness.experiment.summary import Summary
-from harness.experiment.usage import Usage
+from harness.report.findings import against_best, ran_with, ranked
+from harness.results.summary import Summary
+from harness.results.usage import Usage
 from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
 from harness.report.export import cell
@@ -14,7 +14,7 @@ from harness.runtime.progress import counted
 from harness.scoring.statistics import ALPHA
 
 if TYPE_CHECKING:
-    from harness.experiment.optimize.search import Optimization
+    from harness.optimize.search import Optimization
 
 _THEMES_SHOWN = 6
 

@@ -14,7 +14,7 @@ from harness.runtime.errors import InputError
 from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.kappa import Kappa, fleiss
 from harness.scoring.matching import Level, Matcher
-from harness.scoring.metrics import Average, known, ratio, scores, terms
+from harness.scoring.metric import Average, known, ratio, scores, terms
 from harness.scoring.phrases import Phrases
 from harness.scoring.unitized import Disagreement, Span, alpha, disagreement
 from harness.text.normal import Normaliser

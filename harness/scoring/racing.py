@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from harness.scoring.metrics import Average, scores
+from harness.scoring.metric import Average, scores
 from harness.scoring.phrases import Floats
 from harness.scoring.statistics import quantiles
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.scoring.metrics import ratio
+from harness.scoring.metric import ratio
 from harness.scoring.phrases import Flags, Floats, Ints, paired
 
 _Z = 1.959964

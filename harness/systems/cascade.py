@@ -11,7 +11,7 @@ from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
-from harness.systems import calibration
+from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
 from harness.text.normal import Normaliser
 
@@ -28,7 +28,7 @@ class Cascade(System):
         threshold: float | Literal["fit"] = 0.9,
         *,
         name: str = "",
-        fit_posts: int = calibration.POSTS,
+        fit_posts: int = holdout.POSTS,
     ) -> None:
         self.first, self.second, self.fit_posts = first, second, fit_posts
         self._fitted = threshold == "fit"
@@ -45,7 +45,7 @@ class Cascade(System):
 
     def fit(self, context: Context) -> None:
         if self._fitted:
-            posts, answers, _ = calibration.calibrate(
+            posts, answers, _ = holdout.predict_holdout(
                 self.name, self.members, context, self.fit_posts
             )
             # A dry run cannot know the threshold yet, so it counts every post as deferred.

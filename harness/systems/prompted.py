@@ -15,7 +15,7 @@ from harness.llm.request import Request
 from harness.prompting.examples import Examples, RandomExamples, SimilarExamples, shortened
 from harness.prompting.replies import parse_reply, reply_schema
 from harness.prompting.templates import Output, Rendered, Template
-from harness.prompting.verdicts import label_schema, parse_labels
+from harness.prompting.label_parser import label_schema, parse_labels
 from harness.runtime.errors import InputError
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf

@@ -12,7 +12,7 @@ from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.runtime.documents import Strict
 from harness.runtime.memory import Memo
-from harness.systems import calibration
+from harness.systems import holdout
 from harness.systems.base import Context, System, Wrapper, predictions
 from harness.systems.baselines.ranker import Ranker
 from harness.systems.selection import micro_f1
@@ -56,7 +56,7 @@ class Refined(Wrapper):
     reads_labels = True
 
     def __init__(
-        self, system: System, *, name: str = "", fit_posts: int = calibration.POSTS, **rules: Any
+        self, system: System, *, name: str = "", fit_posts: int = holdout.POSTS, **rules: Any
     ) -> None:
         super().__init__(system, name or f"refined {system.name}")
         self.rules, self.fit_posts = Rules(**rules), fit_posts
@@ -65,7 +65,7 @@ class Refined(Wrapper):
     def fit(self, context: Context) -> None:
         self._normaliser = context.normaliser()
         if self._open:
-            posts, answers, rest = calibration.calibrate(
+            posts, answers, rest = holdout.predict_holdout(
                 self.name, self.members, context, self.fit_posts
             )
             self._learn_labels(rest)

@@ -10,7 +10,7 @@ import numpy as np
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.llm.model import Model
-from harness.systems import calibration
+from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
 from harness.systems.prompted import Prompted
 from harness.systems.selection import Selector, thresholded
@@ -33,7 +33,7 @@ class Vote(System):
         share: float | Literal["fit"] = 0.5,
         *,
         name: str = "",
-        fit_posts: int = calibration.POSTS,
+        fit_posts: int = holdout.POSTS,
     ) -> None:
         self._members, self.share, self.fit_posts = list(members), share, fit_posts
         self.name = name or f"vote({', '.join(member.name for member in members)})"
@@ -51,7 +51,7 @@ class Vote(System):
         self._depth = context.depth
         self._one_label = context.schema.answer == "one"
         if self.share == "fit":
-            posts, answers, _ = calibration.calibrate(
+            posts, answers, _ = holdout.predict_holdout(
                 self.name, self.members, context, self.fit_posts
             )
             evidence = list(map(self._evidence, posts, answers))

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import harness
-from harness.prompting.verdicts import parse_labels
+from harness.prompting.label_parser import parse_labels
 from tests.support.files import jsonl, write
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.experiment.extract import extraction
+from harness.extract import extraction
 from harness.llm.batch import model_batches, submitter
 from harness.llm.batch_backends.openai import OpenAIBatches
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until

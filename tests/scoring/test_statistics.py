@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from harness.scoring.board import f1_resampler
+from harness.scoring.leaderboard import f1_resampler
 from harness.scoring.rates import rates
 from harness.scoring.statistics import holm
 

@@ -12,7 +12,7 @@ from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
 from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
-from harness.scoring.metrics import known
+from harness.scoring.metric import known
 from harness.scoring.phrases import Flags, Ints, paired
 
 if TYPE_CHECKING:

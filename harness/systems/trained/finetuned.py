@@ -39,7 +39,7 @@ class FineTuned(Classifier):
     def train(self, context: Context, seed: int) -> Arrays:
         import torch
 
-        from harness.systems.trained.descent import descend, weights_of
+        from harness.systems.trained.training_loop import train_network, weights_of
 
         posts, dev = train_and_dev(self.name, context, seed)
         posts = [posts[n] for n in undersampled(posts, self.undersample, seed)]
@@ -51,15 +51,15 @@ class FineTuned(Classifier):
             cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits
             return (cross_entropy(self._logits(posts[n]), targets[n]) / len(batch) for n in batch)
 
-        def merit() -> float:
+        def validation_score() -> float:
             return float(-np.logaddexp(0, np.where(wanted, -1, 1) * self.scores(dev)).mean())
 
         lengths = [len(post.content) for post in posts]
-        descend(
+        train_network(
             self._network,
             lengths,
             losses,
-            merit,
+            validation_score,
             name=self.name,
             epochs=self.epochs,
             rate=self.rate,
@@ -68,7 +68,7 @@ class FineTuned(Classifier):
         return weights_of(self._network) | {"calibration": platt(self.scores(dev), wanted)}
 
     def load(self, arrays: Arrays) -> None:
-        from harness.systems.trained.descent import restore
+        from harness.systems.trained.training_loop import restore
 
         self._build()
         restore(self._network, arrays)

@@ -63,7 +63,7 @@ class Lstm(Trained):
     def train(self, context: Context, seed: int) -> Arrays:
         import torch
 
-        from harness.systems.trained.descent import weights_of
+        from harness.systems.trained.training_loop import weights_of
         from harness.systems.trained.network import Tagger
 
         posts, dev = train_and_dev(self.name, context, seed)
@@ -75,7 +75,7 @@ class Lstm(Trained):
         return weights_of(self._network)
 
     def load(self, arrays: Arrays) -> None:
-        from harness.systems.trained.descent import restore
+        from harness.systems.trained.training_loop import restore
         from harness.systems.trained.network import Tagger
 
         self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
@@ -85,7 +85,7 @@ class Lstm(Trained):
         return [self._tag(post) for post in tracked(posts, self.name, len(posts))]
 
     def _learn(self, posts: Sequence[Post], dev: Sequence[Post], epochs: int, seed: int) -> None:
-        from harness.systems.trained.descent import descend
+        from harness.systems.trained.training_loop import train_network
 
         texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
 
@@ -94,16 +94,16 @@ class Lstm(Trained):
                 [self._vectors(texts[n][0]) for n in batch], [texts[n][1] for n in batch]
             )
 
-        def merit() -> float:
+        def validation_score() -> float:
             answers = [set(map(tidy, self._tag(post).keyphrases)) for post in dev]
             return micro_f1(answers, [set(map(tidy, post.gold)) for post in dev])
 
         lengths = [len(words) for words, _ in texts]
-        descend(
+        train_network(
             self._network,
             lengths,
             losses,
-            merit,
+            validation_score,
             name=self.name,
             epochs=epochs,
             rate=_RATE,

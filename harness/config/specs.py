@@ -20,7 +20,7 @@ from harness.prompting.sources import locate
 from harness.prompting.templates import Output, Template
 from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
-from harness.systems import calibration
+from harness.systems import holdout
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import BASELINES, baseline
 from harness.systems.cascade import Cascade
@@ -60,7 +60,7 @@ class Recipe(Prompting):
     share: Annotated[float, Field(gt=0, le=1)] | Literal["fit"] = 0.5
     chunk_words: Annotated[int, Field(ge=20)] | None = None
     refine: Rules | None = None
-    fit_posts: PositiveInt = calibration.POSTS
+    fit_posts: PositiveInt = holdout.POSTS
 
     @model_validator(mode="before")
     @classmethod

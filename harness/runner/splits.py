@@ -16,16 +16,16 @@ from harness.data.pool import Pool
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.silver import extracted_by
-from harness.experiment.fitted_systems import FOLDS, FittedSystem, fold_of
-from harness.experiment.services import services
-from harness.experiment.settings import Experiment
+from harness.runner.fitting import FOLDS, FittedSystem, fold_of
+from harness.runner.context import services
+from harness.config.experiment import Experiment
 from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk
 from harness.runtime.paths import file_hash
 from harness.systems.base import Context, System
 
 
-class Study:
+class Splits:
     def __init__(self, experiment: Experiment, *, scored: bool = True) -> None:
         """If nothing is to be `scored`, the data is only there to learn from."""
         self.experiment = experiment

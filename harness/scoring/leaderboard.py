@@ -6,7 +6,7 @@ from itertools import combinations
 from pydantic import BaseModel
 
 from harness.scoring.alignment import Alignment
-from harness.scoring.metrics import Average, known, scores, terms
+from harness.scoring.metric import Average, known, scores, terms
 from harness.scoring.phrases import Floats
 from harness.scoring.statistics import Difference, Resampler
 

@@ -10,11 +10,11 @@ from pydantic import BaseModel
 
 from harness.data.post import Post
 from harness.data.prediction import Predictions
-from harness.experiment.result import Run
+from harness.results.results import Run
 from harness.runtime.errors import IncompleteError, InputError
 from harness.scoring.alignment import Alignment
-from harness.scoring.board import f1_resampler, samples
-from harness.scoring.metrics import known, terms
+from harness.scoring.leaderboard import f1_resampler, samples
+from harness.scoring.metric import known, terms
 from harness.scoring.phrases import Flags
 from harness.scoring.statistics import ALPHA
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.analysis import habits, review, slices, survey
+from harness.analysis import error_patterns, review, slices, survey
 from harness.analysis.table import Table
 from harness.data.dataset import is_test
 from harness.runtime.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from harness.experiment.result import Run
+    from harness.results.results import Run
 
 
 def _slices(run: "Run", by: Sequence[str] = ()) -> Table:
@@ -39,9 +39,9 @@ TABLES: dict[str, Callable[..., Table]] = {
     "labels": lambda run: run.summary.labels,
     "confusion": lambda run: run.summary.confusion,
     "deferral": lambda run: run.summary.deferral,
-    "overprediction": lambda run: habits.overprediction(run.primary),
-    "spurious": lambda run: habits.spurious(run.primary),
-    "blind-spots": lambda run: habits.blind_spots(run.primary),
+    "overprediction": lambda run: error_patterns.overprediction(run.primary),
+    "spurious": lambda run: error_patterns.spurious(run.primary),
+    "blind-spots": lambda run: error_patterns.blind_spots(run.primary),
     "slices": _slices,
     "label-gaps": lambda run: review.label_gaps(run.primary, run.audit.causes),
     "matches": lambda run: run.inexact_matches,

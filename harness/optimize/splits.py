@@ -7,8 +7,8 @@ from harness.data.copies import without_exact_copies
 from harness.data.dataset import Dataset, sample
 from harness.data.pool import without_copies
 from harness.data.post import Post, split_name
-from harness.experiment.settings import Experiment
-from harness.experiment.study import dataset
+from harness.config.experiment import Experiment
+from harness.runner.splits import dataset
 from harness.runtime.errors import InputError
 
 DEV_POSTS = 200

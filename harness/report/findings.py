@@ -5,11 +5,11 @@ from typing import Any
 
 from harness.data.post import Post
 from harness.data.silver import extracted_by
-from harness.experiment.manifest import parts_of
-from harness.experiment.usage import Usage
+from harness.results.manifest import parts_of
+from harness.results.usage import Usage
 from harness.llm.request import AMPLE_CAP
 from harness.runtime.progress import counted
-from harness.scoring.board import Comparison, Score
+from harness.scoring.leaderboard import Comparison, Score
 from harness.scoring.statistics import ALPHA, DETECTABLE
 
 _SYNTHETIC = "synthetic, model-labelled"

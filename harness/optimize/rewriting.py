@@ -7,7 +7,7 @@ import jinja2
 from pydantic_core import from_json
 
 from harness.data.prediction import Message
-from harness.experiment.result import Run
+from harness.results.results import Run
 from harness.llm.client import Client
 from harness.llm.model import Model
 from harness.llm.request import Request

@@ -4,7 +4,7 @@ import numpy as np
 
 from harness.analysis.table import Table
 from harness.scoring.alignment import Alignment
-from harness.scoring.metrics import ratio
+from harness.scoring.metric import ratio
 from harness.scoring.phrases import Ints
 
 BLIND_SPOT_POSTS = 3  # a blind spot is gold in more posts than this

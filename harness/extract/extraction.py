@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 
 from harness import __version__
 from harness.data.post import Post
-from harness.experiment.extract import output
-from harness.experiment.extract.choice import Choice
-from harness.experiment.extract.records import Piece, Records
-from harness.experiment.extract.source import Source
-from harness.experiment.extract.state import resumable
+from harness.extract import output
+from harness.extract.choice import Choice
+from harness.extract.records import Piece, Records
+from harness.extract.source import Source
+from harness.extract.state import resumable
 from harness.llm.batch_backends.choice import check_batches
 from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate, Estimator
@@ -26,7 +26,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor, batched
 from harness.runtime.progress import counted, note, tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System
-from harness.text.guessing import language_doubt
+from harness.text.language_detection import language_doubt
 
 POSTS_IN_BATCHES = 50_000
 """How many posts are held, and their requests open at the provider, at a time."""
@@ -163,13 +163,13 @@ class Extractor:
             client.asked = []
 
     def _made_of(self) -> dict[str, Any]:
-        experiment, study = self._experiment, self._choice.study
+        experiment, splits = self._experiment, self._choice.study
         return {
             "harness version": __version__,
             "input file": self._source.digest(),
             "reading of the columns": self._source.layout.model_dump(exclude_defaults=True),
             "system": self._choice.name,
-            "set of labelled posts": [posts.digest() for posts in study.sets] if study else [],
+            "set of labelled posts": [posts.digest() for posts in splits.sets] if study else [],
             "schema": self._choice.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,

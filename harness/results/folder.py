@@ -13,15 +13,15 @@ from pydantic_core import from_json, to_json
 
 from harness.data.post import Post
 from harness.data.prediction import Message, Prediction, Predictions
-from harness.experiment.manifest import FORMAT, Manifest
-from harness.experiment.result import Run
+from harness.results.manifest import FORMAT, Manifest
+from harness.results.results import Run
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
 from harness.runtime.locks import locked_folder
 from harness.runtime.memory import bulk
 from harness.runtime.paths import write_text
 from harness.runtime.staging import current, has_files, staged
-from harness.scoring.board import Score
+from harness.scoring.leaderboard import Score
 from harness.scoring.phrases import Numbering
 
 MANIFEST, GOLD, PREDICTIONS, MESSAGES = (

@@ -9,15 +9,15 @@ from harness.analysis.deferral import deferral
 from harness.analysis.table import Table
 from harness.data.prediction import Prediction, Predictions
 from harness.experiment import findings
-from harness.experiment.usage import Usage
+from harness.results.usage import Usage
 from harness.llm.pricing import total
 from harness.scoring.agreement import pairwise_counts, pairwise_f1
 from harness.scoring.alignment import Alignment
-from harness.scoring.board import Comparison, Score, scoreboard
+from harness.scoring.leaderboard import Comparison, Score, scoreboard
 from harness.scoring.phrases import Phrases
 
 if TYPE_CHECKING:
-    from harness.experiment.result import Run
+    from harness.results.results import Run
 
 
 class PartialScore(BaseModel, defer_build=True):

@@ -5,20 +5,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness.experiment import runner
-from harness.experiment.fitted_systems import predict_all
-from harness.experiment.lineup import built, resolved
-from harness.experiment.optimize.rewriting import extension, rewrite
-from harness.experiment.recipes import Recipe
-from harness.experiment.result import Run
-from harness.experiment.study import Study
-from harness.experiment.summary import Summary
+from harness.runner import running
+from harness.runner.fitting import predict_all
+from harness.config.systems import built, resolved
+from harness.optimize.rewriting import extension, rewrite
+from harness.config.specs import Recipe
+from harness.results.results import Run
+from harness.runner.splits import Splits
+from harness.results.summary import Summary
 from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.runtime.errors import IncompleteError
 from harness.runtime.paths import write_text
 from harness.runtime.progress import note
-from harness.scoring.board import Comparison
+from harness.scoring.leaderboard import Comparison
 from harness.systems.base import Context
 
 START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
@@ -51,8 +51,8 @@ class Optimization(BaseModel, defer_build=True):
 
 
 class Search:
-    def __init__(self, study: Study, context: Context, out: Path, calls: int) -> None:
-        self._study, self._context, self._out = study, context, out
+    def __init__(self, splits: Splits, context: Context, out: Path, calls: int) -> None:
+        self._splits, self._context, self._out = splits, context, out
         self._calls_left = calls
         self._keys: set[str] = set()
         self._runs: dict[str, Run] = {}
@@ -114,13 +114,13 @@ class Search:
 
     def _rewritten(self, trial: Trial, rewriter: Model | None, attempt: int) -> Trial:
         prompt = trial.recipe.prompt
-        if trial.f1 is None or not prompt or self._calls_left <= len(self._study.posts):
+        if trial.f1 is None or not prompt or self._calls_left <= len(self._splits.posts):
             return trial
         described = next(iter(self._runs[trial.name].manifest.systems.values()))
         if not any("block guidance" in text for text in described.get("templates", {}).values()):
             return trial
         self._calls_left -= 1
-        model = resolved(self._study.experiment, rewriter)
+        model = resolved(self._splits.experiment, rewriter)
         if not (words := rewrite(self._runs[trial.name], model, self._context.client, attempt)):
             return trial
         path = self._out / f"rewrite-{attempt + 1}.jinja"
@@ -137,21 +137,21 @@ class Search:
 
     def _try(self, name: str, written: Any) -> Trial:
         recipe = Recipe.model_validate(written)
-        system = built(self._study.experiment, recipe)
+        system = built(self._splits.experiment, recipe)
         trial = Trial(name=name, recipe=recipe, uses_model=system.calls_models)
         self.trials.append(trial)
         client = self._context.client
         # Cached calls count too, so that a resumed search makes the same choices.
-        asked = runner.planned_requests(self._study, system, self._context)
+        asked = running.planned_requests(self._splits, system, self._context)
         new = set(map(client.key, asked)) - self._keys
         if len(new) > self._calls_left or (trial.uses_model and client.out_of_money):
             return trial
         try:
-            fitted = self._study.fit(system, self._context)
-            predictions = predict_all([fitted], self._study.asked, self._context)
+            fitted = self._splits.fit(system, self._context)
+            predictions = predict_all([fitted], self._splits.asked, self._context)
             run = Run(
-                runner.manifest(self._study, [fitted]),
-                self._study.posts,
+                running.manifest(self._splits, [fitted]),
+                self._splits.posts,
                 predictions,
                 cache=self._context.cache,
             )
@@ -163,7 +163,7 @@ class Search:
                 return trial
             raise
         used = (
-            set(map(client.key, runner.planned_requests(self._study, system, self._context)))
+            set(map(client.key, running.planned_requests(self._splits, system, self._context)))
             - self._keys
         )
         self._keys |= used

@@ -17,10 +17,10 @@ from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction, Predictions
 from harness.data.silver import extracted_by
-from harness.experiment import tables
-from harness.experiment.manifest import Manifest
-from harness.experiment.settings import Scoring
-from harness.experiment.summary import Summary, summarise
+from harness.results import tables
+from harness.results.manifest import Manifest
+from harness.config.experiment import Scoring
+from harness.results.summary import Summary, summarise
 from harness.llm.cache import cache_folder
 from harness.runtime.documents import validate
 from harness.runtime.errors import IncompleteError

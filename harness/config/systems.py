@@ -4,8 +4,8 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from harness.experiment.recipes import Prompting, Recipe, build
-from harness.experiment.settings import Experiment
+from harness.config.specs import Prompting, Recipe, build
+from harness.config.experiment import Experiment
 from harness.llm.model import Model
 from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk

@@ -9,12 +9,12 @@ from typing import Any
 
 from harness.data.dataset import Dataset
 from harness.data.schema import Schema
-from harness.experiment.extract.restore import restore
-from harness.experiment.extract.source import Corpus, Source
-from harness.experiment.lineup import lineup
-from harness.experiment.services import services
-from harness.experiment.settings import Experiment
-from harness.experiment.study import Study
+from harness.extract.restore import restore
+from harness.extract.source import Corpus, Source
+from harness.config.systems import lineup
+from harness.runner.context import services
+from harness.config.experiment import Experiment
+from harness.runner.splits import Splits
 from harness.llm.model import Model
 from harness.runtime.errors import InputError, suggest
 from harness.systems.base import Context, System
@@ -26,8 +26,8 @@ _KINDS = ("prompts", "baselines", "systems")
 class Choice:
     def __init__(self, experiment: Experiment, system: System) -> None:
         self.experiment, self._system, self.name = experiment, system, system.name
-        self.study = _study(experiment)
-        self.schema = self.study.schema if self.study else Schema.of(experiment.schema_)
+        self.splits = _splits(experiment)
+        self.schema = self.splits.schema if self.study else Schema.of(experiment.schema_)
         if not experiment.label:
             self.schema = self.schema.model_copy(update={"answer": None})
         elif not self.schema.answer:
@@ -84,9 +84,9 @@ class Choice:
 
     @contextmanager
     def context(self, source: Source) -> Iterator[Context]:
-        study = self.study
-        with study.context() if study else services(self.experiment, self.schema) as context:
-            yield replace(context, corpus=Corpus(study.corpus if study else (), source))
+        splits = self.study
+        with splits.context() if study else services(self.experiment, self.schema) as context:
+            yield replace(context, corpus=Corpus(splits.corpus if study else (), source))
 
     def fitted(self, context: Context) -> System:
         system = deepcopy(self._system)
@@ -94,13 +94,13 @@ class Choice:
         return system
 
 
-def _study(experiment: Experiment) -> Study | None:
+def _splits(experiment: Experiment) -> Splits | None:
     """With data, a system learns from what it would in a run, and so sends the same prompts."""
     if experiment.data:
-        return Study(experiment)
+        return Splits(experiment)
     if not experiment.train:
         return None
     alone = experiment.model_copy(update={"data": experiment.train, "train": None})
-    study = Study(alone, scored=False)
-    study.data.check_labelled()
+    splits = Splits(alone, scored=False)
+    splits.data.check_labelled()
     return study

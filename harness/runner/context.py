@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.data.schema import Schema
-from harness.experiment.settings import Experiment
+from harness.config.experiment import Experiment
 from harness.llm.cache import Cache
 from harness.llm.client import Client
 from harness.runtime.executor import open_executor

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.data.prediction import Prediction, Predictions
-from harness.experiment.fitted_systems import FittedSystem, predict_all
-from harness.experiment.result import Run
-from harness.experiment.study import Study
-from harness.scoring.board import samples
+from harness.runner.fitting import FittedSystem, predict_all
+from harness.results.results import Run
+from harness.runner.splits import Splits
+from harness.scoring.leaderboard import samples
 from harness.scoring.racing import Race
 from harness.systems.base import Context
 
@@ -17,17 +17,17 @@ _MOST_FAILED_SHARE = 0.1
 
 
 def race(
-    study: Study, fitted_systems: Sequence[FittedSystem], empty: Run, context: Context
+    splits: Splits, fitted_systems: Sequence[FittedSystem], empty: Run, context: Context
 ) -> Predictions:
     """`empty` is a run with no predictions, which says how each batch is to be scored."""
-    order = list(range(len(study.posts)))
-    random.Random(study.experiment.seed).shuffle(order)
-    contest = Race([each.name for each in fitted_systems], len(order), study.experiment.average)
+    order = list(range(len(splits.posts)))
+    random.Random(splits.experiment.seed).shuffle(order)
+    contest = Race([each.name for each in fitted_systems], len(order), splits.experiment.average)
     found: Predictions = {}
     failing: set[str] = set()
     for start, end in pairwise([0, *contest.looks]):
         batch, asked = order[start:end], {*contest.running, *failing}
-        posts = [study.asked[n] for n in batch]
+        posts = [splits.asked[n] for n in batch]
         answers = predict_all(
             [each for each in fitted_systems if each.name in asked], posts, context
         )
@@ -40,11 +40,11 @@ def race(
         failing |= {name for name, [draw, *_] in answers.items() if _lacks_many(draw)}
         contest.running = [name for name in contest.running if name not in failing]
         racing = {name: answers[name] for name in contest.running}
-        scored = empty.alike([study.posts[n] for n in batch], racing)
+        scored = empty.alike([splits.posts[n] for n in batch], racing)
         failing |= set(scored.set_apart_systems)
         contest.running = scored.scored_systems
         if contest.running and end < len(order):
-            terms = samples(scored.primary, study.experiment.average)
+            terms = samples(scored.primary, splits.experiment.average)
             contest.observe({name: each.mean(axis=0) for name, each in terms.items()})
     return found
 

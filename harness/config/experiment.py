@@ -24,12 +24,12 @@ from pydantic import (
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset
 from harness.data.schema import Schema
-from harness.experiment.recipes import Prompting, Recipe
+from harness.config.specs import Prompting, Recipe
 from harness.llm.model import Model, check_url
 from harness.llm.secrets import public_url
 from harness.runtime.documents import Document, Strict, validate
 from harness.scoring.matching import Level
-from harness.scoring.metrics import Average
+from harness.scoring.metric import Average
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import baseline, expand
 from harness.text.candidates import DEFAULT_TAGGER

@@ -13,11 +13,11 @@ BATCH = 16
 _BATCHES_SORTED = 20  # examples are sorted by length within this many batches, to pad less
 
 
-def descend(
+def train_network(
     network: Any,
     lengths: Sequence[int],
     losses: Callable[[list[int]], Iterator[Any]],
-    merit: Callable[[], float],
+    validation_score: Callable[[], float],
     *,
     name: str,
     epochs: int,
@@ -48,7 +48,7 @@ def descend(
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
         network.eval()
-        if (found := merit()) >= best:
+        if (found := validation_score()) >= best:
             best, kept = found, weights_of(network)
     restore(network, kept)
 

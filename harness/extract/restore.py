@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.dataset import Dataset
-from harness.experiment import folder
-from harness.experiment.findings import ranked
-from harness.experiment.lineup import DEFAULT_PROMPT, lineup
-from harness.experiment.manifest import Manifest, parts_of
-from harness.experiment.optimize.search import OPTIMIZED, TRIALS
-from harness.experiment.settings import Experiment
+from harness.results import folder
+from harness.report.findings import ranked
+from harness.config.systems import DEFAULT_PROMPT, lineup
+from harness.results.manifest import Manifest, parts_of
+from harness.optimize.search import OPTIMIZED, TRIALS
+from harness.config.experiment import Experiment
 from harness.llm.secrets import is_hashed_url
 from harness.prompting.templates import Template
 from harness.runtime.errors import IncompleteError, InputError, suggest

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from harness.data.schema import Schema
-from harness.experiment.settings import Scoring
+from harness.config.experiment import Scoring
 from harness.llm.ledger import Spending
 
 FORMAT = 1

@@ -1,1 +1,0 @@
-"""An experiment's settings, running it, and the run folder it leaves."""

@@ -1,0 +1,1 @@
+"""The results of a run: scores, tables, the run folder, and comparisons between runs."""

@@ -1,0 +1,1 @@
+"""Running an experiment: splitting the posts, fitting the systems, predicting and racing."""

@@ -1,0 +1,1 @@
+"""What systems are asked for: keyphrases, or class labels."""
