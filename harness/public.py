@@ -22,10 +22,10 @@ from harness.data.dataset import Dataset
 from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
-from harness.results.results import Run
 from harness.llm.cache import Cache
 from harness.llm.model import Model
 from harness.prompting.replies import parse_reply
+from harness.report.run import Run
 from harness.runtime.errors import HarnessError, InputError
 from harness.systems.base import Context, System
 from harness.systems.baselines.catalogue import baseline

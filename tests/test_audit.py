@@ -9,8 +9,8 @@ import yaml
 
 import harness
 from harness import Post, Prediction
-from harness.results.tables import TABLES
 from harness.report.export import to_csv, to_latex, to_markdown
+from harness.results.tables import TABLES
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder
 from tests.support.files import Fixed, jsonl, read_jsonl, score, shouting_posts, write
 from tests.support.server import Answer, capitals

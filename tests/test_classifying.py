@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 import harness
 from harness import Cascade, InputError, Post, Prediction, Prompted, Schema
-from harness.prompting.label_parser import parse_labels
 from harness.systems.trained.classifier import undersampled
+from harness.tasks.registry import task_for
 from tests.support.files import WORDS, Fixed, jsonl, write
 from tests.support.server import Answer
 from tests.test_baselines import SMALL, needs_torch
@@ -41,12 +41,12 @@ SEVERAL = ONE.model_copy(update={"answer": "several"})
     ],
 )
 def test_labels_from_a_reply(schema, reply, status, labels):
-    parsed = parse_labels(reply, "stop", schema)
+    parsed = task_for(schema, "en").parse(reply, "stop")
     assert (parsed.status, parsed.keyphrases) == (status, labels)
 
 
 def test_a_reply_cut_before_its_answer_gives_no_label():
-    assert parse_labels('{"reasoning": "Yes, this', "length", BINARY).model_dump() == {
+    assert task_for(BINARY, "en").parse('{"reasoning": "Yes, this', "length").model_dump() == {
         "status": "truncated", "keyphrases": (),
     }  # fmt: skip
 

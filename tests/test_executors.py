@@ -13,8 +13,7 @@ import psutil
 import pytest
 
 import harness
-from harness.config.systems import lineup
-from harness.config.experiment import Experiment
+from harness.config.experiment import Config
 from harness.runtime import executor
 from tests.support.files import forum, read_jsonl, shouting_posts, until
 
@@ -101,7 +100,9 @@ def test_a_workers_copy_of_a_system_answers_as_the_original(recipe):
 
 def test_a_system_that_calls_a_model_is_never_sent_to_workers():
     recipes = [{"vote": ["tfidf", "basic"]}, {"steps": ["tfidf", "choose"]}]
-    assert not any(each.cpu_bound for each in lineup(Experiment.load(models="a", systems=recipes)))
+    assert not any(
+        each.cpu_bound for each in Config.load(models="a", systems=recipes).build_systems()[0]
+    )
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -11,6 +11,7 @@ from harness.data.prediction import Message
 from harness.llm.client import Client
 from harness.llm.request import Request
 from harness.llm.transports import weights
+from harness.runtime.config import RuntimeConfig
 from tests.support.files import jsonl, write
 
 pytestmark = pytest.mark.xdist_group("local")
@@ -49,7 +50,7 @@ def test_the_converted_model_still_knows_things_and_is_open_to_nobody(gguf):
 
     on_linux = Path("/proc/net/tcp").exists()
     before = on_linux and listening()
-    with harness.Cache() as cache, Client(cache) as client:
+    with harness.Cache() as cache, Client(cache, RuntimeConfig()) as client:
         assert "Paris" in ask(client, gguf, "What is the capital of France?").text
         assert (on_linux and listening()) == before
 

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 import harness
-from harness.scoring.leaderboard import samples
+from harness.scoring.metric import metric_named
 from harness.scoring.racing import Race
 from tests.scoring.test_statistics import make_world, simulate
 from tests.support.files import WORDS, jsonl
 from tests.support.server import Answer, capitals, error
+
+F1 = metric_named("f1", "micro")
 
 ADVICE = "List the words in capitals. {{ 7 * 7 }} {% endblock %}"
 
@@ -94,7 +96,7 @@ def test_the_same_search_with_no_model():
 
 def race(terms, order):
     """The survivors of a race over each system's terms, and the answers that it used."""
-    contest, used = Race(list(terms), len(order), "micro"), 0
+    contest, used = Race(list(terms), len(order), F1), 0
     for start, end in zip([0, *contest.looks], contest.looks, strict=False):
         used += (end - start) * len(contest.running)
         if end < len(order):
@@ -115,7 +117,7 @@ def test_a_race_seldom_drops_one_of_equals(systems):
 def test_racing_real_models_finds_the_best_for_half_the_calls(shared):
     hal = shared / "data/hal"
     full = harness.run(data=hal / "posts.jsonl", predictions=hal / "replies.jsonl", match="exact")
-    terms = {name: each[0] for name, each in samples(full.primary, "micro").items()}
+    terms = {name: F1.terms(counts)[0] for name, counts in full.primary.by_system().items()}
     f1 = {score.system: score.f1 for score in full.summary.scores}
     best = max(f1, key=f1.get)
     fine = {best} | {

@@ -1,16 +1,17 @@
-"""The docs run, imports point one way, and what users stored still opens."""
+"""The docs run, and what users stored still opens."""
 
-import ast
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 import yaml
+from jsonschema import validate
 
 import harness
-from harness.config.systems import lineup
-from harness.config.experiment import Experiment
+from harness.config.experiment import Config
+from harness.config.json_schema import experiment_schema
 from harness.llm.batch.jobs import BatchJobStore
 from tests.conftest import ROOT
 from tests.support.files import write
@@ -37,39 +38,15 @@ def test_examples_run_and_links_lead_somewhere(page, cli, server):
         elif language == "yaml" and "subject" in yaml.safe_load(code):
             assert harness.Schema.of(write("example.yaml", code)).subject
         elif language == "yaml":
-            assert lineup(
-                Experiment.load(
-                    write("example.yaml", code), **({} if "models" in code else {"models": "a"})
-                )
-            )
+            models = None if "models" in code else "a"
+            assert Config.load(write("example.yaml", code), models=models).build_systems()
+            validate(yaml.safe_load(code), json.loads(experiment_schema()))
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_imports_point_one_way():
-    layers = re.findall(
-        r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE
-    )
-    assert set(layers) == {path.parent.name for path in ROOT.glob("harness/*/__init__.py")}
-    for path in ROOT.glob("harness/*/**/*.py"):
-        own = layers.index(path.relative_to(ROOT).parts[1])
-        for name in imported(path):
-            assert name == "__version__" or layers.index(name) >= own, f"{path} imports {name}"
-
-
-def imported(path):
-    """The packages of the harness that a file imports, at its top or inside a function."""
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            assert not getattr(node, "level", 0), f"{path} has a relative import"
-            for alias in node.names:
-                first, *rest = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                if first == "harness":
-                    yield rest[0]
 
 
 def test_a_run_folder_in_format_1_opens_whole():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.config.experiment import Experiment
+from harness.config.experiment import Config
 from tests.conftest import ROOT
 from tests.support.files import jsonl, read_jsonl, shouting_posts, write
 
@@ -142,7 +142,7 @@ def test_tfidf_prefers_what_is_rare_and_answers_with_the_mean_gold_count():
 
 def test_init_writes_the_papers_design(cli, server):
     cli("init", "study")
-    design = Experiment.load("study/experiment.yaml")
+    design = Config.load("study/experiment.yaml")
     assert [p.prompt for p in design.prompts] == ["basic", "guided", "few-shot", "few-shot-guided"]
     assert (design.examples, design.repeats, design.k) == (3, 5, ("M", "5", "10", "15"))
     options = ["--model", "direct/toy", "--api-base", server.url, "--limit", 3]

@@ -9,26 +9,26 @@ from harness.analysis.presence import Presence
 from harness.analysis.slices import groups
 from harness.analysis.table import Table
 from harness.analysis.themes import Themes
-from harness.data.schema import Schema
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
+from harness.scoring.arrays import Flags, Ints
 from harness.scoring.matching import LEVELS
-from harness.scoring.phrases import Flags, Ints
+from harness.tasks.base import Task
 
 
 class Audit:
-    def __init__(self, alignment: Alignment, schema: Schema) -> None:
-        self.alignment, self.schema = alignment, schema
+    def __init__(self, alignment: Alignment, task: Task) -> None:
+        self.alignment, self._task = alignment, task
         self.presence = Presence(alignment.phrases)
         self.groups = cache(partial(groups, alignment.phrases.posts))
 
     @cached_property
     def causes(self) -> Causes:
-        return Causes(self.alignment, self.presence, labels=bool(self.schema.answer))
+        return Causes(self.alignment, self.presence, self._task)
 
     @cached_property
     def themes(self) -> Themes:
-        return Themes(self.alignment, self.schema)
+        return Themes(self.alignment, self._task)
 
     def rows(
         self,

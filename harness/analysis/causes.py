@@ -1,6 +1,6 @@
 """One cause for every phrase that the alignment left unmatched."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from harness.analysis.presence import Presence
 from harness.analysis.table import Table
-from harness.scoring.alignment import Alignment
+from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.arrays import Flags, Ints, Numbering, firsts, join, known, paired
+from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import FUZZY, SEMANTIC, Side
-from harness.scoring.metric import Average, known, scores, terms
-from harness.scoring.phrases import Flags, Ints, Numbering, firsts, join, paired
+from harness.tasks.base import Task
 
 
 class Cause(IntEnum):
@@ -44,85 +45,52 @@ class Cause(IntEnum):
         return "missed" if self >= Cause.VARIANT else "spurious" if self else "hit"
 
 
-MEANINGS = {
-    Cause.NEAR_DUPLICATE: "An inflection or misspelling of a gold phrase, or of a higher rank",
-    Cause.TOO_BROAD: "A gold phrase with words added",
-    Cause.TOO_NARROW: "Part of a gold phrase",
-    Cause.SYNONYM: "Close in meaning to a gold phrase",
-    Cause.COPIED: "A label of the prompt's examples that is not in the post",
-    Cause.NOT_IN_POST: "Not in the post",
-    Cause.NOT_KEY: "In the post, but not key",
-    Cause.VARIANT: "Predicted, but as a near-duplicate or a synonym",
-    Cause.BOUNDARY: "Predicted with words added or left out",
-    Cause.FAILED_REPLY: "The reply was cut off, refused or unparseable, or the post too long",
-    Cause.ABSENT: "Not in the post",
-    Cause.PASSED_OVER: "In the post, and passed over",
-    Cause.WRONG_LABEL: "A label that the post does not have",
-    Cause.MISSED_LABEL: "A label that was not given",
-}
-_OF_LABELS = (Cause.WRONG_LABEL, Cause.FAILED_REPLY, Cause.MISSED_LABEL)
-
-
 class Causes:
-    def __init__(self, alignment: Alignment, presence: Presence, *, labels: bool = False) -> None:
+    def __init__(self, alignment: Alignment, presence: Presence, task: Task) -> None:
         self._alignment, self._presence = alignment, presence
-        wrong = Cause.WRONG_LABEL if labels else Cause.NOT_KEY
+        self._sought = [Cause[name.upper()] for name in task.causes]
+        if Cause.SYNONYM in self._sought and not alignment.matcher.embed:
+            self._sought.remove(Cause.SYNONYM)
+        by_wording = Cause.NOT_KEY in self._sought
+        wrong = Cause.NOT_KEY if by_wording else Cause.WRONG_LABEL
         self.predicted = np.where(alignment.hit, Cause.HIT, wrong).astype(np.int8)
         self.related = alignment.partner.copy()
         """For each predicted phrase, the row of the gold phrase it matches or resembles, or -1."""
-        missed = np.where(alignment.counts.ok, Cause.MISSED_LABEL, Cause.FAILED_REPLY).astype(
-            np.int8
-        )
-        self.gold = missed[:, alignment.gold.owner]
+        missed = np.where(alignment.counts.ok, Cause.MISSED_LABEL, Cause.FAILED_REPLY)
+        self.gold = missed.astype(np.int8)[:, alignment.gold.owner]
         """A row for each series."""
-        self._sought: Sequence[Cause] = _OF_LABELS
-        if not labels:
-            unsought = (
-                Cause.WRONG_LABEL,
-                Cause.MISSED_LABEL,
-                not alignment.matcher.embed and Cause.SYNONYM,
-            )
-            self._sought = [cause for cause in MEANINGS if cause not in unsought]
+        if by_wording:
             self._blame_resemblance()
             self._blame_the_rest()
             self._blame_misses()
         self.gold[alignment.found] = Cause.HIT
 
-    def table(self, average: Average) -> Table:
-        """`f1_cost` is the gain if this cause alone were mended: its wrong predictions deleted,
-        or its misses added."""
-        alignment, counts = self._alignment, self._alignment.counts
-        base = scores(terms(counts, average).sum(axis=1), average).f1
+    def table(self, config: ScoringConfig) -> Table:
+        """`f1_cost` is the F1 gained if this cause alone were mended."""
+        alignment, metrics = self._alignment, config.metrics()
         rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+        scores = {metric: metric.score(alignment.counts) for metric in metrics}
         for cause in self._sought:
-            if cause.outcome == "missed":
-                errors = alignment.gold_per_answer(self.gold == cause)
-                mended = counts._replace(
-                    hits=counts.hits + errors, predicted=counts.predicted + errors
-                )
-            else:
-                errors = alignment.per_answer(self.predicted == cause)
-                mended = counts._replace(predicted=counts.predicted - errors)
-            asked = (
-                mended.predicted
-                if alignment.k == "M"
-                else np.maximum(mended.predicted, counts.asked)
-            )
-            gain = (
-                scores(terms(mended._replace(asked=asked), average).sum(axis=1), average).f1 - base
-            )
+            errors, mended = self._mended(cause)
+            gains = {f"{m.name}_cost": m.score(mended) - scores[m] for m in metrics}
             for system, table in rows.items():
                 series = alignment.phrases.series_of(system)
-                table.append(
-                    {
-                        "system": system,
-                        "outcome": cause.outcome,
-                        "cause": cause.key,
-                        "count": int(errors[series].sum()),
-                        "f1_cost": known(gain[series].mean()),
-                    }
-                )
+                row = {"system": system, "outcome": cause.outcome, "cause": cause.key}
+                costs = {name: known(gain[series].mean()) for name, gain in gains.items()}
+                table.append({**row, "count": int(errors[series].sum()), **costs})
         return [row for table in rows.values() for row in table]
+
+    def _mended(self, cause: Cause) -> tuple[Ints, Counts]:
+        """Each answer's errors of this cause, and its counts once they are deleted or added."""
+        alignment, counts = self._alignment, self._alignment.counts
+        if cause.outcome == "missed":
+            errors = alignment.gold_per_answer(self.gold == cause)
+            hits, predicted = counts.hits + errors, counts.predicted + errors
+        else:
+            errors = alignment.per_answer(self.predicted == cause)
+            hits, predicted = counts.hits, counts.predicted - errors
+        asked = predicted if alignment.k == "M" else np.maximum(predicted, counts.asked)
+        return errors, counts._replace(hits=hits, predicted=predicted, asked=asked)
 
     def _blame_resemblance(self) -> None:
         alignment = self._alignment

@@ -6,38 +6,33 @@ import numpy as np
 
 from harness.analysis.table import Table
 from harness.data.labels import label_key
-from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
-from harness.scoring.leaderboard import f1_resampler
-from harness.scoring.metric import known, scores, terms
-from harness.scoring.phrases import Flags
+from harness.scoring.arrays import Flags
+from harness.scoring.config import ScoringConfig
+from harness.scoring.leaderboard import intervals, means
+from harness.tasks.base import Task
 
 NO_ANSWER = "(no answer)"
 
 
-def per_label(alignment: Alignment, schema: Schema, resamples: int, seed: int) -> Table:
-    phrases, rows, every = alignment.phrases, [], []
-    for label in schema.labels:
-        said, right = _has(alignment, label)
-        counts = alignment.counts._replace(hits=said & right, predicted=said, gold=right)
+def per_label(alignment: Alignment, task: Task, config: ScoringConfig) -> Table:
+    config = config.model_copy(update={"average": "micro"})
+    phrases, rows, samples = alignment.phrases, [], []
+    for label in task.labels:
+        predicted, gold = _has(alignment, label)
+        counts = alignment.counts._replace(hits=predicted & gold, predicted=predicted, gold=gold)
         for system in phrases.systems:
-            every.append(sample := terms(counts, "micro")[phrases.series_of(system)])
-            found = scores(sample.sum(axis=1), "micro")._asdict()
-            rows.append(
-                {"system": system, "label": label, "gold": int(right[0].sum())}
-                | {name: known(values.mean()) for name, values in found.items()}
-            )
-    resampler = f1_resampler(every, "micro", resamples, seed)
-    for index, row in enumerate(rows):
-        _, row["f1_low"], row["f1_high"] = map(known, resampler.interval(index))
-    return rows
+            samples.append(counts.take(phrases.series_of(system)))
+            about = {"system": system, "label": label, "gold": int(gold[0].sum())}
+            rows.append(about | means(samples[-1], config))
+    return [row | bounds for row, bounds in zip(rows, intervals(samples, config), strict=True)]
 
 
-def confusion(alignment: Alignment, schema: Schema) -> Table:
+def confusion(alignment: Alignment, task: Task) -> Table:
     """Label against label where each post has one; otherwise yes against no, for each label."""
-    has = {label: _has(alignment, label) for label in schema.labels}
+    has = {label: _has(alignment, label) for label in task.labels}
     grids: dict[str | None, tuple[np.ndarray, np.ndarray]] = {}
-    if schema.answer == "one":
+    if task.exclusive:
         said, right = ([pair[side] for pair in has.values()] for side in (0, 1))
         grids[None] = np.select(right, list(has), NO_ANSWER), np.select(said, list(has), NO_ANSWER)
     else:

@@ -4,8 +4,7 @@ import numpy as np
 
 from harness.analysis.table import Table
 from harness.scoring.alignment import Alignment
-from harness.scoring.metric import ratio
-from harness.scoring.phrases import Ints
+from harness.scoring.arrays import Ints, ratio
 
 BLIND_SPOT_POSTS = 3  # a blind spot is gold in more posts than this
 COMMONEST = 100

@@ -5,7 +5,8 @@ from operator import contains
 
 import numpy as np
 
-from harness.scoring.phrases import Flags, Ints, Phrases
+from harness.scoring.arrays import Flags, Ints
+from harness.scoring.phrases import Phrases
 
 # The four-way split of Boudin and Gallina (2021): in order; all words; some words; none.
 KINDS = ("present", "reordered", "mixed", "unseen")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.scoring.phrases import Floats
+from harness.scoring.arrays import Floats
 from harness.text.search import Bm25
 
 DEPTH = 10

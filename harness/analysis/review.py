@@ -10,8 +10,8 @@ from harness.analysis.causes import Cause, Causes
 from harness.analysis.table import Table
 from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
+from harness.scoring.arrays import Flags, Ints, join, paired
 from harness.scoring.matching import EXACT, LEVELS
-from harness.scoring.phrases import Flags, Ints, join, paired
 from harness.text.spelling import real_words
 
 _UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)

@@ -11,9 +11,9 @@ from harness.analysis.table import Table
 from harness.data.post import Post
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
-from harness.scoring.leaderboard import f1_resampler, samples
-from harness.scoring.metric import Average, known
-from harness.scoring.phrases import Ints
+from harness.scoring.arrays import Ints
+from harness.scoring.config import ScoringConfig
+from harness.scoring.leaderboard import intervals
 from harness.scoring.statistics import quantiles
 
 LENGTH = "words"
@@ -51,20 +51,14 @@ def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
 
 
 def sliced(
-    alignment: Alignment,
-    grouped: dict[str, dict[str, Ints]],
-    average: Average,
-    *,
-    resamples: int,
-    seed: int,
+    alignment: Alignment, columns: dict[str, dict[str, Ints]], config: ScoringConfig
 ) -> Table:
-    every, rows = samples(alignment, average), []
-    for column, value, posts in ((c, *g) for c, each in grouped.items() for g in each.items()):
-        resampler = f1_resampler([s[:, posts] for s in every.values()], average, resamples, seed)
-        for index, system in enumerate(every):
-            f1, low, high = map(known, resampler.interval(index))
-            about = {"column": column, "value": value, "posts": len(posts), "system": system}
-            rows.append(about | {"f1": f1, "f1_low": low, "f1_high": high})
+    samples, rows = alignment.by_system(), []
+    for column, by_value in columns.items():
+        for value, posts in by_value.items():
+            about = {"column": column, "value": value, "posts": len(posts)}
+            scores = intervals([s.take(slice(None), posts) for s in samples.values()], config)
+            rows += [{**about, "system": s, **row} for s, row in zip(samples, scores, strict=True)]
     return rows
 
 

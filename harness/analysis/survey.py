@@ -17,16 +17,16 @@ from harness.analysis.retrieval import reciprocal_ranks
 from harness.analysis.table import Table
 from harness.data.post import Post
 from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.arrays import Floats, Ints, known, ratio
+from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import Embed
-from harness.scoring.metric import Average, known, ratio, scores, terms
-from harness.scoring.phrases import Floats, Ints
 from harness.text.candidates import Analyser
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _POSTS_PER_BATCH = 500
 
 
-def by_presence(alignment: Alignment, presence: Presence, average: Average) -> Table:
+def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig) -> Table:
     """Scores on the present phrases, the absent ones, and each kind of absent one."""
     gold = presence.kinds(alignment.gold.owner, alignment.gold.form)
     predicted = presence.kinds(alignment.post, alignment.predicted.form)
@@ -43,14 +43,17 @@ def by_presence(alignment: Alignment, presence: Presence, average: Average) -> T
             ok=alignment.counts.ok,
         )
         # Per-post averages take only the posts that have such gold, or saying nothing would win.
-        counted = (counts.gold > 0) | (average == "micro")
-        scored = scores((terms(counts, average) * counted[..., None]).sum(axis=1), average)
+        counted = ((counts.gold > 0) | (config.average == "micro"))[..., None]
+        scores = {
+            metric.name: metric.of_sums((metric.terms(counts) * counted).sum(axis=1))
+            for metric in config.metrics("precision", "recall")
+        }
         for system, table in rows.items():
             series = alignment.phrases.series_of(system)
             table.append(
                 {"system": system, "kind": name}
                 | {n: int(getattr(counts, n)[series].sum()) for n in ("gold", "predicted", "hits")}
-                | {n: known(value[series].mean()) for n, value in scored._asdict().items()}
+                | {n: known(value[series].mean()) for n, value in scores.items()}
             )
     return [row for table in rows.values() for row in table]
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.table import Table
-from harness.data.schema import Schema, Theme
 from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
-from harness.scoring.metric import known
-from harness.scoring.phrases import Flags, Ints, Numbering, paired
+from harness.scoring.arrays import Flags, Ints, Numbering, known, paired
 from harness.scoring.rates import Rates, rates
+from harness.tasks.base import Task
 
 
 class Themes:
@@ -20,15 +19,12 @@ class Themes:
     A phrase may have several, so each distinct set of themes has a number.
     """
 
-    def __init__(self, alignment: Alignment, schema: Schema) -> None:
-        self._alignment, self._of_labels = alignment, bool(schema.answer)
-        phrases = alignment.phrases
-        if schema.answer:
-            schema = Schema(themes={name: Theme(keyphrases=(name,)) for name in schema.labels})
+    def __init__(self, alignment: Alignment, task: Task) -> None:
+        self._alignment, self._task, phrases = alignment, task, alignment.phrases
         marks = (phrase.theme for post in phrases.posts for phrase in post.keyphrases or ())
         forms = map(phrases.forms.__getitem__, phrases.gold.form.tolist())
         marked = list(zip(forms, marks, strict=True))
-        index = ThemeIndex(schema, phrases.normaliser, marked)
+        index = ThemeIndex(task.theme_schema, phrases.normaliser, marked)
         self.names: list[str | None] = [*index.names, None]
         """None stands for the phrases that have no theme."""
         sets = Numbering({(): 0})
@@ -74,7 +70,7 @@ class Themes:
             spurious = self._rates(
                 self._predicted[ours], alignment.post[ours], ~alignment.hit[ours]
             )
-            if spurious.total[-1] and len(self.names) > 1 and not self._of_labels:
+            if spurious.total[-1] and len(self.names) > 1 and not self._task.closed:
                 unknown = np.full(len(self.names), np.nan)
                 spurious = spurious._replace(rate=unknown, low=unknown, high=unknown)
             rows += [

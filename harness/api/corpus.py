@@ -1,10 +1,11 @@
 """What a corpus is about."""
 
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from harness.analysis.corpus.insights import Counting, Insights
-from harness.api.datasets import Columns, Posts, Where, layout_of, rereader
+from harness.analysis.corpus.insights import Counting, CountingSettings, Insights
+from harness.api.datasets import Columns, Where, layout_of, rereader
+from harness.data.config import Posts
 from harness.data.dataset import placed_posts
 from harness.data.schema import Schema
 from harness.extract.state import state_of
@@ -13,14 +14,17 @@ from harness.report.html import write_page
 from harness.runtime.documents import validate
 from harness.runtime.memory import bulk
 from harness.runtime.progress import note, tracked
+from harness.runtime.signatures import lists_settings
 
 
+@lists_settings(Counting)
 def insights(
     posts: Posts,
     *,
     schema: Schema | Where | None = None,
     columns: Columns = None,
-    **settings: Any,
+    encoding: str | None = None,
+    **settings: Unpack[CountingSettings],
 ) -> Insights:
     """Count gold or extracted phrases.
 
@@ -34,7 +38,8 @@ def insights(
         if not state.complete:
             note(f"The extraction in {posts} is incomplete, so these counts are too.")
     counting = validate(Counting, settings)
-    placed, source = placed_posts(posts, layout_of(columns))
+    columns = layout_of(columns, encoding)
+    placed, source = placed_posts(posts, columns)
     with bulk():
         stream = tracked((post for _, post in placed), "reading")
         return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)

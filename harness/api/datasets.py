@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from harness.data import checking, variants
 from harness.data.columns import Layout
-from harness.data.curating import Curation, Curator
+from harness.data.config import Posts
+from harness.data.curating import Curation, CurationSettings, Curator
 from harness.data.dataset import Dataset, held, is_test, placed_posts
 from harness.data.gathering import gathered
 from harness.data.post import Post
@@ -21,17 +22,15 @@ from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
 from harness.runtime.memory import bulk, collecting_rarely
 from harness.runtime.progress import counted, note
+from harness.runtime.signatures import lists_settings
 from harness.text.normal import Normaliser
 from harness.text.stems import language_code
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from harness.scoring.agreement import Agreement
     from harness.scoring.metric import Average
 
 Where = str | Path
-Posts: TypeAlias = "Where | Iterable[Post] | pd.DataFrame"
 Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
@@ -68,6 +67,7 @@ def check(
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
 
+@lists_settings(Curation)
 def curate(
     posts: Posts,
     *,
@@ -75,7 +75,7 @@ def curate(
     columns: Columns = None,
     encoding: str | None = None,
     counts: Counter[str] | None = None,
-    **settings: Any,
+    **settings: Unpack[CurationSettings],
 ) -> Iterator[Post]:
     """Drop, clean, sample, merge and split. `counts` is told what was read and dropped."""
     columns = layout_of(columns, encoding)

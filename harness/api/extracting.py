@@ -1,17 +1,19 @@
 """Applying a system to a corpus."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from harness.api.datasets import Columns, Posts, Where, layout_of
+from harness.api.datasets import Columns, Where, layout_of
+from harness.api.settings import Settings, with_settings
 from harness.data.columns import Layout
+from harness.data.config import Posts
 from harness.data.dataset import Dataset
 from harness.extract.choice import Choice
 from harness.extract.extraction import Extraction, Extractor
 from harness.extract.source import Source
-from harness.optimize.search import Optimization
-from harness.results.results import Run
 from harness.llm.estimate import Estimate
+from harness.optimize.search import Optimization
+from harness.report.run import Run
 from harness.runtime.errors import InputError
 from harness.runtime.memory import collecting_rarely
 from harness.runtime.progress import note
@@ -20,8 +22,18 @@ from harness.systems.base import System
 _OF_LABELS = dict.fromkeys(("keyphrases", "annotator", "start", "end", "theme"))
 
 
+class ExtractSettings(Settings, total=False):
+    system: System | str
+    run: Run | Optimization | Where
+    experiment: Where
+    batch: bool
+
+
+@with_settings
 @collecting_rarely()
-def extract(posts: Posts, out: Where, *, overwrite: bool = False, **settings: Any) -> Extraction:
+def extract(
+    posts: Posts, out: Where, *, overwrite: bool = False, **settings: Unpack[ExtractSettings]
+) -> Extraction:
     """Write each post with its phrases to `out`, or carry on from where that stopped.
 
     The system is `system`; the best of `run`; or one that `experiment` or `settings` name.
@@ -29,8 +41,13 @@ def extract(posts: Posts, out: Where, *, overwrite: bool = False, **settings: An
     return _extractor(posts, **settings).write(Path(out), overwrite=overwrite)
 
 
+@with_settings
 def dry_extract(
-    posts: Posts, out: Where | None = None, *, overwrite: bool = False, **settings: Any
+    posts: Posts,
+    out: Where | None = None,
+    *,
+    overwrite: bool = False,
+    **settings: Unpack[ExtractSettings],
 ) -> Estimate:
     """What `extract` would send and cost."""
     extractor = _extractor(posts, **settings)
@@ -72,7 +89,7 @@ def _extractor(
         source = Source(Dataset.of(posts, layout), layout)
     else:
         of_this_file = {"split": None, "encoding": layout.encoding}
-        inherited = choice.experiment.columns.model_copy(update=_OF_LABELS | of_this_file)
+        inherited = choice.config.data.columns.model_copy(update=_OF_LABELS | of_this_file)
         names_columns = layout_of(columns).model_dump(exclude_defaults=True, exclude={"encoding"})
         source = _source(Path(posts), layout, layout if names_columns else inherited)
     return Extractor(source, choice, limit, batch)

@@ -1,23 +1,22 @@
 """Running experiments, and reading their results."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from harness.analysis.table import Table
+from harness.api.datasets import Where
+from harness.api.settings import CoverageSettings, RunSettings, Settings, with_settings
+from harness.config import json_schema
+from harness.config.experiment import Config
+from harness.config.specs import PromptSpec
+from harness.data.config import Posts
 from harness.data.dataset import Dataset
-from harness.data.prediction import Message
-from harness.results import comparison, folder
-from harness.runner import running
-from harness.results.comparison import RunComparison
-from harness.config.systems import built, lineup
-from harness.results.results import Run
-from harness.config.experiment import Experiment
-from harness.runner.splits import Splits
+from harness.data.post import Post
+from harness.data.prediction import Message, Prediction
 from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate
 from harness.llm.model import Model
@@ -26,33 +25,55 @@ from harness.report.export import to_csv
 from harness.report.html import write_page
 from harness.report.payload import Payload
 from harness.report.publication import publish
+from harness.report.run import Run
+from harness.results import comparison, folder, tables
+from harness.results.comparison import RunComparison
+from harness.runner import running
+from harness.runner.context import open_context
+from harness.runner.fitting import FittedSystem
+from harness.runner.splits import Splits
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import bulk, collecting_rarely
-from harness.runtime.paths import bundled, replacing
+from harness.runtime.paths import bundled, write_text
 from harness.systems.base import System
+from harness.systems.imported import Imported
 
-Where = str | Path
+_NEED_NO_GOLD = (
+    "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
+    "mutual_similarity",
+)  # fmt: skip
 
 
+@with_settings
 @collecting_rarely()
-def run(experiment: Where | None = None, /, **settings: Any) -> Run:
+def run(experiment: Where | None = None, /, **settings: Unpack[RunSettings]) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's."""
-    return run_and_save(Experiment.load(experiment, **settings))
+    return run_and_save(Config.load(experiment, **settings))
 
 
-def run_and_save(experiment: Experiment, part_of: object = None) -> Run:
-    out = experiment.out
-    with folder.claimed(out, overwrite=experiment.overwrite) if out else nullcontext():
-        return _save(running.run(experiment, part_of), experiment)
+def run_and_save(config: Config, part_of: object = None) -> Run:
+    runtime = config.runtime
+    with folder.claimed(runtime.out, overwrite=runtime.overwrite) if runtime.out else nullcontext():
+        result = Run.of(running.run(config, part_of))
+        result.folder = runtime.out or folder.new_folder(runtime.name or "run")
+        with bulk():
+            scores, page = to_csv(result.rows("scores"), result.signature), Payload(result).page()
+            derived = {folder.SCORES: scores, folder.REPORT: page}
+            folder.save(result, result.summary, result.folder, derived)
+    inputs = {"data": config.data.posts, "train": config.data.train}
+    result.datasets = {name: posts for name, posts in inputs.items() if isinstance(posts, Dataset)}
+    return result
 
 
+@with_settings
 @collecting_rarely()
-def dry_run(experiment: Where | None = None, /, **settings: Any) -> list[Estimate]:
+def dry_run(experiment: Where | None = None, /, **settings: Unpack[RunSettings]) -> list[Estimate]:
     """What `run` would send and cost, for each system."""
-    return running.dry_run(Experiment.load(experiment, **settings))
+    return running.dry_run(Config.load(experiment, **settings))
 
 
-def demo(**settings: Any) -> Run:
+@with_settings
+def demo(**settings: Unpack[RunSettings]) -> Run:
     """The study on the built-in posts and the embedded model."""
     return run(demo_experiment(), **settings)
 
@@ -63,15 +84,26 @@ def demo_experiment() -> Path:
 
 def load_run(path: Where, *, cache: Where | None = None) -> Run:
     """Open a run folder. It needs neither the dataset nor cached replies."""
-    return folder.load(path, cache)
+    return Run.of(folder.load(path, cache))
 
 
 def compare(
-    before: Run | Where, after: Run | Where, pairs: Sequence[tuple[str, str]] = ()
+    before: Run | Where,
+    after: Run | Where,
+    pairs: Sequence[tuple[str, str]] = (),
+    *,
+    metric: str | None = None,
 ) -> RunComparison:
-    """What changed between two runs. Systems are paired by name, unless `pairs` says otherwise."""
+    """What changed between two runs, in their own metric or in `metric`.
+
+    Systems are paired by name, unless `pairs` says otherwise.
+    """
     with bulk():
-        return comparison.compare(_opened(before), _opened(after), pairs)
+        first, second = (
+            _opened(side).rescored(metric=metric) if metric else _opened(side)
+            for side in (before, after)
+        )
+        return comparison.compare(first, second, pairs)
 
 
 def write_report(run: Run | Where, out: Where | None = None, *, text: bool = True) -> Path:
@@ -87,24 +119,36 @@ def write_report(run: Run | Where, out: Where | None = None, *, text: bool = Tru
         return write_page(Path(out) if out else home, folder.REPORT, Payload(opened).page())
 
 
+@with_settings
 def coverage(
-    data: Dataset | Where, predictions: Sequence[Where] | Where = (), **settings: Any
+    data: Posts, predictions: Sequence[Where] | Where = (), **settings: Unpack[CoverageSettings]
 ) -> Table:
     """The metrics that need no gold, for predictions or else for the posts' own keyphrases."""
-    chosen = Experiment.load(data=data, predictions=predictions, **{"embeddings": True} | settings)
-    return running.reference_free(chosen)
+    config = Config.load(data=data, predictions=predictions, **{"embeddings": True, **settings})
+    dataset = config.data.read(config.data.posts)
+    phrases = {post.id: Prediction(tuple(post.gold)) for post in dataset.labelled()}
+    if not (phrases or predictions):
+        raise InputError(f"No post in {dataset.source} has keyphrases. Pass --predictions.")
+    posts = dataset.posts if predictions else dataset.labelled()
+    no_gold = Dataset(Post(id=p.id, title=p.title, text=p.text, keyphrases=()) for p in posts)
+    systems = [] if predictions else [Imported(Path(dataset.source).stem, [phrases], {})]
+    results = running.run(config.updated(data=no_gold, systems=systems))
+    return [
+        {name: row[name] for name in _NEED_NO_GOLD} | {"posts": len(results.scored_posts)}
+        for row in tables.table(results, "metrics")
+    ]
 
 
 def init(directory: Where) -> Path:
     """Write an experiment to edit, and return the path of its file."""
-    starter = Path(folder.__file__).with_name("starter")
+    starter = sorted(Path(json_schema.__file__).with_name("starter").iterdir())
     data = [demo_experiment().with_name(name) for name in ("posts.jsonl", "schema.yaml")]
-    copies = {Path(directory, file.name): file for file in (*sorted(starter.iterdir()), *data)}
-    for target in filter(Path.exists, copies):
+    texts = {Path(directory, file.name): file.read_text("utf-8") for file in (*starter, *data)}
+    texts[Path(directory, json_schema.FILE_NAME)] = json_schema.experiment_schema()
+    for target in filter(Path.exists, texts):
         raise InputError(f"{target} already exists. Choose another folder.")
-    for target, source in copies.items():
-        with replacing(target) as draft:
-            shutil.copyfile(source, draft)
+    for target, text in texts.items():
+        write_text(target, text)
     return Path(directory, "experiment.yaml")
 
 
@@ -113,48 +157,49 @@ def prompts() -> dict[str, str]:
     return built_in()
 
 
+@with_settings
 def messages(
-    prompt: Where, experiment: Where | None = None, *, post: str | None = None, **settings: Any
+    prompt: Where,
+    experiment: Where | None = None,
+    *,
+    post: str | None = None,
+    **settings: Unpack[RunSettings],
 ) -> tuple[Message, ...]:
     """Exactly what `run` would send for one post: the one with this id, or the first scored."""
     if experiment is None and settings.get("data") is None:
         experiment = demo_experiment()
-    chosen = Experiment.load(experiment, **settings)
-    named = [p for p in chosen.prompts if str(prompt) in (p.label, p.prompt)]
-    wanted = named[0] if named else Experiment.load(prompts=prompt).prompts[0]
-    splits = Splits(chosen)
-    posts = {each.id: each for each in splits.data}
+    config = Config.load(experiment, **settings)
+    listed = [spec for spec in config.systems.prompts if isinstance(spec, PromptSpec)]
+    named = [spec for spec in listed if str(prompt) in (spec.label, spec.prompt)]
+    spec, *_ = named or Config.load(prompts=prompt).systems.prompts
+    spec = spec.model_copy(update={"refine": None})
+    system = spec.resolved(config.prompt, lambda _: Model(model="any")).build()
+    splits = Splits(config)
+    posts = {known.id: known for known in splits.data}
     if post is not None and post not in posts:
         raise InputError(f"There is no post {post!r}. {suggest(post, list(posts)[:10])}")
     target = splits.posts[0] if post is None else posts[post]
-    with splits.context() as context:
-        system = built(chosen, wanted.model_copy(update={"refine": None}), Model(model="any"))
-        fitted = splits.fit(system, replace(context, client=DryRunClient(context.client)))
+    with open_context(config, splits.task, splits) as context:
+        fitted = FittedSystem(system, splits, replace(context, client=DryRunClient(context.client)))
         requests = fitted.assign([splits.blinded(target)]).requests()
     return requests[0].messages if requests else ()
 
 
-def fit(system: System | str, data: Any, **settings: Any) -> System:
+@with_settings
+def fit(system: System | str, data: Posts, **settings: Unpack[Settings]) -> System:
     """A system fitted on a dataset's labelled posts, ready to `predict` new ones.
 
     It learns from the `train` split if there is one. It must be one that calls no model.
     """
-    chosen = Experiment.load(data=data, systems=[system], **settings)
-    [fitted] = deepcopy(lineup(chosen))
+    config = Config.load(data=data, **{**settings, "systems": [system]})
+    fitted = deepcopy(config.build_systems()[0][-1])
     if fitted.calls_models:
         raise InputError(f"{fitted.name} calls a model, so it can only be used in a run.")
-    with Splits(chosen, scored=False).context() as context:
+    splits = Splits(config, scored=False)
+    with open_context(config, splits.task, splits) as context:
         fitted.fit(context)
     return fitted
 
 
 def _opened(run: Run | Where) -> Run:
     return run if isinstance(run, Run) else load_run(run)
-
-
-def _save(result: Run, experiment: Experiment) -> Run:
-    out = result.folder = experiment.out or folder.new_folder(experiment.name or "run")
-    with bulk():
-        scores = to_csv(result.rows("scores"), result.signature)
-        folder.save(result, out, {folder.SCORES: scores, folder.REPORT: Payload(result).page()})
-    return result

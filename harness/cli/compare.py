@@ -12,9 +12,15 @@ REGRESSION = 1
 @click.argument("after")
 @click.option("--pair", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Repeatable.")
 @click.option("--limit", type=click.IntRange(0), default=5, help="Posts listed.  [default: 5]")
+@options.metric
 @options.as_json
 def compare(
-    before: str, after: str, pairs: tuple[tuple[str, str], ...], limit: int, as_json: bool
+    before: str,
+    after: str,
+    pairs: tuple[tuple[str, str], ...],
+    limit: int,
+    metric: str | None,
+    as_json: bool,
 ) -> None:
     """Show what changed between two runs.
 
@@ -23,7 +29,7 @@ def compare(
     from harness.api import runs
     from harness.report.cases import show_comparison
 
-    found = runs.compare(before, after, pairs)
+    found = runs.compare(before, after, pairs, metric=metric)
     if as_json:
         click.echo(found.model_dump_json())
     else:

@@ -81,7 +81,7 @@ def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **ch
     from harness.api import datasets
 
     settings, counts = options.settings(chosen), Counter[str]()
-    posts: datasets.Posts = files[0]
+    posts: Any = files[0]
     if len(files) > 1 or "merge" in settings:
         columns = settings.pop("columns", None)
         posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)

@@ -24,6 +24,7 @@ from harness.runtime.progress import note
 @options.tagger
 @options.train
 @options.label
+@options.metric
 @click.option("--k", metavar="N|M", help="Phrases to keep.  [default: M, the system's answer]")
 @click.option("--limit", type=int, help="Take a seeded sample of this many posts.")
 @options.schema

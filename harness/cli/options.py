@@ -113,7 +113,11 @@ executor = _together(
     click.option("--workers", type=int, help="Processes for baselines.  [default: one per core]"),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, to run baselines on."),
 )
+metric = click.option(
+    "--metric", metavar="NAME", help="f1 (default), precision, recall, or such as f2."
+)
 scoring = _together(
+    metric,
     click.option(
         "--match",
         multiple=True,

@@ -8,8 +8,8 @@ from harness.cli import options
 from harness.runtime.progress import note
 
 if TYPE_CHECKING:
-    from harness.results.results import Run
     from harness.llm.estimate import Estimate
+    from harness.report.run import Run
 
 INCOMPLETE = 3
 

@@ -1,157 +1,233 @@
-"""Systems as an experiment file describes them."""
+"""Specs: systems as an experiment file describes them. Each kind of spec builds its own system."""
 
+from abc import abstractmethod
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import (
+    BeforeValidator,
+    Discriminator,
     Field,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Tag,
+    TypeAdapter,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 
+from harness.llm.model import Model
+from harness.prompting.config import PromptConfig
 from harness.prompting.sources import locate
-from harness.prompting.templates import Output, Template
-from harness.runtime.documents import Strict
+from harness.prompting.templates import Template
 from harness.runtime.errors import InputError
-from harness.systems import holdout
+from harness.systems import holdout, voting
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import BASELINES, baseline
-from harness.systems.cascade import Cascade
-from harness.systems.prompted import Prompted, Similarity
+from harness.systems.cascade import THRESHOLD, Cascade
+from harness.systems.prompted import Prompted
 from harness.systems.refining import Refined, Rules
 from harness.systems.steps import Chunked, Retrieve
-from harness.systems.voting import Vote, self_consistent
 
 RETRIEVE = "retrieve"
-_KINDS = ("prompt", "baseline", "steps", "vote", "cascade")
+
+ChooseModel = Callable[[Model | str | None], Model]
+_Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class Prompting(Strict):
-    """Settings that an experiment gives all its prompts, and that each can change."""
+class Spec(PromptConfig):
+    """What every kind of spec has. Its model and prompt settings pass down to its members."""
 
-    examples: NonNegativeInt = 3
-    example_words: PositiveInt | None = None
-    similarity: Similarity = "lexical"
-    output: Output = "json"
-    standard_names: bool = False
-    candidates: PositiveInt = 15
-
-
-class Recipe(Prompting):
-    """One of `prompt`, `baseline`, `steps`, `vote` or `cascade`, and what to do with it."""
+    kind: ClassVar[str]
+    """The key that marks this kind in an experiment file."""
 
     label: str | None = None
-    prompt: str | None = None
-    model: str | None = None
-    baseline: str | None = None
-    steps: tuple["Recipe", ...] = ()
-    vote: tuple["Recipe", ...] = ()
-    cascade: tuple["Recipe", "Recipe"] | None = None
-    threshold: Annotated[float, Field(ge=0, le=1)] | Literal["fit"] = 0.9
-    samples: Annotated[int, Field(ge=2, le=100)] | None = None
-    temperature: PositiveFloat = 0.7
-    share: Annotated[float, Field(gt=0, le=1)] | Literal["fit"] = 0.5
+    model: str | Model | None = None
     chunk_words: Annotated[int, Field(ge=20)] | None = None
     refine: Rules | None = None
     fit_posts: PositiveInt = holdout.POSTS
 
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, value: Any) -> Any:
-        if isinstance(value, Template):
-            return {"prompt": value}
-        if isinstance(value, str | Path):
-            name = str(value)
-            return {
-                "baseline" if name.partition(":")[0] in (*BASELINES, RETRIEVE) else "prompt": name
-            }
-        if isinstance(value, dict) and value.get("refine") in ("fit", True):
-            return value | {"refine": {}}
-        return value
+    def resolved(self, inherited: PromptConfig, choose_model: ChooseModel) -> Self:
+        """A copy with the settings that it inherits, its models in full and its templates' text."""
+        unset = {*PromptConfig.model_fields, "model"} - self.model_fields_set
+        spec = self.model_copy(update={name: value for name, value in inherited if name in unset})
+        spec = spec.model_copy(update={"model": spec.model and choose_model(spec.model)})
+        # Inherited settings are stored once, with the run's, so that options can still change them.
+        spec.model_fields_set.difference_update(unset)
+        return spec
 
-    @field_validator("prompt", mode="wrap")
-    @classmethod
-    def _found(cls, given: Any, as_text: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        if isinstance(given, Template | None):
-            return given
-        prompt = as_text(given)
-        beside = Path(info.context or "") / prompt
-        return str(beside) if locate(prompt, Path(info.context or "")) == beside else prompt
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
-            raise ValueError(f"a system has exactly one of: {', '.join(_KINDS)}")
-        if self.samples and (not self.prompt or self.share == "fit"):
-            raise ValueError("`samples` goes with `prompt`, and a number as `share`")
-        needs = {
-            "temperature": self.samples,
-            "threshold": self.cascade,
-            "share": self.samples or self.vote,
-        }
-        for setting in self.model_fields_set & {name for name, met in needs.items() if not met}:
-            raise ValueError(f"`{setting}` does nothing here. A model's own go under its `params`")
-        return self
+    def build(self, after: System | None = None) -> System:
+        """The system of a resolved spec. `after` is the step before it, if it is a later step."""
+        system = self._build_step(after) if after else self._build()
+        if self.chunk_words:
+            system = Chunked(system, self.chunk_words)
+        if self.refine is not None:
+            rules = self.refine.model_dump(exclude_unset=True)
+            system = Refined(system, fit_posts=self.fit_posts, **rules)
+        return system
 
     def written(self) -> dict[str, Any] | str:
-        """As short as an experiment file allows."""
-        fields = self.model_dump(mode="json", exclude_unset=True)
-        fields |= {
-            kind: [r.written() for r in getattr(self, kind)]
-            for kind in ("steps", "vote", "cascade")
-            if kind in fields
-        }
-        if fields.get("refine") == {}:
-            fields["refine"] = "fit"
-        return (
-            str(self.prompt or self.baseline) if fields.keys() <= {"prompt", "baseline"} else fields
-        )
+        """The spec as an experiment file has it, as short as it can be."""
+        fields = self.mapping()
+        name = fields[self.kind]
+        return name if len(fields) == 1 and isinstance(name, str) else fields
+
+    def mapping(self) -> dict[str, Any]:
+        """The same, but always as a mapping, to which settings can be added."""
+        fields = {self.kind: None} | self.model_dump(mode="json", exclude_unset=True)
+        return fields | ({"refine": "fit"} if fields.get("refine") == {} else {})
+
+    @abstractmethod
+    def _build(self) -> System: ...
+
+    def _build_step(self, after: System) -> System:
+        raise InputError(f"Each step after the first must be a prompt or `{RETRIEVE}`.")
 
 
-# Makes the system for a prompt, given the recipe's own settings and the step before it.
-MakePrompted = Callable[[str, dict[str, Any], System | None], Prompted]
+class PromptSpec(Spec):
+    kind = "prompt"
+
+    templates: dict[str, str] | None = None
+    """The text of the prompt and its parts. A run records it, since the files may be edited."""
+    prompt: str
+    samples: Annotated[int, Field(ge=2, le=100)] | None = None
+    temperature: PositiveFloat = voting.TEMPERATURE
+    share: _Share = voting.SHARE
+    _template: Template | None = None
+
+    @field_validator("prompt")
+    @classmethod
+    def _beside_the_file(cls, prompt: str, info: ValidationInfo) -> str:
+        folder = Path(info.context or "")
+        is_file = not info.data.get("templates") and locate(prompt, folder) == folder / prompt
+        return str(folder / prompt) if is_file else prompt
+
+    @model_validator(mode="after")
+    def _sampling_needs_samples(self) -> Self:
+        for name in () if self.samples else self.model_fields_set & {"temperature", "share"}:
+            raise ValueError(f"`{name}` does nothing here. A model's own go under its `params`")
+        return self
+
+    def resolved(self, inherited: PromptConfig, choose_model: ChooseModel) -> Self:
+        spec = super().resolved(inherited, choose_model)
+        spec._template = template = self._template or Template(self.prompt, self.templates)
+        update = {"model": spec.model or choose_model(None), "templates": template.sources}
+        return spec.model_copy(update=update)
+
+    def _build(self) -> System:
+        return self._build_step(None)
+
+    def _build_step(self, after: System | None) -> System:
+        assert self._template and self.model
+        settings = self.model_dump(include=set(PromptConfig.model_fields))
+        system = Prompted(self._template, self.model, label=self.label, after=after, **settings)
+        if not self.samples:
+            return system
+        return voting.self_consistent(system, self.samples, self.temperature, self.share)
 
 
-def build(
-    recipe: Recipe, make: MakePrompted, inherited: dict[str, Any], after: System | None = None
-) -> System:
-    """A recipe's model and prompt settings pass down to its parts."""
-    own = recipe.model_fields_set & {*Prompting.model_fields, "model"}
-    settings = inherited | {name: getattr(recipe, name) for name in own}
-    system: System
-    if recipe.prompt:
-        system = make(recipe.prompt, settings | {"label": recipe.label}, after)
-        if recipe.samples and recipe.share != "fit":
-            system = self_consistent(system, recipe.samples, recipe.temperature, recipe.share)
-    elif recipe.baseline == RETRIEVE and after:
-        system = Retrieve(after)
-    elif after or recipe.baseline == RETRIEVE:
-        raise InputError(
-            f"Each step after the first is a prompt or `{RETRIEVE}`; the first is not."
-        )
-    elif recipe.baseline:
-        system = baseline(recipe.baseline)
-    elif recipe.steps:
-        first = build(recipe.steps[0], make, settings)
-        system = reduce(
-            lambda done, step: build(step, make, settings, done), recipe.steps[1:], first
-        )
-    elif recipe.cascade:
-        cheap, dear = (build(part, make, settings) for part in recipe.cascade)
-        system = Cascade(cheap, dear, recipe.threshold, fit_posts=recipe.fit_posts)
-    else:
-        members = [build(member, make, settings) for member in recipe.vote]
-        system = Vote(members, recipe.share, fit_posts=recipe.fit_posts)
-    if recipe.chunk_words:
-        system = Chunked(system, recipe.chunk_words)
-    if recipe.refine is not None:
-        rules = recipe.refine.model_dump(exclude_unset=True)
-        system = Refined(system, fit_posts=recipe.fit_posts, **rules)
-    return system
+class BaselineSpec(Spec):
+    kind = "baseline"
+
+    baseline: str
+
+    def _build(self) -> System:
+        if self.baseline == RETRIEVE:
+            raise InputError(f"`{RETRIEVE}` adds to an earlier step, so it cannot be the first.")
+        return baseline(self.baseline)
+
+    def _build_step(self, after: System) -> System:
+        return Retrieve(after) if self.baseline == RETRIEVE else super()._build_step(after)
+
+
+class _Composite(Spec):
+    """A spec that lists other specs under its key."""
+
+    @property
+    def members(self) -> tuple[Spec, ...]:
+        return tuple(getattr(self, self.kind))
+
+    def resolved(self, inherited: PromptConfig, choose_model: ChooseModel) -> Self:
+        spec = super().resolved(inherited, choose_model)
+        members = tuple(member.resolved(spec, choose_model) for member in self.members)
+        return spec.model_copy(update={self.kind: members})
+
+    def mapping(self) -> dict[str, Any]:
+        return super().mapping() | {self.kind: [m.written() for m in self.members]}
+
+
+class StepsSpec(_Composite):
+    kind = "steps"
+
+    steps: tuple["SystemSpec", ...] = Field(min_length=1)
+
+    def _build(self) -> System:
+        return reduce(lambda after, step: step.build(after), self.steps[1:], self.steps[0].build())
+
+
+class VoteSpec(_Composite):
+    kind = "vote"
+
+    vote: tuple["SystemSpec", ...] = Field(min_length=1)
+    share: _Share | Literal["fit"] = voting.SHARE
+
+    def _build(self) -> System:
+        members = [member.build() for member in self.vote]
+        return voting.Vote(members, self.share, fit_posts=self.fit_posts)
+
+
+class CascadeSpec(_Composite):
+    kind = "cascade"
+
+    cascade: tuple["SystemSpec", "SystemSpec"]
+    threshold: Annotated[float, Field(ge=0, le=1)] | Literal["fit"] = THRESHOLD
+
+    def _build(self) -> System:
+        first, second = (member.build() for member in self.cascade)
+        return Cascade(first, second, self.threshold, fit_posts=self.fit_posts)
+
+
+def _in_full(spec: Any) -> Any:
+    """A bare name is a baseline or a prompt, and `refine: fit` leaves every rule to be fitted."""
+    if isinstance(spec, str | Path):
+        is_baseline = str(spec).partition(":")[0] in (*BASELINES, RETRIEVE)
+        return {"baseline" if is_baseline else "prompt": str(spec)}
+    if isinstance(spec, dict) and spec.get("refine") in ("fit", True):
+        return spec | {"refine": {}}
+    return spec
+
+
+def _tag(spec: Any) -> str | None:
+    """Tags are in angle brackets, so that an error message can tell them from the file's keys."""
+    keys = spec if isinstance(spec, dict) else [spec.kind] if isinstance(spec, Spec) else []
+    kinds = [kind for kind in _KINDS if kind in keys]
+    return f"<{kinds[0]}>" if len(kinds) == 1 else None
+
+
+_Kinds = PromptSpec | BaselineSpec | StepsSpec | VoteSpec | CascadeSpec
+"""A new kind of spec is registered by adding it here."""
+_KINDS = [kind.kind for kind in get_args(_Kinds)]
+if not TYPE_CHECKING:
+    _Kinds = reduce(or_, (Annotated[kind, Tag(f"<{kind.kind}>")] for kind in get_args(_Kinds)))
+SystemSpec = Annotated[
+    _Kinds,
+    Discriminator(
+        _tag,
+        custom_error_type="kind_of_system",
+        custom_error_message=f"a system has exactly one of: {', '.join(_KINDS)}",
+    ),
+    BeforeValidator(_in_full),
+]
+
+
+def parse_spec(written: Any) -> Spec:
+    return _adapter().validate_python(written)
+
+
+@cache
+def _adapter() -> TypeAdapter[Spec]:
+    return TypeAdapter(SystemSpec)

@@ -1,35 +1,134 @@
-"""The systems that an experiment names."""
+"""The settings that say which systems an experiment compares, and building those systems."""
 
 from collections import Counter
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
 
-from harness.config.specs import Prompting, Recipe, build
-from harness.config.experiment import Experiment
-from harness.llm.model import Model
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+)
+
+from harness.config.specs import BaselineSpec, PromptSpec, Spec, SystemSpec
+from harness.data.columns import Layout
+from harness.llm.model import Model, check_url
+from harness.llm.secrets import public_url
+from harness.prompting.config import PromptConfig
+from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
+from harness.runtime.fields import Many, MustExist, located
 from harness.runtime.memory import bulk
 from harness.systems.base import System
-from harness.systems.baselines.catalogue import baseline
+from harness.systems.baselines.catalogue import baseline, expand
 from harness.systems.imported import read_predictions
-from harness.systems.prompted import Prompted
+from harness.text.candidates import DEFAULT_TAGGER
 
 DEFAULT_PROMPT = "basic"
 
 
-def lineup(experiment: Experiment) -> list[System]:
-    prompts = experiment.prompts or ([] if experiment.systems else [Recipe(prompt=DEFAULT_PROMPT)])
-    if experiment.prompts and not experiment.models:
-        raise InputError("A prompt needs a model to run on: pass --model.")
-    systems = [built(experiment, each, model) for model in experiment.models for each in prompts]
-    systems += map(baseline, experiment.baselines)
-    with bulk():
-        systems += [
-            system
-            for path in experiment.predictions
-            for system in read_predictions(path, experiment.columns)
-        ]
-    systems += [_named(experiment, each) for each in experiment.systems]
+def _spec_or_object(value: Any, as_spec: ValidatorFunctionWrapHandler) -> Any:
+    return value if isinstance(value, System) else as_spec(value)
+
+
+_Baselines = AfterValidator(lambda names: tuple(baseline(name).name for name in expand(names)))
+_Address = Annotated[str, AfterValidator(check_url), PlainSerializer(public_url)]
+
+
+class SystemsConfig(Strict):
+    prompts: Many[SystemSpec] = Field((), description="Every prompt runs on every model.")
+    models: Many[Model] = Field((), description="Model names, or mappings that say more.")
+    api_base: _Address | None = Field(None, description="For the models that have no endpoint.")
+    baselines: Annotated[Many[str], _Baselines] = Field((), description="Such as tfidf.")
+    tagger: str = Field(
+        DEFAULT_TAGGER, pattern=r"^(lexicon|spacy(:.+)?)$", description="Finds the candidates."
+    )
+    predictions: Many[Annotated[Path, MustExist]] = Field((), description="Files to score.")
+    others: Many[Annotated[SystemSpec, WrapValidator(_spec_or_object)]] = Field(
+        (), alias="systems", exclude=True, description="Votes, steps, cascades and rules."
+    )
+    repeats: int = Field(1, ge=1, le=100, description="How many draws of random examples.")
+    race: bool = Field(False, description="Stop calling the systems that are clearly behind.")
+
+    @field_validator("models")
+    @classmethod
+    def _weights_beside_the_file(cls, models: Sequence[Model], info: ValidationInfo) -> Any:
+        def beside(model: Model) -> Model:
+            path = located(model.model.removeprefix("local/"), info)
+            if info.context and model.provider == "local" and path.exists():
+                return model.model_copy(update={"model": f"local/{path}", "label": model.name})
+            return model
+
+        return tuple(map(beside, models))
+
+    def choose_model(self, model: Model | str | None) -> Model:
+        """A name is that of one of the experiment's models, or a new one. None is the first."""
+        if not isinstance(model, Model):
+            listed = [m for m in self.models if model in (None, m.name, m.model)]
+            if not (listed or model):
+                raise InputError("A prompt needs a model to run on: pass --model.")
+            model = listed[0] if listed else Model(model=str(model))
+        if self.api_base and not model.api_base and model.provider != "local":
+            return model.model_copy(update={"api_base": self.api_base})
+        return model
+
+    def build(self, prompt: PromptConfig, layout: Layout) -> tuple[list[System], dict[str, Spec]]:
+        """The systems; and by name, the resolved spec of each that was built from one."""
+        systems: list[System] = []
+        specs: dict[str, Spec] = {}
+
+        def add(spec: Spec, name: str | None = None) -> None:
+            spec = spec.resolved(prompt, self.choose_model)
+            systems.append(system := spec.build())
+            system.name = name or system.name
+            specs[system.name] = spec
+
+        default = [PromptSpec(prompt=DEFAULT_PROMPT)] if self.models and not self.others else []
+        prompts = self.prompts or default
+        for model in self.models or [None]:
+            for spec in prompts:
+                add(spec.model_copy(update={"model": spec.model or model}))
+        for name in self.baselines:
+            add(BaselineSpec(baseline=name))
+        with bulk():
+            systems += [s for path in self.predictions for s in read_predictions(path, layout)]
+        for other in self.others:
+            if isinstance(other, System):
+                systems.append(other)
+            else:
+                add(other, other.label)
+        _check_names(systems)
+        return systems, specs
+
+    def record(self) -> dict[str, Any]:
+        """The settings without credentials, as the run folder keeps them."""
+        public = self.model_copy(update={"models": tuple(model.public() for model in self.models)})
+        return public.model_dump(mode="json", exclude={"prompts"}, exclude_none=True) | {
+            "prompts": [spec.written() for spec in self.prompts],
+            "systems": [spec.written() for spec in self.others if isinstance(spec, Spec)],
+        }
+
+
+class SystemsSettings(TypedDict, total=False):
+    """The same, as keyword arguments."""
+
+    prompts: str | Path | Sequence[str | Path | dict[str, Any]]
+    models: str | Model | Sequence[str | Model | dict[str, Any]]
+    api_base: str
+    baselines: str | Sequence[str]
+    tagger: str
+    predictions: str | Path | Sequence[str | Path]
+    systems: Sequence[System | str | dict[str, Any]]
+    repeats: int
+    race: bool
+
+
+def _check_names(systems: Sequence[System]) -> None:
     if not systems:
         raise InputError("There is nothing to run: pass --model, --baseline or --predictions.")
     for name, count in Counter(system.name for system in systems).items():
@@ -38,36 +137,3 @@ def lineup(experiment: Experiment) -> list[System]:
                 f"{count} systems are named {name!r}. Remove one, rename its file, or give it a "
                 "`label` in the experiment file."
             )
-    return systems
-
-
-def _named(experiment: Experiment, given: Recipe | System) -> System:
-    if isinstance(given, System):
-        return given
-    system = built(experiment, given)
-    system.name = given.label or system.name
-    return system
-
-
-def built(experiment: Experiment, recipe: Recipe, model: Model | None = None) -> System:
-    shared = {name: getattr(experiment, name) for name in Prompting.model_fields}
-    return build(recipe, partial(_prompted, experiment), shared | {"model": model})
-
-
-def resolved(experiment: Experiment, model: Model | str | None) -> Model:
-    """A name is that of one of the experiment's models, or a new one; by default, the first."""
-    if not isinstance(model, Model):
-        listed = [each for each in experiment.models if model in (None, each.name, each.model)]
-        if not (listed or model):
-            raise InputError("A prompt needs a model to run on: pass --model.")
-        model = listed[0] if listed else Model(model=str(model))
-    if experiment.api_base and not model.api_base and model.provider != "local":
-        return model.model_copy(update={"api_base": experiment.api_base})
-    return model
-
-
-def _prompted(
-    experiment: Experiment, prompt: str, settings: dict[str, Any], after: System | None
-) -> Prompted:
-    options = {name: value for name, value in settings.items() if name != "model"}
-    return Prompted(prompt, resolved(experiment, settings["model"]), after=after, **options)

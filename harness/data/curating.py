@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -53,6 +53,20 @@ class Curation(Strict):
     )
     merge: Merge | None = None
     seed: NonNegativeInt = 0
+
+
+class CurationSettings(TypedDict, total=False):
+    """The same, as keyword arguments."""
+
+    keep: Iterable[str]
+    since: date | str
+    until: date | str
+    date_column: str
+    date_order: DateOrder
+    sample: int
+    splits: dict[str, float] | str
+    merge: Merge
+    seed: int
 
 
 class Curator:

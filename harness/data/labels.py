@@ -42,10 +42,6 @@ class LabelNormaliser(Normaliser):
         return normal
 
 
-def normaliser_for(schema: Schema, language: str) -> Normaliser:
-    return (LabelNormaliser if schema.answer else Normaliser)(schema.aliases, language)
-
-
 def classified(
     datasets: Sequence[Dataset], columns: Sequence[str], schema: Schema, separator: str | None
 ) -> tuple[list[Dataset], Schema]:

@@ -7,31 +7,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from harness.config.experiment import Config
 from harness.data.dataset import Dataset
-from harness.data.schema import Schema
 from harness.extract.restore import restore
 from harness.extract.source import Corpus, Source
-from harness.config.systems import lineup
-from harness.runner.context import services
-from harness.config.experiment import Experiment
-from harness.runner.splits import Splits
 from harness.llm.model import Model
+from harness.runner.context import open_context
+from harness.runner.splits import Splits
 from harness.runtime.errors import InputError, suggest
 from harness.systems.base import Context, System
 from harness.systems.prompted import Prompted
+from harness.tasks.registry import set_task
 
 _KINDS = ("prompts", "baselines", "systems")
 
 
 class Choice:
-    def __init__(self, experiment: Experiment, system: System) -> None:
-        self.experiment, self._system, self.name = experiment, system, system.name
-        self.splits = _splits(experiment)
-        self.schema = self.splits.schema if self.study else Schema.of(experiment.schema_)
-        if not experiment.label:
-            self.schema = self.schema.model_copy(update={"answer": None})
-        elif not self.schema.answer:
-            raise InputError("--label names a column of labelled posts: pass them as --train.")
+    def __init__(self, config: Config, system: System) -> None:
+        self.config, self._system, self.name = config, system, system.name
+        self.splits = splits = _splits(config)
+        self.task = splits.task if splits else set_task(config.data, [], config.scoring.language)[0]
 
     @classmethod
     def of_run(
@@ -59,15 +54,15 @@ class Choice:
         # A system named by options takes the place of all those in the file.
         cleared = ["predictions", *(_KINDS if named else ())]
         cleared += ["models"] * (named == ["baselines"])
-        experiment = Experiment.load(file, **dict.fromkeys(cleared, ()) | overrides)
-        if not (named or file or experiment.models):
+        config = Config.load(file, **dict.fromkeys(cleared, ()) | overrides)
+        if not (named or file or config.systems.models):
             raise InputError("Name the system to apply: --run, --model or --baseline.")
-        systems = {listed.name: listed for listed in lineup(experiment)}
+        systems = {listed.name: listed for listed in config.build_systems()[0]}
         if system and system not in systems:
             raise InputError(f"There is no system {system!r}. {suggest(system, systems)}")
         if not system and len(systems) > 1:
             raise InputError(f"Extraction takes one system. Pass --system: {', '.join(systems)}.")
-        return cls(experiment, systems[system or next(iter(systems))])
+        return cls(config, systems[system or next(iter(systems))])
 
     @property
     def calls_models(self) -> bool:
@@ -76,7 +71,7 @@ class Choice:
     @property
     def k(self) -> int | None:
         """How many phrases to keep; None for the system's own answer."""
-        first = self.experiment.scoring().k[0]
+        first = self.config.updated(**self.task.scoring_settings).scoring.k[0]
         return int(first) if first.isdigit() else None
 
     def models(self) -> list[Model]:
@@ -84,9 +79,8 @@ class Choice:
 
     @contextmanager
     def context(self, source: Source) -> Iterator[Context]:
-        splits = self.study
-        with splits.context() if study else services(self.experiment, self.schema) as context:
-            yield replace(context, corpus=Corpus(splits.corpus if study else (), source))
+        with open_context(self.config, self.task, self.splits) as context:
+            yield replace(context, corpus=Corpus(context.corpus, source))
 
     def fitted(self, context: Context) -> System:
         system = deepcopy(self._system)
@@ -94,13 +88,12 @@ class Choice:
         return system
 
 
-def _splits(experiment: Experiment) -> Splits | None:
+def _splits(config: Config) -> Splits | None:
     """With data, a system learns from what it would in a run, and so sends the same prompts."""
-    if experiment.data:
-        return Splits(experiment)
-    if not experiment.train:
+    if config.data.posts:
+        return Splits(config)
+    if not config.data.train:
         return None
-    alone = experiment.model_copy(update={"data": experiment.train, "train": None})
-    splits = Splits(alone, scored=False)
+    splits = Splits(config.updated(data=config.data.train, train=None), scored=False)
     splits.data.check_labelled()
-    return study
+    return splits

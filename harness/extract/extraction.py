@@ -53,17 +53,17 @@ class Extraction(BaseModel, defer_build=True):
 class Extractor:
     def __init__(self, source: Source, choice: Choice, limit: int | None, batch: bool) -> None:
         self._source, self._choice, self._limit = source, choice, limit
-        self._experiment = choice.experiment
+        self._config = choice.config
         self._batch = batch and choice.calls_models
-        if self._batch and self._experiment.offline:
+        if self._batch and self._config.runtime.offline:
             raise InputError("--offline allows no call. Drop it or --batch.")
         for model in choice.models() if batch else ():
             check_batches(model)
 
     def check(self, out: Path, *, overwrite: bool) -> dict[str, Any]:
         """Refuse an output that cannot be written or continued, before any slow work."""
-        experiment, place = self._experiment, out.resolve()
-        for source in (self._source.given, experiment.data, experiment.train, experiment.schema_):
+        data, place = self._config.data, out.resolve()
+        for source in (self._source.given, data.posts, data.train, data.schema_):
             if isinstance(source, Path) and place.is_relative_to(source.resolve()):
                 raise InputError(f"{out} is an input, or in one. Choose another --out.")
         resumable(out, made_of := self._made_of(), overwrite=overwrite)
@@ -85,7 +85,9 @@ class Extractor:
         made_of = self.check(out, overwrite=overwrite)
         places = {model.public().api_base or model.provider for model in self._choice.models()}
         note(f"Applying {self._choice.name}" + "".join(f", at {place}" for place in places) + ".")
-        if doubt := language_doubt((p.content for p in self._source), self._experiment.language):
+        if doubt := language_doubt(
+            (p.content for p in self._source), self._config.scoring.language
+        ):
             note(doubt)
         with self._choice.context(self._source) as context:
             client = context.client
@@ -131,7 +133,7 @@ class Extractor:
             )
 
     def _posts(self) -> Iterator[Post]:
-        return self._source.sample(self._limit, self._experiment.seed)
+        return self._source.sample(self._limit, self._config.scoring.seed)
 
     def _pieces(
         self, system: System, context: Context, posts: Iterator[Post], out: Path
@@ -141,7 +143,7 @@ class Extractor:
             executor = context.executor if system.runs_on(context.executor) else Executor()
             yield from executor.map(records, batched(posts, POSTS_AT_ONCE))
             return
-        size = _POSTS_PER_SLOT * (self._experiment.concurrency or _USUAL_SLOTS)
+        size = _POSTS_PER_SLOT * (self._config.runtime.concurrency or _USUAL_SLOTS)
         if not self._batch:
             yield from map(records, batched(posts, size))
             return
@@ -163,17 +165,19 @@ class Extractor:
             client.asked = []
 
     def _made_of(self) -> dict[str, Any]:
-        experiment, splits = self._experiment, self._choice.study
+        splits = self._choice.splits
         return {
             "harness version": __version__,
             "input file": self._source.digest(),
             "reading of the columns": self._source.layout.model_dump(exclude_defaults=True),
             "system": self._choice.name,
-            "set of labelled posts": [posts.digest() for posts in splits.sets] if study else [],
-            "schema": self._choice.schema.model_dump(mode="json", exclude_defaults=True),
+            "set of labelled posts": [posts.digest() for posts in splits.datasets]
+            if splits
+            else [],
+            "schema": self._choice.task.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,
-            **{name: getattr(experiment, name) for name in ("language", "seed", "split")},
+            **{name: self._config.setting(name) for name in ("language", "seed", "split")},
         }
 
 

@@ -25,20 +25,19 @@ class Piece(NamedTuple):
 class Records:
     def __init__(self, system: System, context: Context, k: int | None) -> None:
         self._system, self._k = system, k
-        self._labels = list(context.schema.labels) if context.schema.answer else []
+        self._task = context.task
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
         self._learnt = CopyIndex(learnt) if learnt else None
-        self._normaliser = context.normaliser()
         marked = (
-            (self._normaliser.normal(phrase.text), phrase.theme)
+            (self._task.normaliser.normal(phrase.text), phrase.theme)
             for post in context.train
             for phrase in post.keyphrases or ()
             if phrase.theme
         )
-        self._themes = ThemeIndex(context.schema, self._normaliser, marked)
+        self._themes = ThemeIndex(context.schema, self._task.normaliser, marked)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        columns = gold_columns(posts, self._labels)
+        columns = gold_columns(posts, self._task.labels)
         hidden = [without_columns(post, columns).unlabelled() for post in posts]
         return predictions(self._system, hidden)
 
@@ -59,23 +58,11 @@ class Records:
             record[f"post_{name}"] = record.pop(name)
         if "keyphrases" in record:
             record["gold"] = record.pop("keyphrases")
-        record["keyphrases"] = None if prediction.status == "failed" else self._phrases(prediction)
+        answer = self._task.extracted(prediction, self._k, self._themes)
+        record["keyphrases"] = None if prediction.status == "failed" else answer
         record["system"], record["status"] = self._system.name, prediction.status
         if prediction.confidence is not None:
             record["confidence"] = prediction.confidence
         if self._learnt and self._learnt.has_copy(Fingerprint(post)):
             record["trained_on"] = True
         return record
-
-    def _phrases(self, prediction: Prediction) -> list[Any]:
-        if self._labels:
-            return list(prediction.answer)
-        ranked = prediction.answer if prediction.decided and not self._k else prediction.keyphrases
-        forms = [form for form in dict.fromkeys(map(self._normaliser.normal, ranked)) if form]
-        return [
-            entry for form in forms[: self._k or prediction.cut] for entry in self._entries(form)
-        ]
-
-    def _entries(self, form: str) -> list[Any]:
-        """The phrase once for each of its themes, or as a plain string if it has none."""
-        return [{"text": form, "theme": theme} for theme in self._themes.of(form)] or [form]

@@ -1,6 +1,6 @@
 """The posts to extract from, read again for each pass over them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import compress
 from pathlib import Path
 
@@ -46,7 +46,7 @@ class Source:
 class Corpus(Collection[Post]):
     """The experiment's posts and then the source's others: what corpus statistics come from."""
 
-    def __init__(self, known: Sequence[Post], source: Source) -> None:
+    def __init__(self, known: Collection[Post], source: Source) -> None:
         self._known, self._source = known, source
 
     def __iter__(self) -> Iterator[Post]:

@@ -15,6 +15,7 @@ from harness.llm.model_registry import ModelRegistry
 from harness.llm.prompt_caching import mark_shared_prefixes
 from harness.llm.request import AMPLE_CAP, Request
 from harness.llm.truncation import cut_while_thinking
+from harness.runtime.config import RuntimeConfig
 
 _CACHED = Call()
 
@@ -22,22 +23,14 @@ _CACHED = Call()
 class Client:
     """Use it as a context manager: leaving it cancels whatever is still in flight."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        *,
-        concurrency: int | None = None,
-        timeout: float = 300,
-        budget: float | None = None,
-        offline: bool = False,
-    ) -> None:
-        self.cache, self.ledger = cache, Ledger(budget)
-        self.models = ModelRegistry(cache, offline=offline)
-        self._timeout = timeout
+    def __init__(self, cache: Cache, config: RuntimeConfig) -> None:
+        self.cache, self.ledger = cache, Ledger(config.budget)
+        self.models = ModelRegistry(cache, offline=config.offline)
+        self._timeout = config.timeout
         self._completer: Completer = (
             OfflineCompleter()
-            if offline
-            else LiveCompleter(self.models, cache, self.ledger, concurrency, timeout)
+            if config.offline
+            else LiveCompleter(self.models, cache, self.ledger, config.concurrency, config.timeout)
         )
         self._looked_up: dict[str, Reply] = {}
         """The cached replies that `start` found, until `complete` hands them over."""

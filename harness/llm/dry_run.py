@@ -7,6 +7,7 @@ from harness.llm.client import Client
 from harness.llm.completer import Completer
 from harness.llm.prompt_caching import mark_shared_prefixes
 from harness.llm.request import Request
+from harness.runtime.config import RuntimeConfig
 
 _PLACEHOLDER = Reply(text='{"keyphrases": ["a phrase", "another phrase", "a third phrase"]}')
 
@@ -22,7 +23,7 @@ class DryRunClient(Client):
     """It reads the same cache as a real client, so it asks for what that one would."""
 
     def __init__(self, real: Client) -> None:
-        super().__init__(real.cache, offline=True)
+        super().__init__(real.cache, RuntimeConfig(offline=True))
         self.models, self._completer = real.models, DryRunCompleter()
         self.asked: list[Request] = []
 

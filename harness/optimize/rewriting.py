@@ -7,25 +7,25 @@ import jinja2
 from pydantic_core import from_json
 
 from harness.data.prediction import Message
-from harness.results.results import Run
 from harness.llm.client import Client
 from harness.llm.model import Model
 from harness.llm.request import Request
-from harness.prompting.replies import object_schema
+from harness.prompting.replies import reply_schema
+from harness.results.results import Results
 from harness.runtime.paths import bundled
 
 CASES = 6
 _CASE_CHARACTERS, _INSTRUCTION_CHARACTERS = 400, 1200
-_SCHEMA = object_schema("instructions", {"type": "string"})
+_SCHEMA = reply_schema("instructions")
 
 
-def rewrite(run: Run, model: Model, client: Client, attempt: int) -> str:
+def rewrite(run: Results, model: Model, client: Client, attempt: int) -> str:
     """Further instructions for a run's one system; empty if the model gave none.
 
     Each attempt reads the next few of the posts with the most errors.
     """
     errors: dict[str, list[dict[str, str]]] = {}
-    for row in run.rows("cases"):
+    for row in run.audit.rows(hits=False):
         errors.setdefault(row["id"], []).append(row)
     posts = {post.id: post for post in run.posts}
     worst = sorted(errors, key=lambda id: -len(errors[id]))[attempt * CASES :][:CASES]
@@ -41,12 +41,13 @@ def rewrite(run: Run, model: Model, client: Client, attempt: int) -> str:
     ]
     [[first, *_], *_] = next(iter(run.predictions.values()))
     sent = first.calls[-1].messages if first.calls else ()
+    [score, *_], _ = run.leaderboard
     template = (bundled("prompts") / "_rewrite.jinja").read_text("utf-8")
     question = jinja2.Template(template, trim_blocks=True).render(
         instructions="\n".join(message.content for message in sent if message.role == "system"),
         cases=cases,
-        predicted=run.summary.scores[0].predicted_per_post,
-        gold=run.summary.scores[0].gold_per_post,
+        predicted=score.predicted_per_post,
+        gold=score.gold_per_post,
     )
     [call] = client.complete([Request(model, (Message("user", question),), _SCHEMA)])
     return _instructions(call.reply.text) if call.reply else ""

@@ -5,24 +5,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness.runner import running
-from harness.runner.fitting import predict_all
-from harness.config.systems import built, resolved
-from harness.optimize.rewriting import extension, rewrite
-from harness.config.specs import Recipe
-from harness.results.results import Run
-from harness.runner.splits import Splits
-from harness.results.summary import Summary
+from harness.config.specs import PromptSpec, Spec, SystemSpec, parse_spec
 from harness.llm.model import Model
+from harness.optimize.rewriting import extension, rewrite
 from harness.prompting.sources import built_in
+from harness.results.results import Results
+from harness.results.summary import Summary
+from harness.runner.fitting import FittedSystem, predict_all
+from harness.runner.running import new_manifest, planned_requests
+from harness.runner.splits import Splits
 from harness.runtime.errors import IncompleteError
 from harness.runtime.paths import write_text
 from harness.runtime.progress import note
-from harness.scoring.leaderboard import Comparison
-from harness.systems.base import Context
-
-START, OPTIMIZED, NO_MODEL = "start", "optimized", "no model"
-TRIALS = "trials.csv"
+from harness.scoring.leaderboard import Comparison, means
+from harness.systems.base import Context, System
 
 _EXAMPLE_WORDS = 50
 _CANDIDATES = 8
@@ -30,16 +26,18 @@ _CANDIDATES = 8
 
 class Trial(BaseModel, defer_build=True):
     name: str
-    recipe: Recipe
+    recipe: SystemSpec
     uses_model: bool
     f1: float | None = None
-    """On the development posts. None if the budget did not allow the trial."""
+    score: float | None = None
+    """In the search's metric, on the development posts. None if the budget did not allow it."""
     calls: int = 0
     """Those that no earlier trial had needed, whether or not they were cached."""
 
 
 class Optimization(BaseModel, defer_build=True):
     folder: str
+    metric: str
     trials: list[Trial]
     chosen: str
     search_calls: int
@@ -47,7 +45,7 @@ class Optimization(BaseModel, defer_build=True):
     """What this search paid; cached replies cost nothing."""
     test: Summary | None
     gain: Comparison | None
-    """On the test posts: the optimised system's F1 minus the starting one's."""
+    """On the test posts: the optimised system's score minus the starting one's."""
 
 
 class Search:
@@ -55,13 +53,15 @@ class Search:
         self._splits, self._context, self._out = splits, context, out
         self._calls_left = calls
         self._keys: set[str] = set()
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, Results] = {}
         self.trials: list[Trial] = []
 
     def best(self, *, with_model: bool | None = None) -> Trial | None:
         """The earliest of the best: later trials are the more elaborate."""
-        tried = [t for t in self.trials if t.f1 is not None and with_model in (None, t.uses_model)]
-        return max(tried, key=lambda trial: trial.f1 or 0, default=None)
+        tried = [
+            t for t in self.trials if t.score is not None and with_model in (None, t.uses_model)
+        ]
+        return max(tried, key=lambda trial: trial.score or 0, default=None)
 
     def without_model(self) -> None:
         self._try("dictionary", {"baseline": "dictionary"})
@@ -69,7 +69,7 @@ class Search:
         self._try("refined tfidf", {"baseline": "tfidf", "refine": "fit"})
         self._try("dictionary and tfidf", {"vote": ["dictionary", "tfidf"], "share": "fit"})
 
-    def with_model(self, start: Recipe, rewriter: Model | None, rewrites: int) -> None:
+    def with_model(self, start: Spec, rewriter: Model | None, rewrites: int) -> None:
         """The likeliest gains for their cost come first, because the budget may end the search."""
         free = self.best(with_model=False)
         assert free
@@ -86,7 +86,7 @@ class Search:
         leader = prompt
         for attempt in range(rewrites):
             leader = self._better(leader, self._rewritten(leader, rewriter, attempt))
-        fields = leader.recipe.model_dump(exclude_unset=True)
+        fields = leader.recipe.mapping()
         variants: dict[str, dict[str, Any]] = {
             "more examples": fields | {"examples": 6},
             "standard names": fields | {"standard_names": True},
@@ -100,27 +100,27 @@ class Search:
             self._build_on(leader, free)
 
     def _build_on(self, trial: Trial, free: Trial) -> None:
-        if trial.f1 is not None:
+        if trial.score is not None:
             self._try(
                 f"{trial.name}, refined",
-                trial.recipe.model_dump(exclude_unset=True) | {"refine": "fit"},
+                trial.recipe.mapping() | {"refine": "fit"},
             )
             self._vote(free, trial)
 
     def _vote(self, free: Trial, trial: Trial) -> None:
-        if trial.f1 is not None:
+        if trial.score is not None:
             members = [free.recipe.written(), trial.recipe.written()]
             self._try(f"{trial.name}, voting with {free.name}", {"vote": members, "share": "fit"})
 
     def _rewritten(self, trial: Trial, rewriter: Model | None, attempt: int) -> Trial:
-        prompt = trial.recipe.prompt
-        if trial.f1 is None or not prompt or self._calls_left <= len(self._splits.posts):
+        prompt = trial.recipe.prompt if isinstance(trial.recipe, PromptSpec) else None
+        if trial.score is None or not prompt or self._calls_left <= len(self._splits.posts):
             return trial
-        described = next(iter(self._runs[trial.name].manifest.systems.values()))
-        if not any("block guidance" in text for text in described.get("templates", {}).values()):
+        [info] = self._runs[trial.name].manifest.systems.values()
+        if not any("block guidance" in text for text in info.templates.values()):
             return trial
         self._calls_left -= 1
-        model = resolved(self._splits.experiment, rewriter)
+        model = self._splits.config.systems.choose_model(rewriter)
         if not (words := rewrite(self._runs[trial.name], model, self._context.client, attempt)):
             return trial
         path = self._out / f"rewrite-{attempt + 1}.jinja"
@@ -128,47 +128,49 @@ class Search:
             Path(prompt).name if Path(prompt).stem not in built_in() or "." in prompt else prompt
         )
         write_text(path, extension(parent, words))
-        recipe = trial.recipe.model_dump(exclude_unset=True) | {"prompt": str(path)}
+        recipe = trial.recipe.mapping() | {"prompt": str(path)}
         return self._try(f"rewrite {attempt + 1}", recipe)
 
     @staticmethod
     def _better(held: Trial, challenger: Trial) -> Trial:
-        return challenger if (challenger.f1 or 0) > (held.f1 or 0) else held
+        return challenger if (challenger.score or 0) > (held.score or 0) else held
 
     def _try(self, name: str, written: Any) -> Trial:
-        recipe = Recipe.model_validate(written)
-        system = built(self._splits.experiment, recipe)
-        trial = Trial(name=name, recipe=recipe, uses_model=system.calls_models)
+        spec, config, client = parse_spec(written), self._splits.config, self._context.client
+        system = spec.resolved(config.prompt, config.systems.choose_model).build()
+        trial = Trial(name=name, recipe=spec, uses_model=system.calls_models)
         self.trials.append(trial)
-        client = self._context.client
-        # Cached calls count too, so that a resumed search makes the same choices.
-        asked = running.planned_requests(self._splits, system, self._context)
-        new = set(map(client.key, asked)) - self._keys
-        if len(new) > self._calls_left or (trial.uses_model and client.out_of_money):
+        if len(self._new_keys(system)) > self._calls_left:
+            return trial
+        if trial.uses_model and client.out_of_money:
             return trial
         try:
-            fitted = self._splits.fit(system, self._context)
-            predictions = predict_all([fitted], self._splits.asked, self._context)
-            run = Run(
-                running.manifest(self._splits, [fitted]),
-                self._splits.posts,
-                predictions,
-                cache=self._context.cache,
-            )
-            if not run.complete:
-                reason = next(iter(run.summary.systems[0].errors), "")
-                raise IncompleteError(f"The search stopped at {name!r}: {reason}.")
+            results = self._runs[name] = self._run(name, system)
         except IncompleteError:
             if client.out_of_money:
                 return trial
             raise
-        used = (
-            set(map(client.key, running.planned_requests(self._splits, system, self._context)))
-            - self._keys
-        )
-        self._keys |= used
+        self._keys |= (used := self._new_keys(system))
         self._calls_left -= len(used)
-        self._runs[name] = run
-        trial.f1, trial.calls = run.summary.scores[0].f1 or 0.0, len(used)
-        note(f"{name}: F1 {trial.f1:.3f} on the development posts, {trial.calls:,} calls")
+        scores = means(results.primary.counts, config.scoring)
+        trial.f1, trial.score = scores["f1"] or 0.0, scores[config.scoring.metric] or 0.0
+        trial.calls = len(used)
+        note(f"{name}: {trial.score:.3f} on the development posts, {trial.calls:,} calls")
         return trial
+
+    def _new_keys(self, system: System) -> set[str]:
+        """Cached calls count too, so that a resumed search makes the same choices."""
+        requests = planned_requests(system, self._splits, self._context)
+        return set(map(self._context.client.key, requests)) - self._keys
+
+    def _run(self, name: str, system: System) -> Results:
+        splits, context = self._splits, self._context
+        fits = [FittedSystem(system, splits, context)]
+        predictions = predict_all(fits, splits.asked, context)
+        results = Results(
+            new_manifest(splits, fits, {}), splits.posts, predictions, cache=context.cache
+        )
+        if not results.complete:
+            reason = next(iter(results.usage[0].errors), "")
+            raise IncompleteError(f"The search stopped at {name!r}: {reason}.")
+        return results

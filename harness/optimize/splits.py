@@ -3,38 +3,38 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from harness.config.experiment import Config
 from harness.data.copies import without_exact_copies
 from harness.data.dataset import Dataset, sample
 from harness.data.pool import without_copies
 from harness.data.post import Post, split_name
-from harness.config.experiment import Experiment
-from harness.runner.splits import dataset
 from harness.runtime.errors import InputError
 
 DEV_POSTS = 200
 _FEWEST = 6
 
 
-class Division(NamedTuple):
+class SearchSplits(NamedTuple):
     search: Dataset
     """Splits `train` and `dev`."""
     final: Dataset
     """Splits `train`, which now takes in the development posts, and `test`."""
 
 
-def divide(experiment: Experiment) -> Division:
-    if experiment.label:
+def split_for_search(config: Config) -> SearchSplits:
+    settings, seed = config.data, config.scoring.seed
+    if settings.label:
         raise InputError("`optimize` searches for keyphrase systems; it does not take `label`.")
-    data = dataset(experiment.data, experiment.columns)
-    extra = dataset(experiment.train, experiment.columns).labelled() if experiment.train else []
-    labelled, wanted = data.labelled(), split_name(experiment.split or "test")
-    if experiment.split or data.labelled(wanted):
+    data = settings.read(settings.posts)
+    extra = settings.read(settings.train).labelled() if settings.train else []
+    labelled, wanted = data.labelled(), split_name(settings.split or "test")
+    if settings.split or data.labelled(wanted):
         test = data.to_score(wanted)
     else:
         apart = [post for post in labelled if post.split not in ("train", "dev")]
         pool = apart or data.labelled("train") or labelled
         whole = apart and (extra or data.labelled("train"))
-        test = apart if whole else sample(pool, len(pool) // 4, experiment.seed)
+        test = apart if whole else sample(pool, len(pool) // 4, seed)
     others = [post for post in (*extra, *labelled) if post.split != "test"]
     rest = without_copies(others, test)
     if not test or len(rest) < _FEWEST:
@@ -43,11 +43,11 @@ def divide(experiment: Experiment) -> Division:
             "`harness data curate --splits train=60,dev=20,test=20` makes them."
         )
     own = [post for post in rest if post.split == "dev"]
-    size = experiment.limit or DEV_POSTS
-    dev = sample(own or rest, size if own else min(size, len(rest) // 3), experiment.seed)
+    size = settings.limit or DEV_POSTS
+    dev = sample(own or rest, size if own else min(size, len(rest) // 3), seed)
     # Near-copies of the posts to be scored stay in these two sets, and each run bars them itself.
     train = without_exact_copies(rest, own or dev)
-    return Division(
+    return SearchSplits(
         Dataset([*_as("train", train, rename=True), *_as("dev", dev, rename=True)]),
         Dataset([*_as("train", rest.draw_order, rename=True), *_as("test", test, rename=False)]),
     )

@@ -1,15 +1,13 @@
-"""Asking for labels in place of phrases, and reading them from a reply."""
+"""Reading class labels, or yes or no, from a reply."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 from pydantic_core import from_json
 
 from harness.data.labels import YES_NO, label_key
-from harness.data.schema import Schema
-from harness.prompting.replies import Parsed, object_schema, parse_reply
 from harness.prompting.thoughts import without_thoughts
 
 _FIELD = re.compile(r"(?:final[ _])?(?:answer|labels?|class|category)", re.IGNORECASE)
@@ -19,32 +17,9 @@ _FIRST_WORD = re.compile(r"\W*?([-\u2212]?\d[\d.]*(?<!\.)|[^\W\d]+)(?:\W*$|\s*[.
 _NOTHING = re.compile(r"\W*(?:none)?\W*")
 
 
-def label_schema(schema: Schema, reasoning: bool) -> dict[str, Any]:
-    names = ("yes", "no") if schema.answer == "binary" else tuple(schema.labels)
-    return _label_schema(names, schema.answer == "several", reasoning)
-
-
-@lru_cache(4)
-def _label_schema(names: tuple[str, ...], several: bool, reasoning: bool) -> dict[str, Any]:
-    choice = {"type": "string", "enum": list(names)}
-    answer = {"type": "array", "items": choice} if several else choice
-    return object_schema("answer", answer, reasoning=reasoning)
-
-
-def parse_labels(text: str, finish: str, schema: Schema) -> Parsed:
-    """A reply that names no label, or two where one was asked for, is unparseable."""
-    general = parse_reply(text, finish)
-    said = _answer(without_thoughts(text), cut=finish == "length")
-    labels = None if said is None else _labels(said, schema)
-    if finish in ("too_long", "content_filter") or (labels is None and general.status != "ok"):
-        return Parsed(status=general.status)
-    if labels is None:
-        return Parsed(status="unparseable")
-    return Parsed(status="truncated" if finish == "length" else "ok", keyphrases=labels)
-
-
-def _answer(reply: str, *, cut: bool) -> str | None:
+def stated_answer(reply: str, *, cut: bool) -> str | None:
     """The answer field of a JSON reply, or what follows the last `Answer:`, or the whole reply."""
+    reply = without_thoughts(reply)
     try:
         fields = from_json(
             reply[reply.index("{") : reply.rfind("}") + 1 or None], allow_partial=True
@@ -61,20 +36,19 @@ def _answer(reply: str, *, cut: bool) -> str | None:
         return None if cut or not reply.strip() else reply.strip()
 
 
-def _labels(said: str, schema: Schema) -> tuple[str, ...] | None:
-    if schema.answer == "binary":
-        first = _FIRST_WORD.match(said)
-        verdict = YES_NO.get(first[1].lower()) if first else None
-        return None if verdict is None else tuple(schema.labels) * verdict
-    by_key = {label_key(name): name for name in schema.labels}
-    if whole := by_key.get(label_key(said)):
+def yes_or_no(answer: str) -> bool | None:
+    first = _FIRST_WORD.match(answer)
+    return YES_NO.get(first[1].lower()) if first else None
+
+
+def mentioned_labels(answer: str, labels: Sequence[str]) -> tuple[str, ...] | None:
+    """The labels that an answer names. None if it names none, and does not say "none" either."""
+    if whole := {label_key(label): label for label in labels}.get(label_key(answer)):
         return (whole,)
-    names = sorted(schema.labels, key=len, reverse=True)
-    mentions = re.finditer(_mentions(tuple(names)), _folded(said))
-    labels = tuple(dict.fromkeys(names[(mention.lastindex or 1) - 1] for mention in mentions))
-    if schema.answer == "one":
-        return labels if len(labels) == 1 else None
-    return labels if labels or _NOTHING.fullmatch(said.lower()) else None
+    names = sorted(labels, key=len, reverse=True)
+    mentions = re.finditer(_mentions(tuple(names)), _folded(answer))
+    mentioned = tuple(dict.fromkeys(names[(mention.lastindex or 1) - 1] for mention in mentions))
+    return mentioned if mentioned or _NOTHING.fullmatch(answer.lower()) else None
 
 
 @lru_cache(4)

@@ -45,16 +45,17 @@ class Parsed(BaseModel):
     keyphrases: tuple[str, ...] = ()
 
 
-@lru_cache(4)  # shared between requests, so never changed
-def reply_schema(reasoning: bool, choices: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The JSON schema that models are asked to follow."""
-    phrase = {"type": "string"} | ({"enum": list(choices)} if choices else {})
-    return object_schema("keyphrases", {"type": "array", "items": phrase}, reasoning=reasoning)
+@lru_cache(8)  # The result is shared between requests, so it must never be changed.
+def reply_schema(
+    field: str, choices: tuple[str, ...] = (), *, several: bool = False, reasoning: bool = False
+) -> dict[str, Any]:
+    """The JSON schema of a reply whose one field holds a string, or several.
 
-
-def object_schema(name: str, value: dict[str, Any], *, reasoning: bool = False) -> dict[str, Any]:
-    """A reply with one field. Any reasoning comes before it, so that it can help."""
-    fields = ({"reasoning": {"type": "string"}} if reasoning else {}) | {name: value}
+    Any reasoning comes before that field, so that it can help with the answer.
+    """
+    string = {"type": "string"} | ({"enum": list(choices)} if choices else {})
+    fields: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
+    fields[field] = {"type": "array", "items": string} if several else string
     return {
         "type": "object",
         "properties": fields,

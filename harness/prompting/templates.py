@@ -1,32 +1,18 @@
 """Prompt templates: sandboxed Jinja that renders a post into chat messages."""
 
-import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from harness.data.post import Post
 from harness.data.prediction import Message
-from harness.data.schema import Schema
 from harness.prompting.sources import OTHER_NAMES, Source, locate
 from harness.runtime.errors import InputError, suggest
 
-Output = Literal["json", "text"]
-
 _ROLES = ("system", "user", "assistant")
-_VARIABLES = (
-    "post",
-    "examples",
-    "similar",
-    "candidates",
-    "schema",
-    "output",
-    "standard_names",
-    "reasoning",
-)
 
 
 # So that a million requests share one copy of the instructions and examples.
@@ -58,39 +44,18 @@ class Template:
     def __deepcopy__(self, memo: object) -> "Template":
         return self  # compiled once, and never changed
 
-    def render(
-        self,
-        post: Post,
-        examples: Sequence[Post] = (),
-        schema: Schema | None = None,
-        *,
-        output: Output = "json",
-        standard_names: bool = False,
-        candidates: Sequence[str] = (),
-    ) -> Rendered:
+    def render(self, post: Post, examples: Sequence[Post], **variables: Any) -> Rendered:
+        """`variables` are the rest of what a template may read, such as `schema`."""
         self._messages = []
-        variables = {
-            "post": _visible(post),
-            "examples": (
-                shown := [_visible(e, keyphrases=list(dict.fromkeys(e.gold))) for e in examples]
-            ),
-            "similar": shown,
-            "candidates": list(candidates),
-            "schema": schema or Schema(),
-            "output": output,
-            "standard_names": standard_names,
-            "reasoning": False,
-            "message": self._message,
-            "answer": lambda phrases, reasoning="": _answer(
-                schema.answer if schema else None, output, phrases, reasoning
-            ),
-        }
+        shown = [_visible(e, keyphrases=list(dict.fromkeys(e.gold))) for e in examples]
+        variables |= {"post": _visible(post), "examples": shown, "similar": shown}
+        variables |= {"reasoning": False, "message": self._message}
         try:
             module = self._source.compiled.make_module(variables)
         except InputError:
             raise
         except Exception as error:  # a template can fail in any way that Python can
-            raise InputError(self._explain(error, post)) from None
+            raise InputError(self._explain(error, post, variables)) from None
         if loose := str(module).strip():
             self._messages.append(Message("user", loose))
         return Rendered(
@@ -105,7 +70,7 @@ class Template:
         self._messages.append(_shared(role, caller().strip()))
         return ""
 
-    def _explain(self, error: Exception, post: Post) -> str:
+    def _explain(self, error: Exception, post: Post, variables: Iterable[str]) -> str:
         where = self._source.place_of_error()
         problem = str(error).rstrip(".") + "."
         if field := re.search(r"_VisiblePost object' has no attribute '(\w+)'", problem):
@@ -117,7 +82,7 @@ class Template:
                 "labels is hidden from templates."
             )
         elif name := re.match(r"'(\w+)' is undefined", problem):
-            problem += " " + suggest(name[1], _VARIABLES)
+            problem += " " + suggest(name[1], variables)
         return f"{where}: {problem}"
 
 
@@ -131,13 +96,3 @@ def _visible(post: Post, **labels: Any) -> _VisiblePost:
     """A copy of what a template may read. It holds no path back to the post."""
     own = {"id": post.id, "title": post.title, "text": post.text, "content": post.content}
     return _VisiblePost(**{**post.metadata, **own, "metadata": post.metadata, **labels})
-
-
-def _answer(kind: str | None, output: Output, items: Sequence[str], reasoning: str = "") -> str:
-    """A reply in the form that is asked for: of labels if there is a `kind`, else of phrases."""
-    field = "answer" if kind else "keyphrases"
-    single = {"binary": "yes" if items else "no", "one": "".join(items)}.get(kind or "")
-    if output == "text":
-        return f"{reasoning}\n{field.title()}: {single or '; '.join(items) or 'none'}".strip()
-    thought = {"reasoning": reasoning} if reasoning else {}
-    return json.dumps({**thought, field: single or list(items)}, ensure_ascii=False)

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from textwrap import shorten
 
-from harness.analysis.causes import MEANINGS
 from harness.analysis.table import Table
-from harness.results.comparison import Change, MovedPost, RunComparison
-from harness.report.findings import ranked
-from harness.results.results import Run
 from harness.report.export import cell
+from harness.report.findings import MEANINGS, metric_title
+from harness.report.run import Run
 from harness.report.terminal import say, show_grid
+from harness.results.comparison import Change, MovedPost, RunComparison
 from harness.runtime.progress import counted
+from harness.scoring.leaderboard import ranked
 from harness.scoring.statistics import ALPHA
 
 _EXCERPT = 290
@@ -24,13 +24,13 @@ def show_causes(run: Run, system: str) -> None:
             row["outcome"],
             row["cause"],
             f"{row['count']:,}",
-            cell(row["f1_cost"]),
+            cell(row[f"{run.scoring.metric}_cost"]),
             meanings[row["cause"]],
         ]
         for row in causes
         if row["count"]
     ]
-    header = ["outcome", "cause", "count", "F1 cost", "meaning"]
+    header = ["outcome", "cause", "count", f"{metric_title(run.scoring.metric)} cost", "meaning"]
     show_grid(f"Why {system} fails", header, rows, [False, False, True, True, False])
 
 
@@ -68,8 +68,8 @@ def show_comparison(comparison: RunComparison, limit: int) -> None:
     rows = [
         [
             _name(change),
-            cell(change.f1_before),
-            cell(change.f1_after),
+            cell(getattr(change, f"{comparison.metric}_before")),
+            cell(getattr(change, f"{comparison.metric}_after")),
             _signed(change.difference),
             f"{_signed(change.low)} to {_signed(change.high)}",
             cell(change.p),
@@ -77,7 +77,16 @@ def show_comparison(comparison: RunComparison, limit: int) -> None:
         ]
         for change in comparison.changes
     ]
-    header = ["system", "F1 before", "F1 after", "change", "95% interval", "p", "verdict"]
+    metric = metric_title(comparison.metric)
+    header = [
+        "system",
+        f"{metric} before",
+        f"{metric} after",
+        "change",
+        "95% interval",
+        "p",
+        "verdict",
+    ]
     show_grid("Paired comparison", header, rows, [False, *[True] * 5, False])
     for change in comparison.changes:
         if change.diff:
@@ -95,7 +104,7 @@ def show_comparison(comparison: RunComparison, limit: int) -> None:
 def _show_moved(title: str, posts: list[MovedPost], limit: int) -> None:
     rows = [list(map(cell, post.model_dump().values())) for post in posts[:limit]]
     if rows:
-        header = ["post", "F1 before", "F1 after", "now found", "now missed", "now spurious"]
+        header = ["post", "before", "after", "now found", "now missed", "now spurious"]
         title = f"{title} on {counted(len(posts), 'post')}"
         show_grid(title, header, rows, [False, True, True, False, False, False])
 

@@ -13,7 +13,7 @@ from harness.data.themes import NO_THEME
 from harness.report.corpus import caveats, strongest
 from harness.report.html import page
 from harness.report.marks import reading_aids
-from harness.scoring.phrases import Ints, Numbering
+from harness.scoring.arrays import Ints, Numbering
 
 # The page holds every post up to the first limit. Past it, a sample, and a few for each row.
 WHOLE, SAMPLED, POSTS_PER_ROW = 20_000, 5_000, 2

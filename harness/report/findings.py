@@ -1,33 +1,37 @@
 """What the numbers mean, in sentences."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
-from harness.data.post import Post
+from harness.analysis.causes import Cause
 from harness.data.silver import extracted_by
-from harness.results.manifest import parts_of
-from harness.results.usage import Usage
 from harness.llm.request import AMPLE_CAP
+from harness.results.results import Results
+from harness.results.usage import Usage
 from harness.runtime.progress import counted
-from harness.scoring.leaderboard import Comparison, Score
+from harness.scoring.leaderboard import Comparison, Score, against_best, ranked
 from harness.scoring.statistics import ALPHA, DETECTABLE
 
 _SYNTHETIC = "synthetic, model-labelled"
+MEANINGS = {
+    Cause.NEAR_DUPLICATE: "An inflection or misspelling of a gold phrase, or of a higher rank",
+    Cause.TOO_BROAD: "A gold phrase with words added",
+    Cause.TOO_NARROW: "Part of a gold phrase",
+    Cause.SYNONYM: "Close in meaning to a gold phrase",
+    Cause.COPIED: "A label of the prompt's examples that is not in the post",
+    Cause.NOT_IN_POST: "Not in the post",
+    Cause.NOT_KEY: "In the post, but not key",
+    Cause.VARIANT: "Predicted, but as a near-duplicate or a synonym",
+    Cause.BOUNDARY: "Predicted with words added or left out",
+    Cause.FAILED_REPLY: "The reply was cut off, refused or unparseable, or the post too long",
+    Cause.ABSENT: "Not in the post",
+    Cause.PASSED_OVER: "In the post, and passed over",
+    Cause.WRONG_LABEL: "A label that the post does not have",
+    Cause.MISSED_LABEL: "A label that was not given",
+}
 
 
-def ranked(scores: Sequence[Score]) -> list[Score]:
-    """The scores at the first match and k, best first."""
-    first = [s for s in scores if (s.match, s.k) == (scores[0].match, scores[0].k)]
-    return sorted(first, key=lambda score: -(score.f1 or 0))
-
-
-def against_best(
-    scores: Sequence[Score], comparisons: Sequence[Comparison]
-) -> dict[str, Comparison]:
-    """Each other system's comparison with the best one, in rank order."""
-    best, *others = [score.system for score in ranked(scores)] or [""]
-    by_pair = {frozenset((each.a, each.b)): each for each in comparisons}
-    return {name: by_pair[frozenset((best, name))] for name in others}
+def metric_title(name: str) -> str:
+    return name if name.isalpha() else name.upper()
 
 
 def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[str]:
@@ -37,7 +41,8 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
     best = ranked(scores)[0].system
     ahead = [name for name, comparison in rivals.items() if comparison.p < ALPHA]
     draws = max(score.draws for score in scores)
-    scope = f" over the {draws} draws that were made" if draws > 1 else ""
+    scope = "" if scores[0].metric == "f1" else f" in {metric_title(scores[0].metric)}"
+    scope += f" over the {draws} draws that were made" if draws > 1 else ""
     if level := [name for name in rivals if name not in ahead]:
         others = "any other system" if len(level) == len(rivals) > 2 else _listed(level)
         lines = [f"{best} scores highest{scope}, but cannot be told from {others}."]
@@ -64,18 +69,15 @@ def _for_any_draw(best: str, beaten: dict[str, Comparison]) -> str:
     )
 
 
-def caveats(
-    usage: Sequence[Usage],
-    described: dict[str, dict[str, Any]],
-    scored: Sequence[Post],
-    set_apart: Sequence[str],
-) -> Iterator[str]:
+def caveats(results: Results) -> Iterator[str]:
     """What a reader must know before quoting the scores."""
+    usage, systems = results.usage, results.manifest.systems
+    scored, set_apart = results.scored_posts, results.set_apart_systems
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
         yield "These posts are synthetic and model-labelled: they prove nothing about models."
-    if systems := extracted_by(scored):
+    if extractors := extracted_by(scored):
         yield (
-            f"The gold is the output of {_listed(systems)}. These scores measure agreement with "
+            f"The gold is the output of {_listed(extractors)}. These scores measure agreement with "
             "it, and not accuracy."
         )
     if scored and not any(post.content for post in scored):
@@ -106,16 +108,11 @@ def caveats(
     for model, seen in served.items():
         if len(seen) > 1:
             yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
-    if any(each.draws == 1 and _draws_examples(described[each.system]) for each in usage):
+    if any(each.draws == 1 and systems[each.system].shows_random_examples for each in usage):
         yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
-    for name, about in described.items():
-        if "fitting_calls" in about:
-            yield f"Fitting {name} took {counted(about['fitting_calls'], 'more call')}."
-
-
-def _draws_examples(described: dict[str, Any]) -> bool:
-    """Whether a system, or any part of it, shows random examples."""
-    return any(part.get("examples") and not part.get("similarity") for part in parts_of(described))
+    for name, info in systems.items():
+        if info.fitting_calls:
+            yield f"Fitting {name} took {counted(info.fitting_calls, 'more call')}."
 
 
 def _asked_again(usage: Usage) -> bool:

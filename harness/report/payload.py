@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from harness.analysis import review, slices
-from harness.analysis.causes import MEANINGS, Cause
+from harness.analysis.causes import Cause
 from harness.analysis.table import Table
 from harness.data.dataset import sample
-from harness.report.findings import against_best, ran_with, ranked
-from harness.results.results import Run
+from harness.report.findings import MEANINGS, metric_title, ran_with
 from harness.report.html import page
 from harness.report.marks import reading_aids
 from harness.report.redaction import Redaction
-from harness.scoring.phrases import Flags, Ints, Numbering
+from harness.report.run import Run
+from harness.scoring.arrays import Flags, Ints, Numbering
+from harness.scoring.leaderboard import against_best, ranked
 
 # The explorer holds every post up to these limits, and past them a much smaller sample.
 EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
@@ -49,6 +50,7 @@ class Payload:
             "title": self.title,
             "created": run.manifest.created[:10],
             "private": self._private,
+            "metric_title": metric_title(summary.metric),
             "ranking": [score.model_dump() for score in ranked(summary.scores)],
             "against_best": {name: each.p for name, each in rivals.items()},
             "ran_with": {each.system: ran_with(each) for each in summary.systems},
@@ -106,7 +108,7 @@ class Payload:
         """Of the rows about wrong phrases, a publication keeps those about the schema's terms."""
         if not (redaction := self._redaction):
             return table
-        normal = self._run.normaliser.normal
+        normal = self._run.task.normaliser.normal
         return [row for row in table if normal(row["phrase"]) in redaction.schema_terms]
 
     def _vocabulary(self, predicted: Flags, gold: Flags) -> tuple[list[str], Ints]:
@@ -152,7 +154,9 @@ class Payload:
                 "cause": audit.causes.gold[:, gold].tolist(),
                 "theme": audit.themes.gold[gold].tolist(),
             },
-        } | ({} if self._private else reading_aids(texts, audit.schema, phrases.normaliser))
+        } | (
+            {} if self._private else reading_aids(texts, self._run.task.schema, phrases.normaliser)
+        )
 
 
 def _starts(owners: Ints, chosen: Ints) -> list[int]:

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from harness.data.dataset import is_test
 from harness.data.prediction import Predictions
 from harness.data.silver import MARKS, extracted_by
-from harness.results import folder
-from harness.results.results import Run
 from harness.report.export import to_csv
 from harness.report.payload import Payload
 from harness.report.redaction import Redaction, without_paths
+from harness.report.run import Run
+from harness.results import folder
+from harness.runtime.documents import to_yaml
 from harness.runtime.lines import write_lines
 from harness.runtime.locks import locked_folder
 from harness.runtime.paths import write_text
@@ -31,8 +30,8 @@ def publish(run: Run, out: Path) -> Path:
     if isinstance(run.scoring.embeddings, str):
         settings["embeddings"] = without_paths(run.scoring.embeddings)
     texts = {
-        experiment.name: _MARK + _yaml(settings),
-        "schema.yaml": _yaml(_schema(run, predictions)),
+        experiment.name: _MARK + to_yaml(settings),
+        "schema.yaml": to_yaml(_schema(run, predictions)),
         folder.SCORES: to_csv(public.rows("scores"), public.signature),
         folder.REPORT: Payload(public, redaction).page(),
     }
@@ -46,7 +45,7 @@ def publish(run: Run, out: Path) -> Path:
 
 def _schema(run: Run, predictions: Predictions) -> dict[str, Any]:
     """Fuzzy matching needs to know which words are real, but only of the published phrases."""
-    schema, normal = run.manifest.schema_, run.normaliser.normal
+    schema, normal = run.manifest.schema_, run.task.normaliser.normal
     answers = (answer for draws in predictions.values() for draw in draws for answer in draw)
     phrases = {phrase for answer in answers for phrase in answer.keyphrases}
     phrases.update(phrase for post in run.posts for phrase in post.gold)
@@ -82,7 +81,3 @@ def _prediction_records(run: Run, predictions: Predictions) -> Iterator[dict[str
                     "cut": prediction.cut,
                     "keyphrases": prediction.keyphrases,
                 } | ({"chances": prediction.chances} if prediction.chances else {})
-
-
-def _yaml(values: dict[str, Any]) -> str:
-    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

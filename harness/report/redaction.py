@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from harness.data.prediction import Prediction, Predictions, Reply
-from harness.results.results import Run
-from harness.scoring.matching import FUZZY, LEVELS, Side
-from harness.scoring.phrases import Ints, Phrases, placeholder
+from harness.report.run import Run
+from harness.scoring.arrays import Ints
+from harness.scoring.matching import FUZZY, LEVELS, Matcher, Side
+from harness.scoring.phrases import Phrases, placeholder
 
 # A path can follow a provider or a baseline's `option=`, or be the whole of a model's served name.
 _POSSIBLE_PATH = re.compile(r"(?:(?<=local/)|(?<=\w/)(?=[/~.]|\w:\\)|(?<==)|^)[^=@,]*[/\\][^=@,]*")
@@ -24,14 +25,15 @@ class Redaction:
     """
 
     def __init__(self, run: Run) -> None:
-        self._run, self._normaliser = run, run.normaliser
+        self._run, self._normaliser = run, run.task.normaliser
         schema = run.manifest.schema_
         self.schema_terms = set(
             map(self._normaliser.normal, [*schema.known_terms(), *schema.labels])
         )
-        phrases = Phrases(run.posts, run.predictions, self._normaliser)
+        matcher = run.scorer.matcher(run.posts, run.predictions)
+        phrases = matcher.phrases
         stem_of = dict(zip(phrases.forms, phrases.stem_of.tolist(), strict=True))
-        self._matched = self._matched_forms(phrases)
+        self._matched = self._matched_forms(matcher)
         # For each post and stem, the predicted forms. Those with one stem can be duplicates.
         self._forms: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         posts = phrases.predicted.owner % len(run.posts)
@@ -68,13 +70,13 @@ class Redaction:
             for name, draws in self._run.predictions.items()
         }
 
-    def _matched_forms(self, phrases: Phrases) -> set[tuple[str, str]]:
+    def _matched_forms(self, matcher: Matcher) -> set[tuple[str, str]]:
         """The posts and forms that match the gold at any rank; or, if by meaning, as a hit."""
-        run = self._run
+        run, phrases = self._run, matcher.phrases
         level = min(FUZZY, max(map(LEVELS.index, run.scoring.match)))
         predicted = Side(phrases.predicted.owner % len(run.posts), phrases.predicted.form)
         gold = Side(phrases.gold.owner, phrases.gold.form)
-        rows = run.matcher_for(phrases).edges(predicted, gold, level).predicted
+        rows = matcher.edges(predicted, gold, level).predicted
         matched = set(self._pairs(phrases, predicted.post[rows], predicted.form[rows]))
         for alignment in run.alignments:
             hit = alignment.hit

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from harness.report.findings import against_best, ran_with, ranked
-from harness.results.summary import Summary
-from harness.results.usage import Usage
 from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
 from harness.report.export import cell
+from harness.report.findings import metric_title, ran_with
 from harness.report.terminal import money, number, say, show_grid, show_table
+from harness.results.summary import Summary
+from harness.results.usage import Usage
 from harness.runtime.progress import counted
+from harness.scoring.leaderboard import against_best, ranked
 from harness.scoring.statistics import ALPHA
 
 if TYPE_CHECKING:
@@ -38,19 +39,19 @@ def show_optimization(found: "Optimization") -> None:
     rows = [
         [
             trial.name,
-            cell(trial.f1),
+            cell(trial.score),
             number(trial.calls),
             "chosen"
             if trial.name == found.chosen
             else ""
-            if trial.f1 is not None
+            if trial.score is not None
             else "over --calls or --budget",
         ]
         for trial in found.trials
     ]
     cost = f"{counted(found.search_calls, 'call')}, cost {money(found.search_cost_usd)}"
     title = f"Search on the development posts: {cost}"
-    _show(title, ["system", "F1", "calls", "remarks"], rows)
+    _show(title, ["system", metric_title(found.metric), "calls", "remarks"], rows)
     if found.test:
         show_summary(found.test)
     if (gain := found.gain) and gain.difference is not None:
@@ -58,8 +59,9 @@ def show_optimization(found: "Optimization") -> None:
             "No clear gain" if gain.p >= ALPHA else "A gain" if gain.difference > 0 else "A loss"
         )
         say(
-            f"\n{verdict} over the start on the test posts: F1 {gain.difference:+.3f} "
-            f"(95% interval {gain.low:+.3f} to {gain.high:+.3f}; p {_p(gain.p)}).",
+            f"\n{verdict} over the start on the test posts: {metric_title(found.metric)} "
+            f"{gain.difference:+.3f} (95% interval {gain.low:+.3f} to {gain.high:+.3f}; "
+            f"p {_p(gain.p)}).",
             "bold",
         )
 
@@ -83,13 +85,14 @@ def _show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> N
 
 
 def _ranking(summary: Summary) -> None:
-    scores = ranked(summary.scores)
+    scores, metric = ranked(summary.scores), metric_title(summary.metric)
     rivals = against_best(summary.scores, summary.comparisons)
     columns = {
         "system": [score.system for score in scores],
+        metric: [cell(score.value()) for score in scores],
+        "95% interval": [f"{cell(s.value('_low'))}–{cell(s.value('_high'))}" for s in scores],
+        "sd of draws": [cell(score.value("_sd")) for score in scores],
         "F1": [cell(score.f1) for score in scores],
-        "95% interval": [f"{cell(score.f1_low)}–{cell(score.f1_high)}" for score in scores],
-        "sd of draws": [cell(score.f1_sd) for score in scores],
         "P": [cell(score.precision) for score in scores],
         "R": [cell(score.recall) for score in scores],
         "per post": [f"{score.predicted_per_post:.1f}" for score in scores],
@@ -97,24 +100,33 @@ def _ranking(summary: Summary) -> None:
         "p, any draw": ["–", *(_p(each.p_any_draw) for each in rivals.values())],
     }
     columns = {
-        name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == "F1"
+        name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == metric
     }
-    items = "labels" if summary.labels else "phrases"
     title = (
         f"Ranking on {counted(summary.scored_posts, 'post')}: {scores[0].match} match, "
-        f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} {items} per post"
+        f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} {summary.predicts} per post"
     )
     _show(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _partial_scores(summary: Summary) -> None:
+    fields = summary.metric, f"best_{summary.metric}"
     for title, scores in (
         ("Dropped from the race as clearly behind.", summary.dropped),
         ("Set apart for having answered too few posts.", summary.set_apart),
     ):
-        rows = [[s.system, number(s.posts), cell(s.f1), cell(s.best_f1)] for s in scores if s.posts]
+        rows = [
+            [s.system, number(s.posts), *(cell(getattr(s, name)) for name in fields)]
+            for s in scores
+            if s.posts
+        ]
         if rows:
-            header = ["system", "posts", "partial F1", "the winner's on those"]
+            header = [
+                "system",
+                "posts",
+                f"partial {metric_title(summary.metric)}",
+                "the winner's on those",
+            ]
             _show(f"{title} These scores are partial.", header, rows)
 
 
@@ -123,19 +135,21 @@ def _p(p: float | None) -> str:
 
 
 def _other_settings(summary: Summary) -> None:
-    f1 = {(score.system, f"{score.match} @{score.k}"): score.f1 for score in summary.scores}
-    settings = list(dict.fromkeys(setting for _, setting in f1))
+    values = {
+        (score.system, f"{score.match} @{score.k}"): score.value() for score in summary.scores
+    }
+    settings = list(dict.fromkeys(setting for _, setting in values))
     for start in range(0, len(settings) if len(settings) > 1 else 0, 8):
         shown = settings[start : start + 8]
         rows = [
-            [score.system, *(cell(f1[score.system, setting]) for setting in shown)]
+            [score.system, *(cell(values[score.system, setting]) for setting in shown)]
             for score in ranked(summary.scores)
         ]
-        _show("F1 by match and k", ["system", *shown], rows)
+        _show(f"{metric_title(summary.metric)} by match and k", ["system", *shown], rows)
 
 
 def _labels(summary: Summary) -> None:
-    columns = ("system", "label", "gold", "precision", "recall", "f1")
+    columns = ("system", "label", "gold", "precision", "recall", "f1", summary.metric)
     show_table("By label", [{name: row[name] for name in columns} for row in summary.labels])
     say(
         "`harness audit RUN --table confusion` and the report give the confusion matrices.\n", "dim"

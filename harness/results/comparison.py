@@ -10,15 +10,15 @@ from pydantic import BaseModel
 
 from harness.data.post import Post
 from harness.data.prediction import Predictions
-from harness.results.results import Run
+from harness.results.results import Results
 from harness.runtime.errors import IncompleteError, InputError
 from harness.scoring.alignment import Alignment
-from harness.scoring.leaderboard import f1_resampler, samples
-from harness.scoring.metric import known, terms
-from harness.scoring.phrases import Flags
+from harness.scoring.arrays import Flags, known
+from harness.scoring.leaderboard import resampler
+from harness.scoring.metric import metric_named
 from harness.scoring.statistics import ALPHA
 
-_MUST_AGREE = ("average", "language")
+_MUST_AGREE = ("metric", "average", "language")
 
 
 class MovedPost(BaseModel, defer_build=True):
@@ -32,8 +32,8 @@ class MovedPost(BaseModel, defer_build=True):
     """Wrong phrases that it was not given before."""
 
 
-class Change(BaseModel, defer_build=True):
-    """`difference` is F1 after minus F1 before."""
+class Change(BaseModel, defer_build=True, extra="allow"):
+    """`difference` is the score after minus the score before, in the runs' metric."""
 
     before: str
     after: str
@@ -52,12 +52,15 @@ class Change(BaseModel, defer_build=True):
 
 class RunComparison(BaseModel, defer_build=True):
     signature: str
+    metric: str
     regression: bool
     changes: list[Change]
     unpaired: list[str]
 
 
-def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> RunComparison:
+def compare(
+    before: Results, after: Results, pairs: Sequence[tuple[str, str]] = ()
+) -> RunComparison:
     _check(before, after)
     for name in () if pairs else before.predictions.keys() & after.predictions.keys():
         if name not in before.scored_systems or name not in after.scored_systems:
@@ -67,26 +70,25 @@ def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> R
             )
     pairs = list(pairs) or _pairs(before.scored_systems, after.scored_systems)
     predictions = _side_by_side(before, after, pairs)
-    both = after.alike(after.posts, predictions)
-    scoring = after.scoring
-    each = list(samples(both.primary, scoring.average).values())
-    resampler = f1_resampler(each, scoring.average, scoring.resamples, scoring.seed)
-    differences = resampler.differences([(2 * n + 1, 2 * n) for n in range(len(pairs))])
+    both, scoring = after.with_predictions(after.posts, predictions), after.scoring
+    samples = list(both.primary.by_system().values())
+    sides = [(2 * n + 1, 2 * n) for n in range(len(pairs))]
+    gaps = resampler(samples, scoring.main_metric, scoring).differences(sides)
     changes = []
-    for n, ((old, new), found) in enumerate(zip(pairs, differences, strict=True)):
+    for n, ((old, new), gap) in enumerate(zip(pairs, gaps, strict=True)):
+        scores = {
+            f"{metric.name}_{side}": known(metric.score(sample).mean())
+            for metric in scoring.metrics()
+            for side, sample in (("before", samples[2 * n]), ("after", samples[2 * n + 1]))
+        }
         moved = sorted(_moved(both, n), key=lambda post: -abs(post.after - post.before))
         changes.append(
             Change(
                 before=old,
                 after=new,
-                f1_before=known(resampler.interval(2 * n).value),
-                f1_after=known(resampler.interval(2 * n + 1).value),
-                difference=known(found.value),
-                low=known(found.low),
-                high=known(found.high),
-                p=found.p,
-                p_any_draw=found.p_any_draw,
-                regression=found.value < 0 and found.p < ALPHA,
+                **scores,
+                **{name: value for name, value in gap._asdict().items() if name != "posts_needed"},
+                regression=(gap.difference or 0) < 0 and gap.p < ALPHA,
                 improved=[post for post in moved if post.after > post.before],
                 regressed=[post for post in moved if post.after < post.before],
                 diff=_diff(before, old, after, new),
@@ -100,13 +102,14 @@ def compare(before: Run, after: Run, pairs: Sequence[tuple[str, str]] = ()) -> R
     ]
     return RunComparison(
         signature=after.signature,
+        metric=after.scoring.metric,
         regression=any(change.regression for change in changes),
         changes=changes,
         unpaired=list(dict.fromkeys(unpaired)),
     )
 
 
-def _check(before: Run, after: Run) -> None:
+def _check(before: Results, after: Results) -> None:
     for run in (before, after):
         if not run.complete:
             raise IncompleteError(f"{run.folder} is incomplete. Finish it before comparing.")
@@ -129,7 +132,7 @@ def _labelled(post: Post) -> tuple[str, set[str]]:
     return post.content, set(post.gold)
 
 
-def _rules(run: Run) -> dict[str, Any]:
+def _rules(run: Results) -> dict[str, Any]:
     """Whatever decides the score that is compared."""
     scoring, match = run.scoring, run.scoring.match[0]
     return {
@@ -153,7 +156,7 @@ def _pairs(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def _side_by_side(before: Run, after: Run, pairs: Sequence[tuple[str, str]]) -> Predictions:
+def _side_by_side(before: Results, after: Results, pairs: Sequence[tuple[str, str]]) -> Predictions:
     both: Predictions = {}
     for n, pair in enumerate(pairs):
         for side, run, name in zip(("before", "after"), (before, after), pair, strict=True):
@@ -167,11 +170,12 @@ def _side_by_side(before: Run, after: Run, pairs: Sequence[tuple[str, str]]) -> 
     return both
 
 
-def _moved(both: Run, n: int) -> Iterator[MovedPost]:
+def _moved(both: Results, n: int) -> Iterator[MovedPost]:
     alignment, phrases = both.primary, both.primary.phrases
     sides = [phrases.series_of(f"{side} {n}") for side in ("before", "after")]
-    f1 = terms(alignment.counts, "macro")[..., 2]
-    old, new = (f1[side].mean(axis=0) for side in sides)
+    metric = metric_named(both.scoring.metric, "macro")
+    by_post = metric.of_sums(metric.terms(alignment.counts))
+    old, new = (by_post[side].mean(axis=0) for side in sides)
     gain = alignment.found[sides[1]].mean(axis=0) - alignment.found[sides[0]].mean(axis=0)
     starts = np.searchsorted(alignment.gold.owner, np.arange(len(old) + 1))
     wrong = [_wrong(alignment, side) for side in sides]
@@ -198,24 +202,23 @@ def _wrong(alignment: Alignment, series: Flags) -> dict[int, dict[int, None]]:
     return found
 
 
-def _diff(before: Run, old: str, after: Run, new: str) -> str:
+def _diff(before: Results, old: str, after: Results, new: str) -> str:
     """Of the settings and templates; if those agree, of what the first post was sent."""
     post = after.posts[0].id
-    for view in (_recipe, lambda run, name: _sent(run, name, post)):
+    for view in (_settings, lambda run, name: _sent(run, name, post)):
         lines = view(before, old), view(after, new)
         if lines[0] != lines[1]:
             return "\n".join(difflib.unified_diff(*lines, old, new, n=2, lineterm=""))
     return ""
 
 
-def _recipe(run: Run, name: str) -> list[str]:
-    about = dict(run.manifest.systems[name])
-    templates = about.pop("templates", {})
-    settings = [f"{key}: {value}" for key, value in about.items()]
-    return settings + [line for text in templates.values() for line in text.splitlines()]
+def _settings(run: Results, name: str) -> list[str]:
+    info = run.manifest.systems[name]
+    settings = [f"{key}: {value}" for key, value in info.settings().items() if key != "templates"]
+    return settings + [line for text in info.templates.values() for line in text.splitlines()]
 
 
-def _sent(run: Run, name: str, post: str) -> list[str]:
+def _sent(run: Results, name: str, post: str) -> list[str]:
     prediction = run.predictions[name][0][[each.id for each in run.posts].index(post)]
     messages = [message for call in prediction.calls for message in call.messages]
     return [line for role, content in messages for line in f"[{role}]\n{content}".splitlines()]

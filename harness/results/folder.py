@@ -14,15 +14,16 @@ from pydantic_core import from_json, to_json
 from harness.data.post import Post
 from harness.data.prediction import Message, Prediction, Predictions
 from harness.results.manifest import FORMAT, Manifest
-from harness.results.results import Run
+from harness.results.results import Results
+from harness.results.summary import Summary
 from harness.runtime.errors import InputError
 from harness.runtime.lines import write_lines
 from harness.runtime.locks import locked_folder
 from harness.runtime.memory import bulk
 from harness.runtime.paths import write_text
 from harness.runtime.staging import current, has_files, staged
-from harness.scoring.leaderboard import Score
-from harness.scoring.phrases import Numbering
+from harness.scoring.arrays import Numbering
+from harness.scoring.leaderboard import Score, ranked
 
 MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
     "run.json",
@@ -32,6 +33,8 @@ MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
 )
 _DATA = (GOLD, PREDICTIONS, MESSAGES)
 SCORES, REPORT = "scores.csv", "report.html"
+TRIALS, OPTIMIZED = "trials.csv", "optimized"
+"""What marks a search's folder, and the name of the system that the search chose."""
 _OPTIONAL = {"cut": None, "confidence": None, "chances": (), "overruled": None, "shown": ()}
 
 
@@ -78,7 +81,7 @@ def new_folder(name: str) -> Path:
     return folder
 
 
-def save(run: Run, folder: Path, derived: Mapping[str, str]) -> None:
+def save(run: Results, summary: Summary, folder: Path, derived: Mapping[str, str]) -> None:
     """Write the run, and the `derived` files by name, in one step. The folder must be claimed."""
     with staged(folder) as draft:
         messages = Numbering()
@@ -87,9 +90,9 @@ def save(run: Run, folder: Path, derived: Mapping[str, str]) -> None:
         write_lines(draft / GOLD, (post.record() for post in run.posts))
         for name, text in derived.items():
             write_text(draft / name, text)
-        record = run.manifest.model_dump(mode="json", by_alias=True)
+        record = run.manifest.record()
         record["checksums"] = {name: _checksum(draft / name) for name in _DATA}
-        record["summary"] = run.summary.model_dump(mode="json")
+        record["summary"] = summary.model_dump(mode="json")
         write_text(draft / MANIFEST, to_json(record, indent=2).decode() + "\n")
 
 
@@ -100,7 +103,7 @@ def located(folder: str | Path) -> Path:
     return inner if is_search else Path(folder)
 
 
-def load(folder: str | Path, cache: str | Path | None = None) -> Run:
+def load(folder: str | Path, cache: str | Path | None = None) -> Results:
     folder = located(folder)
     manifest = read_manifest(folder)
     try:
@@ -118,7 +121,7 @@ def load(folder: str | Path, cache: str | Path | None = None) -> Run:
             f"{folder} is damaged ({reason}). Run the experiment again with --overwrite; cached "
             "replies cost nothing."
         ) from error
-    return Run(manifest, posts, predictions, folder, Path(cache) if cache else None)
+    return Results(manifest, posts, predictions, folder, Path(cache) if cache else None)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -132,9 +135,12 @@ def read_manifest(folder: Path) -> Manifest:
     raise InputError(f"{folder} was written by a newer harness. Upgrade to read it.")
 
 
-def sealed_scores(folder: Path) -> list[Score]:
-    """The scores as the run first gave them."""
-    return list(map(Score.model_validate, _read_record(folder)["summary"]["scores"]))
+def chosen_system(folder: Path) -> str:
+    """The best system by the scores that were saved with the run, or else a search's choice."""
+    record = _read_record(folder)
+    if OPTIMIZED in record["systems"] and (folder.parent / TRIALS).exists():
+        return OPTIMIZED  # to take the best on the test posts would be to choose on them
+    return ranked(list(map(Score.model_validate, record["summary"]["scores"])))[0].system
 
 
 def _read_record(folder: Path) -> Any:
@@ -159,7 +165,7 @@ def _check_counts(record: dict[str, Any], predictions: Predictions) -> None:
         raise ValueError(f"{GOLD} or {PREDICTIONS} has been cut short or changed")
 
 
-def _prediction_records(run: Run, messages: Numbering) -> Iterator[dict[str, Any]]:
+def _prediction_records(run: Results, messages: Numbering) -> Iterator[dict[str, Any]]:
     """Each distinct message is stored once; a call lists the lines that make up its prompt."""
     for system, draws in run.predictions.items():
         for repeat, draw in enumerate(draws):

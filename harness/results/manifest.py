@@ -2,15 +2,15 @@
 
 import platform
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from harness.data.schema import Schema
-from harness.config.experiment import Scoring
 from harness.llm.ledger import Spending
+from harness.scoring.config import ScoringConfig
+from harness.systems.info import SystemInfo
 
 FORMAT = 1
 _LIBRARIES = {
@@ -24,7 +24,7 @@ class Manifest(BaseModel, defer_build=True):
     harness: str
     created: str
     complete: bool = False
-    scoring: Scoring
+    scoring: ScoringConfig
     settings: dict[str, Any]
     schema_: Schema = Field(alias="schema")
     known_terms: list[str]
@@ -33,26 +33,27 @@ class Manifest(BaseModel, defer_build=True):
     inputs: dict[str, str]
     """The SHA-256 of each input file."""
     versions: dict[str, str]
-    systems: dict[str, dict[str, Any]]
+    systems: dict[str, SystemInfo]
+    specs: dict[str, dict[str, Any] | str] | None = None
+    """The resolved spec of each system that has one. Versions up to 0.2.0 did not record these."""
     spending: Spending | None = None
     """Every call that the run paid for. Versions up to 0.2.0 did not record this."""
     fitting: dict[str, Spending] = Field(default_factory=dict)
     """The part of those calls that fitted each system."""
 
-
-def parts_of(described: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A system's description, its members', theirs, and so on."""
-    yield described
-    for member in described.get("members", ()):
-        yield from parts_of(member)
+    def record(self) -> dict[str, Any]:
+        systems = {
+            n: info.model_dump(mode="json", exclude_unset=True) for n, info in self.systems.items()
+        }
+        return self.model_dump(mode="json", by_alias=True) | {"systems": systems}
 
 
 def library_versions() -> dict[str, str]:
     """Of the installed libraries that can change a result, read from their folders' names."""
-    found = {"python": platform.python_version()}
+    versions = {"python": platform.python_version()}
     for folder in sys.path:
         for info in Path(folder).glob("*.dist-info"):
             name, _, version = info.stem.lower().partition("-")
             if name in _LIBRARIES:
-                found.setdefault(name, version)
-    return dict(sorted(found.items()))
+                versions.setdefault(name, version)
+    return dict(sorted(versions.items()))

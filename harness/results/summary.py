@@ -1,27 +1,20 @@
 """A run's summary: what `--json` prints, and what the terminal and the report open on."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel, Field
 
-from harness.analysis.classes import confusion, per_label
-from harness.analysis.deferral import deferral
 from harness.analysis.table import Table
-from harness.data.prediction import Prediction, Predictions
-from harness.experiment import findings
-from harness.results.usage import Usage
 from harness.llm.pricing import total
-from harness.scoring.agreement import pairwise_counts, pairwise_f1
-from harness.scoring.alignment import Alignment
-from harness.scoring.leaderboard import Comparison, Score, scoreboard
-from harness.scoring.phrases import Phrases
+from harness.results.results import Results
+from harness.results.tables import TABLES
+from harness.results.usage import Usage
+from harness.scoring.agreement import pairwise_counts
+from harness.scoring.arrays import known
+from harness.scoring.leaderboard import Comparison, Score, means, ranked
+from harness.scoring.metric import metric_named
 
-if TYPE_CHECKING:
-    from harness.results.results import Run
 
-
-class PartialScore(BaseModel, defer_build=True):
-    """Of a system that is not in the ranking, on the posts that it answered."""
+class PartialScore(BaseModel, defer_build=True, extra="allow"):
+    """The score of a system that is not in the ranking, on the posts that it answered."""
 
     system: str
     posts: int
@@ -34,12 +27,15 @@ class Summary(BaseModel, defer_build=True):
     run: str | None
     complete: bool
     signature: str
+    metric: str
+    predicts: str
+    """What an answer holds: `phrases` or `labels`."""
     scored_posts: int
     systems: list[Usage]
-    spent_usd: float | None = None
+    spent_usd: float | None
     """What the run paid for all its calls, those that fitted systems included."""
-    scores: list[Score] = Field(default_factory=list)
-    comparisons: list[Comparison] = Field(default_factory=list)
+    scores: list[Score]
+    comparisons: list[Comparison]
     dropped: list[PartialScore] = Field(default_factory=list)
     set_apart: list[PartialScore] = Field(default_factory=list)
     annotator_f1: float | None = None
@@ -49,93 +45,53 @@ class Summary(BaseModel, defer_build=True):
     labels: Table = Field(default_factory=list)
     confusion: Table = Field(default_factory=list)
     deferral: Table = Field(default_factory=list)
-    verdict: list[str] = Field(default_factory=list)
+    verdict: list[str]
     notes: list[str]
 
 
-def summarise(run: "Run") -> Summary:
-    scoring, schema, described = run.scoring, run.manifest.schema_, run.manifest.systems
-    usage = [
-        Usage.of(name, draws, run.manifest.fitting.get(name), free="file" not in described[name])
-        for name, draws in run.predictions.items()
-    ]
-    spending = run.manifest.spending
-    found = Summary(
-        run=run.folder and str(run.folder),
-        complete=run.complete,
-        signature=run.signature,
-        scored_posts=len(run.scored_posts),
-        systems=usage,
-        spent_usd=spending.usd if spending else total(system.spent_usd for system in usage),
-        notes=list(findings.caveats(usage, described, run.scored_posts, run.set_apart_systems)),
+def summarise(results: Results, verdict: list[str], notes: list[str]) -> Summary:
+    spending, (scores, comparisons) = results.manifest.spending, results.leaderboard
+    summary = Summary(
+        run=results.folder and str(results.folder),
+        complete=results.complete,
+        signature=results.signature,
+        metric=results.scoring.metric,
+        predicts=results.task.predicts,
+        scored_posts=len(results.scored_posts),
+        systems=results.usage,
+        spent_usd=spending.usd if spending else total(usage.spent_usd for usage in results.usage),
+        scores=scores,
+        comparisons=comparisons,
+        verdict=verdict,
+        notes=notes,
     )
-    if not run.scored_posts:
-        return found
-    found.scores, found.comparisons = scoreboard(
-        run.alignments, scoring.average, resamples=scoring.resamples, seed=scoring.seed
-    )
-    best = findings.ranked(found.scores)[0].system
-    found.verdict = findings.verdict(found.scores, found.comparisons)
-    found.dropped = [_partial(run, name, best) for name in run.dropped_systems]
-    found.set_apart = [_partial(run, name, best) for name in run.set_apart_systems]
-    found.annotator_f1 = _annotator_f1(run)
-    found.causes, found.themes = run.audit.causes.table(scoring.average), run.audit.themes.table
-    cascades = [name for name in run.scored_systems if "second" in described[name]]
-    found.deferral = [row for name in cascades for row in _deferral(run, name)]
-    if schema.answer:
-        found.labels = per_label(run.primary, schema, scoring.resamples, scoring.seed)
-        found.confusion = confusion(run.primary, schema)
-    return found
+    if scores:
+        best = ranked(scores)[0].system
+        summary.dropped = [_partial(results, name, best) for name in results.dropped_systems]
+        summary.set_apart = [_partial(results, name, best) for name in results.set_apart_systems]
+        summary.annotator_f1 = _annotator_f1(results)
+        for name in ("causes", "themes", "deferral", *results.task.tables):
+            setattr(summary, name, TABLES[name](results))
+    return summary
 
 
-def _partial(run: "Run", name: str, best: str) -> PartialScore:
+def _partial(results: Results, name: str, best: str) -> PartialScore:
     answered = [
         position
-        for position, draws in enumerate(zip(*run.predictions[name], strict=True))
+        for position, draws in enumerate(zip(*results.predictions[name], strict=True))
         if all(prediction.status not in ("failed", "dropped") for prediction in draws)
     ]
-
-    def f1(system: str) -> float | None:
-        draws = [[draw[position] for position in answered] for draw in run.predictions[system]]
-        part = run.alike([run.posts[position] for position in answered], {system: draws})
-        return part.summary.scores[0].f1 if answered and part.complete else None
-
-    return PartialScore(system=name, posts=len(answered), f1=f1(name), best_f1=f1(best))
-
-
-def _annotator_f1(run: "Run") -> float | None:
-    posts = [post for post in run.scored_posts if len(post.annotations) > 1]
-    if not posts:
-        return None
-    counts = pairwise_counts(posts, run.normaliser, run.matcher_for, run.scoring.match[0])
-    return pairwise_f1(counts, run.scoring.average)
+    posts = [results.posts[position] for position in answered]
+    fields: dict[str, float | None] = {}
+    for prefix, system in (("", name), ("best_", best)):
+        draws = [[draw[position] for position in answered] for draw in results.predictions[system]]
+        part = results.with_predictions(posts, {system: draws})
+        scores = means(part.primary.counts, results.scoring) if posts and part.complete else {}
+        fields |= {prefix + m.name: scores.get(m.name) for m in results.scoring.metrics()}
+    return PartialScore(system=name, posts=len(posts), **fields)
 
 
-def _deferral(run: "Run", cascade: str) -> Table:
-    """For the first draw."""
-    scoring = run.scoring
-
-    def align(parts: Predictions) -> Alignment:
-        matcher = run.matcher_for(Phrases(run.scored_posts, parts, run.normaliser))
-        return Alignment(matcher, scoring.match[0], scoring.k[0])
-
-    return deferral(cascade, run.scored(cascade)[0], _alone(run, cascade), align, scoring.average)
-
-
-def _alone(run: "Run", cascade: str) -> list[Prediction] | None:
-    """The answers of the cascade's second system, if that very system also ran on its own.
-
-    A name does not show this, since the same name may stand for other settings. The two must have
-    the same description, and the same answers for the posts that were deferred.
-    """
-    described, final = run.manifest.systems, run.scored(cascade)[0]
-    second = described[cascade]["members"][1]
-    for name in run.scored_systems:
-        alone = run.scored(name)[0]
-        # A user's own system may describe nothing but its class.
-        named = second.keys() != {"class"} or name == described[cascade]["second"]
-        alike = named and all(described[name].get(key) == value for key, value in second.items())
-        pairs = zip(final, alone, strict=True)
-        if alike and all(a.overruled is None or a.answer == b.answer for a, b in pairs):
-            return alone
-    return None
+def _annotator_f1(results: Results) -> float | None:
+    posts = [post for post in results.scored_posts if len(post.annotations) > 1]
+    f1 = metric_named("f1", results.scoring.average)
+    return known(f1.score(pairwise_counts(posts, results.scorer))[0]) if posts else None

@@ -1,44 +1,72 @@
 """Every table that a run can give, by name."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.analysis import error_patterns, review, slices, survey
+from harness.analysis import classes, error_patterns, review, slices, survey
+from harness.analysis.deferral import deferral
 from harness.analysis.table import Table
 from harness.data.dataset import is_test
+from harness.data.prediction import Prediction
+from harness.results.results import Results
 from harness.runtime.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    from harness.results.results import Run
 
-
-def _slices(run: "Run", by: Sequence[str] = ()) -> Table:
+def _slices(run: Results, by: Sequence[str] = ()) -> Table:
     columns = ([by] if isinstance(by, str) else by) or slices.usual_columns(run.scored_posts)
-    scoring, grouped = run.scoring, {column: run.audit.groups(column) for column in columns}
-    return slices.sliced(
-        run.primary, grouped, scoring.average, resamples=scoring.resamples, seed=scoring.seed
-    )
+    groups = {column: run.audit.groups(column) for column in columns}
+    return slices.sliced(run.primary, groups, run.scoring)
 
 
-def _aliases(run: "Run") -> Table:
+def _aliases(run: Results) -> Table:
     source = run.manifest.settings.get("data", "")
     allowed = np.array([not is_test(post, source) for post in run.scored_posts])
     return review.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
 
 
+def _deferral(run: Results) -> Table:
+    """The curve of each cascade, in its first draw."""
+    cascades = [name for name in run.scored_systems if run.manifest.systems[name].second]
+    return [
+        row
+        for name in cascades
+        for row in deferral(
+            name, run.scored_posts, run.scored(name)[0], _alone(run, name), run.scorer
+        )
+    ]
+
+
+def _alone(run: Results, cascade: str) -> list[Prediction] | None:
+    """The answers of the cascade's second system, if that very system also ran on its own.
+
+    A name does not show this, since the same name may stand for other settings. The two must have
+    the same settings, and the same answers for the posts that were deferred.
+    """
+    info, final = run.manifest.systems[cascade], run.scored(cascade)[0]
+    settings = info.members[1].settings()
+    for name in run.scored_systems:
+        alone = run.scored(name)[0]
+        # A user's own system may record nothing but its class, and then only its name can tell.
+        alike = run.manifest.systems[name].settings() == settings
+        alike &= len(settings) > 1 or name == info.second
+        pairs = zip(final, alone, strict=True)
+        if alike and all(a.overruled is None or a.answer == b.answer for a, b in pairs):
+            return alone
+    return None
+
+
 TABLES: dict[str, Callable[..., Table]] = {
     "cases": lambda run, **only: run.audit.rows(hits=False, **only),
     "alignment": lambda run, **only: run.audit.rows(hits=True, **only),
-    "scores": lambda run: [each.model_dump() for each in run.summary.scores],
-    "comparisons": lambda run: [each.model_dump() for each in run.summary.comparisons],
-    "systems": lambda run: [each.model_dump() for each in run.summary.systems],
-    "causes": lambda run: run.summary.causes,
-    "themes": lambda run: run.summary.themes,
-    "labels": lambda run: run.summary.labels,
-    "confusion": lambda run: run.summary.confusion,
-    "deferral": lambda run: run.summary.deferral,
+    "scores": lambda run: [score.model_dump() for score in run.leaderboard[0]],
+    "comparisons": lambda run: [pair.model_dump() for pair in run.leaderboard[1]],
+    "systems": lambda run: [usage.model_dump() for usage in run.usage],
+    "causes": lambda run: run.audit.causes.table(run.scoring),
+    "themes": lambda run: run.audit.themes.table,
+    "labels": lambda run: classes.per_label(run.primary, run.task, run.scoring),
+    "confusion": lambda run: classes.confusion(run.primary, run.task),
+    "deferral": _deferral,
     "overprediction": lambda run: error_patterns.overprediction(run.primary),
     "spurious": lambda run: error_patterns.spurious(run.primary),
     "blind-spots": lambda run: error_patterns.blind_spots(run.primary),
@@ -46,14 +74,12 @@ TABLES: dict[str, Callable[..., Table]] = {
     "label-gaps": lambda run: review.label_gaps(run.primary, run.audit.causes),
     "matches": lambda run: run.inexact_matches,
     "aliases": _aliases,
-    "presence": lambda run: survey.by_presence(
-        run.primary, run.audit.presence, run.scoring.average
-    ),
+    "presence": lambda run: survey.by_presence(run.primary, run.audit.presence, run.scoring),
     "metrics": lambda run: survey.metrics(run.primary, run.audit.presence, run.scoring.seed),
 }
 
 
-def table(run: "Run", name: str, by: Sequence[str] = (), **only: str | None) -> Table:
+def table(run: Results, name: str, by: Sequence[str] = (), **only: str | None) -> Table:
     """`only` keeps the rows with this system, theme, cause or phrase; `by` names slice columns."""
     name = name.replace("_", "-")
     if name not in TABLES:

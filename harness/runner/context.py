@@ -1,40 +1,35 @@
-"""The cache, the client and the executor that an experiment's settings ask for."""
+"""Opening the context in which systems are fitted: the cache, the client and the executor."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harness.data.schema import Schema
-from harness.config.experiment import Experiment
+from harness.config.experiment import Config
 from harness.llm.cache import Cache
 from harness.llm.client import Client
+from harness.runner.splits import Splits
 from harness.runtime.executor import open_executor
 from harness.systems.base import Context
+from harness.tasks.base import Task
 from harness.text.candidates import Analyser
 
 
 @contextmanager
-def services(experiment: Experiment, schema: Schema) -> Iterator[Context]:
-    """A context that has no posts yet."""
+def open_context(config: Config, task: Task, splits: Splits | None) -> Iterator[Context]:
+    """Without `splits`, the context has no posts to learn from."""
+    runtime = config.runtime
     with (
-        open_executor(experiment.workers, experiment.cluster) as executor,
-        Cache(experiment.cache) as cache,
-        Client(
-            cache,
-            concurrency=experiment.concurrency,
-            timeout=experiment.timeout,
-            budget=experiment.budget,
-            offline=experiment.offline,
-        ) as client,
+        open_executor(runtime.workers, runtime.cluster) as executor,
+        Cache(runtime.cache) as cache,
+        Client(cache, runtime) as client,
     ):
         yield Context(
-            train=(),
-            corpus=(),
+            train=splits.learnable if splits else (),
+            dev=splits.development() if splits else (),
+            corpus=splits.corpus if splits else (),
             client=client,
-            analyse=Analyser(experiment.language, experiment.tagger),
+            analyse=Analyser(config.scoring.language, config.systems.tagger),
             cache=cache.folder,
-            schema=schema,
-            language=experiment.language,
-            seed=experiment.seed,
-            depth=max([Context.depth, *(int(k) for k in experiment.k if k.isdigit())]),
+            task=task,
+            scoring=config.scoring.model_copy(update=task.scoring_settings),
             executor=executor,
         )

@@ -1,38 +1,45 @@
 """Fitted systems, and asking them about posts."""
 
-import zlib
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Prediction, Predictions
-from harness.llm.ledger import Spending
 from harness.llm.request import Request
+from harness.runner.splits import Splits, fold_of
 from harness.runtime.executor import Executor, batched
 from harness.runtime.memory import bulk
 from harness.runtime.progress import tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System, predictions
-
-FOLDS = 5
-
-
-def fold_of(post: Post) -> int:
-    return zlib.crc32(post.id.encode()) % FOLDS
+from harness.systems.info import SystemInfo
+from harness.systems.prompted import with_sampling
 
 
 class FittedSystem:
     """One system, fitted once for each draw and fold."""
 
-    def __init__(self, fits: list[list[System]], fitting: Spending) -> None:
-        self.system, self._fits = fits[0][0], fits
-        self.name, self.draws = self.system.name, len(fits)
-        self.fitting = fitting
+    def __init__(
+        self, system: System, splits: Splits, context: Context, first_draw: int = 0
+    ) -> None:
+        """There are folds only if the system reads labels and there is no training split."""
+        cross_fitted = system.reads_labels and not splits.training
+        pools = splits.fold_pools if cross_fitted else [context.train]
+        draws = range(first_draw, system.draws(splits.config.systems.repeats))
+        self._fits = [[deepcopy(system) for _ in pools] for _ in draws]
+        before = context.client.ledger.spending
+        for repeat, copies in zip(draws, self._fits, strict=True):
+            for copy, pool in zip(copies, pools, strict=True):
+                copy.fit(replace(context, train=pool, repeat=repeat))
+        self.system, self.name, self.draws = self._fits[0][0], system.name, len(draws)
+        self.spending = context.client.ledger.spending - before
         """The calls that were made in fitting it."""
 
-    def describe(self) -> dict[str, Any]:
-        calls = {"fitting_calls": self.fitting.calls} if self.fitting.calls else {}
-        return self.system.describe() | calls
+    def info(self) -> SystemInfo:
+        calls = {"fitting_calls": self.spending.calls} if self.spending.calls else {}
+        return SystemInfo.model_validate(self.system.describe() | calls)
 
     def assign(self, posts: Sequence[Post]) -> "Assignment":
         """Give each post to the copies of the system that were fitted without it."""
@@ -94,6 +101,20 @@ def predict_all(
         if assignment.name not in done:
             done[assignment.name] = assignment.predict()
     return {fitted.name: done[fitted.name] for fitted in systems}
+
+
+def predict_draws(
+    systems: Sequence[System], fits: Sequence[FittedSystem], splits: Splits, context: Context
+) -> Predictions:
+    """Only a model's replies show that it rejects temperature 0, and so needs further draws."""
+    predictions = predict_all(fits, splits.asked, context)
+    for system, fitted in zip(systems, fits, strict=True):
+        single = fitted.draws == 1 < splits.config.systems.repeats
+        if single and (sampling := with_sampling(system, predictions[fitted.name][0])):
+            further = FittedSystem(sampling, splits, context, first_draw=1)
+            fitted.spending += further.spending
+            predictions[fitted.name] += predict_all([further], splits.asked, context)[fitted.name]
+    return predictions
 
 
 def _predict_on_workers(

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.data.prediction import Prediction, Predictions
+from harness.results.results import Results
 from harness.runner.fitting import FittedSystem, predict_all
-from harness.results.results import Run
 from harness.runner.splits import Splits
-from harness.scoring.leaderboard import samples
 from harness.scoring.racing import Race
 from harness.systems.base import Context
 
@@ -17,22 +16,20 @@ _MOST_FAILED_SHARE = 0.1
 
 
 def race(
-    splits: Splits, fitted_systems: Sequence[FittedSystem], empty: Run, context: Context
+    fits: Sequence[FittedSystem], splits: Splits, empty: Results, context: Context
 ) -> Predictions:
-    """`empty` is a run with no predictions, which says how each batch is to be scored."""
-    order = list(range(len(splits.posts)))
-    random.Random(splits.experiment.seed).shuffle(order)
-    contest = Race([each.name for each in fitted_systems], len(order), splits.experiment.average)
-    found: Predictions = {}
+    """`empty` has no predictions yet, and says how each batch is to be scored."""
+    order, metric = list(range(len(splits.posts))), context.scoring.main_metric
+    random.Random(context.seed).shuffle(order)
+    contest = Race([fitted.name for fitted in fits], len(order), metric)
+    predictions: Predictions = {}
     failing: set[str] = set()
     for start, end in pairwise([0, *contest.looks]):
         batch, asked = order[start:end], {*contest.running, *failing}
         posts = [splits.asked[n] for n in batch]
-        answers = predict_all(
-            [each for each in fitted_systems if each.name in asked], posts, context
-        )
+        answers = predict_all([each for each in fits if each.name in asked], posts, context)
         for name, draws in answers.items():
-            whole = found.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
+            whole = predictions.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
             for kept, draw in zip(whole, draws, strict=True):
                 for place, each in zip(batch, draw, strict=True):
                     kept[place] = each
@@ -40,13 +37,13 @@ def race(
         failing |= {name for name, [draw, *_] in answers.items() if _lacks_many(draw)}
         contest.running = [name for name in contest.running if name not in failing]
         racing = {name: answers[name] for name in contest.running}
-        scored = empty.alike([splits.posts[n] for n in batch], racing)
+        scored = empty.with_predictions([splits.posts[n] for n in batch], racing)
         failing |= set(scored.set_apart_systems)
         contest.running = scored.scored_systems
         if contest.running and end < len(order):
-            terms = samples(scored.primary, splits.experiment.average)
-            contest.observe({name: each.mean(axis=0) for name, each in terms.items()})
-    return found
+            samples = scored.primary.by_system().items()
+            contest.observe({name: metric.terms(counts).mean(axis=0) for name, counts in samples})
+    return predictions
 
 
 def _lacks_many(predictions: Sequence[Prediction]) -> bool:

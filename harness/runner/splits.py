@@ -1,50 +1,43 @@
 """An experiment's data, divided so that no system learns from a post that it is scored on."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
-from harness.data.columns import Layout
+from harness.config.experiment import Config
 from harness.data.copies import without_exact_copies
-from harness.data.dataset import Dataset, sample
+from harness.data.dataset import sample
 from harness.data.gold_columns import gold_columns, without_columns
-from harness.data.labels import classified
 from harness.data.pool import Pool
 from harness.data.post import Post
-from harness.data.schema import Schema
 from harness.data.silver import extracted_by
-from harness.runner.fitting import FOLDS, FittedSystem, fold_of
-from harness.runner.context import services
-from harness.config.experiment import Experiment
 from harness.runtime.errors import InputError
 from harness.runtime.memory import bulk
 from harness.runtime.paths import file_hash
-from harness.systems.base import Context, System
+from harness.tasks.registry import set_task
+
+FOLDS = 5
+
+
+def fold_of(post: Post) -> int:
+    return crc32(post.id.encode()) % FOLDS
 
 
 class Splits:
-    def __init__(self, experiment: Experiment, *, scored: bool = True) -> None:
-        """If nothing is to be `scored`, the data is only there to learn from."""
-        self.experiment = experiment
-        schema = Schema.of(experiment.schema_)
-        sources = [experiment.data, *([experiment.train] if experiment.train else [])]
-        sets = [dataset(source, experiment.layout()) for source in sources]
-        if experiment.label:
-            separator = experiment.columns.separator
-            sets, self.schema = classified(sets, experiment.label, schema, separator)
-        else:
-            self.schema = schema.model_copy(update={"answer": None})
-        self.sets = sets
-        self.data, self._train = sets[0], sets[1] if experiment.train else None
-        self._eligible = self.data.to_score(experiment.split) if scored else []
-        self.posts = sample(self._eligible, experiment.limit, experiment.seed)
+    def __init__(self, config: Config, *, scored: bool = True) -> None:
+        """If nothing is to be `scored`, the posts are only there to learn from."""
+        data = config.data
+        datasets = map(data.read, [data.posts, data.train] if data.train else [data.posts])
+        self.task, self.datasets = set_task(data, list(datasets), config.scoring.language)
+        self.config = config.updated(**self.task.scoring_settings)
+        self.data, self._train = self.datasets[0], self.datasets[1] if data.train else None
+        self._eligible = self.data.to_score(data.split) if scored else []
+        self.posts = sample(self._eligible, data.limit, config.scoring.seed)
         """The posts that are scored."""
         self.extracted_by = extracted_by(self._eligible)
         """The systems whose output is the gold, if it is not people's."""
-        if self.extracted_by and not experiment.silver:
+        if self.extracted_by and not config.scoring.silver:
             raise InputError(
                 f"The keyphrases in {self.data.source} were extracted by {self.extracted_by[0]}, "
                 "so they are not gold. If people's labels are in another column, name it with "
@@ -54,8 +47,8 @@ class Splits:
     @cached_property
     def gold_columns(self) -> list[str]:
         """The metadata columns that hold a copy of the gold. No system is shown them."""
-        labels = self.schema.labels if self.schema.answer else ()
-        columns = (name for posts in self.sets for name in gold_columns(posts.posts, labels))
+        labels = self.task.labels
+        columns = (name for posts in self.datasets for name in gold_columns(posts.posts, labels))
         return list(dict.fromkeys(columns))
 
     @cached_property
@@ -94,50 +87,31 @@ class Splits:
         splits = {post.split for post in self._eligible}
         return pool.without_test_posts() if splits and splits.isdisjoint((None, "test")) else pool
 
-    def _development(self) -> Sequence[Post]:
+    def development(self) -> Sequence[Post]:
+        """The `dev` split, if it is not being scored and there are other posts to train on."""
         if not self.training:
             return []
-        dev = self._pool(post for posts in self.sets for post in posts.labelled("dev"))
+        dev = self._pool(post for posts in self.datasets for post in posts.labelled("dev"))
         return dev.without_copies([*self._eligible, *self.training.draw_order])
 
     def known_terms(self) -> list[str]:
         """Real terms, which fuzzy matching must not take for misspellings of one another."""
         return sorted(
-            {*self.schema.known_terms(), *(p for post in self.training for p in post.gold)}
+            {*self.task.schema.known_terms(), *(p for post in self.training for p in post.gold)}
         )
 
     def input_hashes(self) -> dict[str, str]:
-        given = (self.experiment.data, self.experiment.train, self.experiment.schema_)
-        return {str(path): file_hash(path) for path in given if isinstance(path, Path)}
-
-    @contextmanager
-    def context(self) -> Iterator[Context]:
-        with services(self.experiment, self.schema) as context:
-            train = self.training or self._pool(self.data.labelled())
-            yield replace(context, train=train, dev=self._development(), corpus=self.corpus)
-
-    def fit(self, system: System, context: Context, first_draw: int = 0) -> FittedSystem:
-        """Fit a system for each of its draws and, if there is no training split, each fold."""
-        pools = self._fold_pools if system.reads_labels and not self.training else [context.train]
-        draws = range(first_draw, system.draws(self.experiment.repeats))
-        fits = [[deepcopy(system) for _ in pools] for _ in draws]
-        ledger = context.client.ledger
-        before = ledger.spending
-        for repeat, copies in zip(draws, fits, strict=True):
-            for copy, pool in zip(copies, pools, strict=True):
-                copy.fit(replace(context, train=pool, repeat=repeat))
-        return FittedSystem(fits, ledger.spending - before)
+        inputs = (self.config.data.posts, self.config.data.train, self.config.data.schema_)
+        return {str(path): file_hash(path) for path in inputs if isinstance(path, Path)}
 
     @cached_property
-    def _fold_pools(self) -> list[Sequence[Post]]:
-        pool = self._pool(self.data.labelled())
-        return [
-            pool.without_copies(post for post in pool.draw_order if fold_of(post) == fold)
-            for fold in range(FOLDS)
-        ]
+    def learnable(self) -> Pool:
+        """The training posts; or with none, all the labelled posts, to be used fold by fold."""
+        return self.training or self._pool(self.data.labelled())
 
-
-def dataset(given: Path | Dataset | None, layout: Layout) -> Dataset:
-    if given is None:
-        raise InputError("There are no posts to read: pass --data, or an experiment file.")
-    return Dataset.of(given, layout)
+    @cached_property
+    def fold_pools(self) -> list[Pool]:
+        """For each fold, the posts that a system may learn from when it answers that fold."""
+        posts = self.learnable.draw_order
+        folds = ([post for post in posts if fold_of(post) == fold] for fold in range(FOLDS))
+        return list(map(self.learnable.without_copies, folds))

@@ -82,6 +82,10 @@ class Document:
                     stack.append((value, depth + 1))
 
 
+def to_yaml(values: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+
+
 def validate(model: type[M], values: Mapping[str, Any], document: Document | None = None) -> M:
     """Build `model`. Validators find the folder of the values' document in their context."""
     try:
@@ -94,7 +98,7 @@ def validate(model: type[M], values: Mapping[str, Any], document: Document | Non
 
 def explain(error: ErrorDetails, model: type[BaseModel] = BaseModel) -> str:
     """One of pydantic's findings as a sentence. It repeats no value, which might be a key."""
-    names = [step for step in error["loc"] if isinstance(step, str)]
+    names = [step for step in error["loc"] if isinstance(step, str) and step[:1] != "<"]
     field = f"`{'.'.join(names)}`"
     if error["type"] == "extra_forbidden":
         return f"unknown setting {field}. {suggest(names[-1], _fields(model, names[:-1]))}"

@@ -11,16 +11,14 @@ from harness.data.labels import LabelNormaliser
 from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
-from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.alignment import Counts
+from harness.scoring.arrays import known, ratio
+from harness.scoring.config import ScoringConfig
 from harness.scoring.kappa import Kappa, fleiss
-from harness.scoring.matching import Level, Matcher
-from harness.scoring.metric import Average, known, ratio, scores, terms
-from harness.scoring.phrases import Phrases
+from harness.scoring.metric import Average
+from harness.scoring.scorer import Scorer
 from harness.scoring.unitized import Disagreement, Span, alpha, disagreement
 from harness.text.normal import Normaliser
-from harness.text.spelling import Speller
-
-MatcherOf = Callable[[Phrases], Matcher]
 
 
 class PostAgreement(BaseModel, defer_build=True):
@@ -61,8 +59,8 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
     single = all(len(own) == 1 for post in posts for own in post.annotations.values())
     if single and not spanned and not any(char.isalpha() for p in given for char in p.text):
         normaliser = LabelNormaliser(language=normaliser.language)  # codes such as -1, + and ?
-    speller = Speller(language=normaliser.language)
-    counts = pairwise_counts(posts, normaliser, lambda p: Matcher(p, speller, None, 1), "exact")
+    scorer = Scorer(ScoringConfig(average=average, language=normaliser.language), normaliser)
+    counts = pairwise_counts(posts, scorer)
     pairs = [len(post.annotations) * (len(post.annotations) - 1) for post in posts]
     overlap = ratio(counts.hits, counts.predicted + counts.gold - counts.hits, 1)[0]
     jaccard = np.bincount(np.repeat(np.arange(len(posts)), pairs), overlap) / pairs
@@ -97,7 +95,7 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
         posts=len(posts),
         annotators=list(dict.fromkeys(name for post in posts for name in post.annotations)),
         jaccard=jaccard.mean(),
-        f1=pairwise_f1(counts, average),
+        f1=known(scorer.metric.score(counts)[0]),
         alpha=alpha(by_theme.values()),
         alpha_ignoring_themes=alpha(_disagreements(posts, lambda _: None).values())
         if spanned
@@ -111,18 +109,12 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
     )
 
 
-def pairwise_counts(
-    posts: Sequence[Post], normaliser: Normaliser, matcher_of: MatcherOf, match: Level
-) -> Counts:
+def pairwise_counts(posts: Sequence[Post], scorer: Scorer) -> Counts:
     """Every annotator of a post scored against every other, as a system is against gold."""
     pairs = [(post, *pair) for post in posts for pair in permutations(post.annotations.values(), 2)]
     gold = [post.model_copy(update={"keyphrases": theirs}) for post, _, theirs in pairs]
     answers = [Prediction(tuple(phrase.text for phrase in ours)) for _, ours, _ in pairs]
-    return Alignment(matcher_of(Phrases(gold, {"": [answers]}, normaliser)), match, "M").counts
-
-
-def pairwise_f1(counts: Counts, average: Average) -> float | None:
-    return known(scores(terms(counts, average).sum(axis=1), average).f1[0])
+    return scorer.counts(gold, answers)
 
 
 def _disagreements(

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harness.scoring.arrays import Flags, Ints, firsts, paired, places
 from harness.scoring.matching import LEVELS, Level, Matcher, Side, one_to_one
-from harness.scoring.phrases import Column, Flags, Ints, firsts, paired, places
+from harness.scoring.phrases import Column
 
 _WHOLE = np.iinfo(np.int32).max
 
@@ -20,6 +21,10 @@ class Counts(NamedTuple):
     asked: Ints
     """How many phrases k allowed; at `M`, how many there were."""
     ok: Flags
+
+    def take(self, *index: Flags | Ints | slice) -> "Counts":
+        """The counts of some series, and optionally of some posts."""
+        return Counts(*(column[index] for column in self))
 
 
 class Alignment:
@@ -35,14 +40,16 @@ class Alignment:
         self.gold = phrases.gold.take(self.gold_rows)
         self._gold_sizes = np.bincount(self.gold.owner, minlength=self.shape[1])
 
-        listed = phrases.predicted
+        rows, owners = self._distinct(phrases.predicted), phrases.predicted.owner
         if k == "M" and any(answer.chances for answer in phrases.answers):
+            # A phrase that was turned down never takes the place of a duplicate.
             ends = np.where([answer.decided for answer in phrases.answers], self._cuts, _WHOLE)
-            listed = listed.take(places(listed.owner) < ends[listed.owner])
-        ranked = listed.take(self._distinct(listed))
-        rank = places(ranked.owner)
-        within = rank < self._cuts[ranked.owner]
-        self.predicted, self.rank = ranked.take(within), rank[within]
+            rows = rows[(places(owners) < ends[owners])[rows]]
+        rank = places(owners[rows])
+        within = rank < self._cuts[owners[rows]]
+        self.predicted_rows, self.rank = rows[within], rank[within]
+        """Where each of `predicted` stands among all the answers' phrases."""
+        self.predicted = phrases.predicted.take(self.predicted_rows)
         self.series, self.post = np.divmod(self.predicted.owner, self.shape[1])
 
         sides = Side(self.post, self.predicted.form), Side(self.gold.owner, self.gold.form)
@@ -74,6 +81,12 @@ class Alignment:
             asked=predicted if self.k == "M" else self._cuts.reshape(self.shape),
             ok=self.phrases.ok.reshape(self.shape),
         )
+
+    def by_system(self) -> dict[str, Counts]:
+        """Each system's counts, with a row for each of its draws."""
+        return {
+            name: self.counts.take(self.phrases.series_of(name)) for name in self.phrases.systems
+        }
 
     def per_answer(self, chosen: Flags | None = None) -> Ints:
         """How many of the predicted phrases, or of the chosen ones, each answer has."""

@@ -1,18 +1,23 @@
-"""The scoreboard: every system's scores, and every pair's difference."""
+"""Every system's scores with their intervals, and the difference between every pair."""
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 from pydantic import BaseModel
 
-from harness.scoring.alignment import Alignment
-from harness.scoring.metric import Average, known, scores, terms
-from harness.scoring.phrases import Floats
-from harness.scoring.statistics import Difference, Resampler
+from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.arrays import known
+from harness.scoring.config import ScoringConfig
+from harness.scoring.metric import Metric
+from harness.scoring.statistics import Resampler
 
 
-class Score(BaseModel, defer_build=True):
-    """Means over draws. None is an undefined ratio, or a spread that was not measured."""
+class Score(BaseModel, defer_build=True, extra="allow"):
+    """Means over draws. None is an undefined ratio, or a spread that was not measured.
+
+    A run whose `metric` is not F1 has the same fields for it too, such as `f2` and `f2_low`.
+    """
 
     system: str
     match: str
@@ -30,10 +35,16 @@ class Score(BaseModel, defer_build=True):
     missed: int
     predicted_per_post: float
     gold_per_post: float
+    metric: str = "f1"
+
+    def value(self, suffix: str = "") -> float | None:
+        """The score in the run's metric; or, with a suffix such as `_low`, that field of it."""
+        value: float | None = getattr(self, self.metric + suffix)
+        return value
 
 
 class Comparison(BaseModel, defer_build=True):
-    """F1 of `a` minus F1 of `b`."""
+    """The score of `a` minus that of `b`, in the run's metric."""
 
     a: str
     b: str
@@ -47,70 +58,85 @@ class Comparison(BaseModel, defer_build=True):
     p_any_draw: float | None = None
     posts_needed: int | None
 
-    @classmethod
-    def of(cls, a: str, b: str, alignment: Alignment, found: Difference) -> "Comparison":
-        return cls(
-            a=a,
-            b=b,
-            match=alignment.match,
-            k=alignment.k,
-            difference=known(found.value),
-            low=known(found.low),
-            high=known(found.high),
-            p=found.p,
-            p_any_draw=found.p_any_draw,
-            posts_needed=found.posts_needed,
-        )
+
+def resampler(samples: Sequence[Counts], metric: Metric, config: ScoringConfig) -> Resampler:
+    terms = list(map(metric.terms, samples))
+    return Resampler(terms, metric.of_sums, resamples=config.resamples, seed=config.seed)
 
 
-def samples(alignment: Alignment, average: Average) -> dict[str, Floats]:
-    """Each system's terms, shaped for `Resampler`."""
-    every = terms(alignment.counts, average)
-    return {name: every[alignment.phrases.series_of(name)] for name in alignment.phrases.systems}
+def means(sample: Counts, config: ScoringConfig) -> dict[str, float | None]:
+    """Precision, recall, F1 and the run's own metric, each as a mean over the sample's draws."""
+    return {m.name: known(m.score(sample).mean()) for m in config.metrics("precision", "recall")}
 
 
-def f1_resampler(each: list[Floats], average: Average, resamples: int, seed: int) -> Resampler:
-    return Resampler(each, lambda sums: scores(sums, average).f1, resamples=resamples, seed=seed)
+def intervals(samples: Sequence[Counts], config: ScoringConfig) -> list[dict[str, Any]]:
+    """For each sample, F1 and the run's own metric with their intervals."""
+    metrics = config.metrics() if samples else []
+    return _intervals({metric.name: resampler(samples, metric, config) for metric in metrics})
 
 
-def scoreboard(
-    alignments: Sequence[Alignment], average: Average, *, resamples: int, seed: int
+def leaderboard(
+    alignments: Sequence[Alignment], config: ScoringConfig
 ) -> tuple[list[Score], list[Comparison]]:
-    """Systems are compared at the first alignment."""
-    rows: list[Score] = []
-    every: list[Floats] = []
-    first = alignments[0]
-    for alignment in alignments:
-        for system, sample in samples(alignment, average).items():
-            rows.append(_score(alignment, system, sample, average))
-            every.append(sample)
-    resampler = f1_resampler(every, average, resamples, seed)
-    for index, row in enumerate(rows):
-        _, row.f1_low, row.f1_high = map(known, resampler.interval(index))
-    names = first.phrases.systems
-    pairs = list(combinations(range(len(names)), 2))
-    found = zip(pairs, resampler.differences(pairs), strict=True)
-    return rows, [Comparison.of(names[a], names[b], first, each) for (a, b), each in found]
+    """Systems are scored in every alignment, and compared in the first."""
+    rows = [(alignment, *row) for alignment in alignments for row in alignment.by_system().items()]
+    samples = [sample for _, _, sample in rows]
+    resamplers = {metric.name: resampler(samples, metric, config) for metric in config.metrics()}
+    scores = [
+        Score(
+            system=system, match=alignment.match, k=alignment.k, **_fields(sample, config) | bounds
+        )
+        for (alignment, system, sample), bounds in zip(rows, _intervals(resamplers), strict=True)
+    ]
+    pairs = list(combinations(range(len(alignments[0].phrases.systems)), 2))
+    comparisons = [
+        Comparison(
+            a=scores[a].system,
+            b=scores[b].system,
+            match=scores[a].match,
+            k=scores[a].k,
+            **gap._asdict(),
+        )
+        for (a, b), gap in zip(pairs, resamplers[config.metric].differences(pairs), strict=True)
+    ]
+    return scores, comparisons
 
 
-def _score(alignment: Alignment, system: str, sample: Floats, average: Average) -> Score:
-    precision, recall, f1 = scores(sample.sum(axis=1), average)
-    own = alignment.phrases.series_of(system)
-    hits, predicted, gold = (column[own] for column in alignment.counts[:3])
-    return Score(
-        system=system,
-        match=alignment.match,
-        k=alignment.k,
-        precision=known(precision.mean()),
-        recall=known(recall.mean()),
-        f1=known(f1.mean()),
-        f1_low=None,
-        f1_high=None,
-        f1_sd=known(f1.std(ddof=1)) if len(f1) > 1 else None,
-        draws=len(f1),
-        hits=hits.sum(),
-        spurious=(predicted - hits).sum(),
-        missed=(gold - hits).sum(),
-        predicted_per_post=predicted.mean(),
-        gold_per_post=gold.mean(),
-    )
+def ranked(scores: Sequence[Score]) -> list[Score]:
+    """The scores at the first match and k, best first."""
+    first = [score for score in scores if (score.match, score.k) == (scores[0].match, scores[0].k)]
+    return sorted(first, key=lambda score: -(score.value() or 0))
+
+
+def against_best(
+    scores: Sequence[Score], comparisons: Sequence[Comparison]
+) -> dict[str, Comparison]:
+    """Each other system's comparison with the best one, in rank order."""
+    best, *others = [score.system for score in ranked(scores)] or [""]
+    by_pair = {frozenset((pair.a, pair.b)): pair for pair in comparisons}
+    return {name: by_pair[frozenset((best, name))] for name in others}
+
+
+def _intervals(resamplers: dict[str, Resampler]) -> list[dict[str, Any]]:
+    names = [f"{name}{part}" for name in resamplers for part in ("", "_low", "_high")]
+    rows = zip(*(resampled.intervals() for resampled in resamplers.values()), strict=True)
+    return [dict(zip(names, sum(row, ()), strict=True)) for row in rows]
+
+
+def _fields(sample: Counts, config: ScoringConfig) -> dict[str, Any]:
+    draws = len(sample.hits)
+    spreads = {
+        f"{metric.name}_sd": known(metric.score(sample).std(ddof=1)) if draws > 1 else None
+        for metric in config.metrics()
+    }
+    return {
+        "metric": config.metric,
+        **means(sample, config),
+        **spreads,
+        "draws": draws,
+        "hits": sample.hits.sum(),
+        "spurious": (sample.predicted - sample.hits).sum(),
+        "missed": (sample.gold - sample.hits).sum(),
+        "predicted_per_post": sample.predicted.mean(),
+        "gold_per_post": sample.gold.mean(),
+    }

@@ -10,7 +10,8 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from harness.scoring.phrases import Flags, Floats, Ints, Numbering, Phrases, firsts, join, paired
+from harness.scoring.arrays import Flags, Floats, Ints, Numbering, firsts, join, paired
+from harness.scoring.phrases import Phrases
 from harness.text.spelling import MAX_EDITS, Speller, edits_allowed, squeeze
 
 Level = Literal["exact", "stem", "fuzzy", "semantic"]

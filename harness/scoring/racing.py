@@ -11,8 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from harness.scoring.metric import Average, scores
-from harness.scoring.phrases import Floats
+from harness.scoring.arrays import Floats
+from harness.scoring.metric import Metric
 from harness.scoring.statistics import quantiles
 
 ALPHA = 0.04  # under 5%, to leave room for small samples not being normal
@@ -21,8 +21,8 @@ _WALKS = 40_000
 
 
 class Race:
-    def __init__(self, names: list[str], posts: int, average: Average) -> None:
-        self.running, self._average = list(names), average
+    def __init__(self, names: list[str], posts: int, metric: Metric) -> None:
+        self.running, self._metric = list(names), metric
         self.looks = [min(PILOT, posts)]
         """The number of posts seen at the end of each batch. The first only picks the leaders."""
         while self.looks[-1] < posts:
@@ -30,19 +30,19 @@ class Race:
         self._bar = _bar(tuple(look - PILOT for look in self.looks[1:-1]))
         self._terms: dict[str, Floats] = {}
         self._behind: dict[str, list[float]] = {name: [] for name in names}
-        self._f1: dict[str, float] = {}
+        self._scores: dict[str, float] = {}
 
     def observe(self, batch: Mapping[str, Floats]) -> None:
         """Take each running system's terms for the next posts, and drop any that is behind."""
-        shares, before = {}, dict(self._f1)
+        shares, before = {}, dict(self._scores)
         for name in self.running:
             earlier = [self._terms[name]] if name in self._terms else []
             terms = self._terms[name] = np.concatenate([*earlier, batch[name]])
             total = terms.sum(axis=0)
-            f1 = self._f1[name] = float(np.nan_to_num(scores(total, self._average).f1))
-            # Each post's jackknife share of F1, which makes any average a plain mean.
-            without = np.nan_to_num(scores(total - batch[name], self._average).f1)
-            shares[name] = len(terms) * f1 - (len(terms) - 1) * without
+            score = self._scores[name] = float(np.nan_to_num(self._metric.of_sums(total)))
+            # Each post's jackknife share of the score, which makes any average a plain mean.
+            without = np.nan_to_num(self._metric.of_sums(total - batch[name]))
+            shares[name] = len(terms) * score - (len(terms) - 1) * without
         for name in self.running if before else ():
             rivals = sorted(
                 (r for r in self.running if r != name), key=before.__getitem__, reverse=True
@@ -51,7 +51,7 @@ class Race:
             if leaders:
                 lead = np.mean([shares[rival] for rival in leaders], axis=0) - shares[name]
                 self._behind[name] += lead.tolist()
-        best = max(self.running, key=self._f1.__getitem__)
+        best = max(self.running, key=self._scores.__getitem__)
         self.running = [name for name in self.running if name == best or not self._is_behind(name)]
 
     def _is_behind(self, name: str) -> bool:

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.scoring.metric import ratio
-from harness.scoring.phrases import Flags, Floats, Ints, paired
+from harness.scoring.arrays import Flags, Floats, Ints, paired, ratio
 
 _Z = 1.959964
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.scoring.phrases import Floats, Ints
+from harness.scoring.arrays import Floats, Ints, known
 
 ALPHA = 0.05
 DETECTABLE = 0.02
@@ -28,15 +28,17 @@ _TIE = 1e-12
 
 
 class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
+    """None where the score is undefined."""
+
+    value: float | None
+    low: float | None
+    high: float | None
 
 
 class Difference(NamedTuple):
-    value: float
-    low: float
-    high: float
+    difference: float | None
+    low: float | None
+    high: float | None
     p: float
     p_any_draw: float | None
     """For the mean over all possible draws. None if neither sample has more than one draw."""
@@ -80,10 +82,9 @@ class Resampler:
         self._resamples, self._seed = resamples, seed
         self._posts = samples[0].shape[1]
 
-    def interval(self, index: int) -> Interval:
-        """A percentile bootstrap interval."""
-        bootstrap = self._bootstraps[index]
-        return _interval(bootstrap.value, bootstrap.mean_errors, least=0)
+    def intervals(self) -> list[Interval]:
+        """A percentile bootstrap interval for each sample."""
+        return [_interval(sample.value, sample.mean_errors, 0) for sample in self._bootstraps]
 
     def differences(self, pairs: Sequence[tuple[int, int]]) -> list[Difference]:
         """First minus second, with a randomisation test whose p is Holm-adjusted over the pairs."""
@@ -192,7 +193,7 @@ def _halves(random: np.random.Generator, count: int, posts: int) -> Ints:
 
 def _interval(value: float, errors: Floats, least: float) -> Interval:
     low, high = (value + quantiles(errors, [ALPHA / 2, 1 - ALPHA / 2])).clip(least, 1).tolist()
-    return Interval(value, low, high)
+    return Interval(known(value), known(low), known(high))
 
 
 def _p_any_draw(first: _Bootstrap, second: _Bootstrap, post_variance: float) -> float | None:

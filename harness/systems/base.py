@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from harness.data.labels import normaliser_for
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
@@ -14,14 +14,17 @@ from harness.llm.client import Client
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor
+from harness.scoring.config import ScoringConfig
+from harness.scoring.scorer import Scorer
+from harness.tasks.base import Task
 from harness.text.candidates import Analyser
-from harness.text.normal import Normaliser
 
 T = TypeVar("T")
 
 POSTS_AT_ONCE = 500
 """What a worker is given at a time."""
-_SETTINGS = ("analyse", "cache", "schema", "language", "seed", "repeat", "depth")
+_SENT_TO_WORKERS = ("task", "scoring", "analyse", "cache", "repeat")
+_FEWEST_RANKS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,19 +41,15 @@ class Context:
     analyse: Analyser
     """Tags texts and finds their candidates, once for all systems."""
     cache: Path
-    schema: Schema = field(default_factory=Schema)
-    language: str = "en"
-    seed: int = 0
+    task: Task
+    scoring: ScoringConfig
     repeat: int = 0
-    depth: int = 50
-    """How many ranks are worth keeping."""
-
     executor: Executor = field(default_factory=Executor)
     _results: dict[Any, Any] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers only predict, so they are sent no posts and no client."""
-        return {name: getattr(self, name) for name in _SETTINGS}
+        return {name: getattr(self, name) for name in _SENT_TO_WORKERS}
 
     def once(self, work: Callable[["Context"], T], *inputs: Hashable) -> T:
         """`work(self)`, shared by all the systems, draws and folds that give the same `inputs`."""
@@ -58,12 +57,27 @@ class Context:
             self._results[key] = work(self)
         return cast(T, self._results[key])
 
-    def normaliser(self) -> Normaliser:
-        return normaliser_for(self.schema, self.language)
+    @property
+    def schema(self) -> Schema:
+        return self.task.schema
 
-    def need_phrases(self, system: str) -> None:
-        if self.schema.answer:
-            raise InputError(f"{system} predicts phrases, not labels. Try `linear` or `finetuned`.")
+    @property
+    def language(self) -> str:
+        return self.scoring.language
+
+    @property
+    def seed(self) -> int:
+        return self.scoring.seed
+
+    @property
+    def depth(self) -> int:
+        """How many ranks are worth keeping."""
+        return max([_FEWEST_RANKS, *(int(k) for k in self.scoring.k if k.isdigit())])
+
+    def scorer(self) -> Scorer:
+        """Scores answers as the run will, so that a system can be fitted for the run's metric."""
+        terms = chain(self.schema.known_terms(), *(post.gold for post in self.train))
+        return Scorer(self.scoring, self.task.normaliser, terms, self.cache)
 
 
 class System(ABC):
@@ -127,7 +141,7 @@ class System(ABC):
         return [request for member in self.members for request in member.requests(posts)]
 
     def describe(self) -> dict[str, Any]:
-        """What the run folder should record about this system."""
+        """What the run folder records about this system. Reports read it as a `SystemInfo`."""
         parts = {"members": [member.describe() for member in self.members]} if self.members else {}
         return {"class": type(self).__qualname__} | parts
 

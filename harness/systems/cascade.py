@@ -11,10 +11,12 @@ from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.llm.request import Request
 from harness.runtime.errors import InputError
+from harness.scoring.scorer import Scorer
 from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
-from harness.text.normal import Normaliser
 
+THRESHOLD = 0.9
+_SMALL_STEP = 1e-4
 _SURE = 1.645  # a fitted threshold needs a gain of this many standard errors
 
 
@@ -25,7 +27,7 @@ class Cascade(System):
         self,
         first: System,
         second: System,
-        threshold: float | Literal["fit"] = 0.9,
+        threshold: float | Literal["fit"] = THRESHOLD,
         *,
         name: str = "",
         fit_posts: int = holdout.POSTS,
@@ -45,12 +47,10 @@ class Cascade(System):
 
     def fit(self, context: Context) -> None:
         if self._fitted:
-            posts, answers, _ = holdout.predict_holdout(
-                self.name, self.members, context, self.fit_posts
-            )
+            posts, answers, _ = holdout.predict_holdout(self, context, self.fit_posts)
             # A dry run cannot know the threshold yet, so it counts every post as deferred.
-            unknown = any(answer.provisional for pair in answers for answer in pair)
-            self.threshold = inf if unknown else self._best(posts, answers, context.normaliser())
+            unknown = any(answer.provisional for row in answers for answer in row)
+            self.threshold = inf if unknown else self._best(posts, answers, context.scorer())
         super().fit(context)
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
@@ -86,24 +86,14 @@ class Cascade(System):
             )
         return answer.confidence or 0
 
-    def _best(
-        self, posts: list[Post], answers: list[tuple[Prediction, ...]], normaliser: Normaliser
-    ) -> float:
-        """The threshold whose gain in micro F1 is surest. If none is sure, nothing is deferred."""
-        gold = [set(map(normaliser.normal, post.gold)) for post in posts]
-        predicted = [[set(map(normaliser.normal, one.answer)) for one in pair] for pair in answers]
-        hits = np.array(
-            [
-                [len(phrases & right) for phrases in pair]
-                for pair, right in zip(predicted, gold, strict=True)
-            ]
-        )
-        sizes = np.array([list(map(len, pair)) for pair in predicted])
-        f1 = 2 * hits[:, 0].sum() / max(1, sizes[:, 0].sum() + sum(map(len, gold)))
-        gains = (2 * np.diff(hits) - f1 * np.diff(sizes))[:, 0]  # each post's, to first order
-        levels, level = np.unique(
-            [self._confidence(first) for first, _ in answers], return_inverse=True
-        )
+    def _best(self, posts: list[Post], answers: list[list[Prediction]], scorer: Scorer) -> float:
+        """The threshold whose gain in the metric is surest. If none is, nothing is deferred."""
+        first, second = scorer.metric.terms(scorer.counts(posts, *answers))
+        total, score = first.sum(axis=0), scorer.metric.of_sums
+        # What deferring each post gains, to first order, so that the gains can be added up.
+        nudged = total + _SMALL_STEP * (second - first)
+        gains = np.nan_to_num(score(nudged)) - np.nan_to_num(score(total))
+        levels, level = np.unique(list(map(self._confidence, answers[0])), return_inverse=True)
         sure = np.bincount(level, gains).cumsum() - _SURE * np.sqrt(
             np.bincount(level, gains**2).cumsum()
         )

@@ -1,6 +1,5 @@
-"""What systems say about labelled posts that they were not fitted on."""
+"""What systems answer for labelled posts that were held out of their training."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,26 +13,29 @@ from harness.systems.base import Context, System, predictions
 POSTS = 100
 
 
-class Calibration(NamedTuple):
+class Holdout(NamedTuple):
     posts: list[Post]
-    answers: list[tuple[Prediction, ...]]
-    """For each post, every system's."""
+    answers: list[list[Prediction]]
+    """For each system, its answer for each post."""
     context: Context
-    """With the rest of the training posts."""
+    """A context with the rest of the training posts."""
 
 
-def calibrate(name: str, systems: Sequence[System], context: Context, size: int) -> Calibration:
-    """The same seed holds out the same posts, so every system fitted this way shares the calls."""
+def predict_holdout(system: System, context: Context, size: int) -> Holdout:
+    """Ask a system's members. One seed holds out the same posts, so systems share these calls."""
     pool = Pool.of(context.dev or context.train)
     posts = pool.sample(size if context.dev else min(size, len(pool) // 2), context.seed)
     if not posts:
-        raise InputError(f"{name} is fitted on labelled posts, and has too few. Pass --train.")
+        raise InputError(
+            f"{system.name} is fitted on labelled posts, and has too few. Pass --train."
+        )
     rest = replace(context, train=without_copies(context.train, posts))
-    blind, copies = [post.unlabelled() for post in posts], deepcopy(list(systems))
-    for system in copies:
-        system.fit(rest)
-    context.client.start([request for system in copies for request in system.requests(blind)])
-    answers = list(zip(*(predictions(system, blind) for system in copies), strict=True))
-    for call in (call for row in answers for each in row for call in each.calls if call.error):
-        raise IncompleteError(f"{name} could not be fitted: {call.error}.")
-    return Calibration(posts, answers, rest)
+    unlabelled, members = [post.unlabelled() for post in posts], deepcopy(list(system.members))
+    for member in members:
+        member.fit(rest)
+    context.client.start([request for member in members for request in member.requests(unlabelled)])
+    answers = [predictions(member, unlabelled) for member in members]
+    errors = (call.error for row in answers for answer in row for call in answer.calls)
+    if error := next(filter(None, errors), None):
+        raise IncompleteError(f"{system.name} could not be fitted: {error}.")
+    return Holdout(posts, answers, rest)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ class Imported(System):
         return len(self._draws)
 
     def fit(self, context: Context) -> None:
-        self._by_id, self._schema = self._draws[context.repeat], context.schema
+        self._by_id, self._task = self._draws[context.repeat], context.task
 
     def check(self, scored: Sequence[Post]) -> None:
         """Refuse a file that is about other posts, or whose system learnt from these."""
@@ -72,17 +73,11 @@ class Imported(System):
         """A raw reply, or a cell of the column `label`, read for the run's task."""
         text = call.reply.text if call.reply else ""
         number = _number(text.removeprefix(_LABEL_CELL)) if text.startswith(_LABEL_CELL) else None
-        if number is None or number in (0, 1) or self._schema.answer != "binary":
-            return from_call(call, self._schema)
-        if 0 < number < 1:  # the chance that the label applies
-            labels = tuple(self._schema.labels) if number >= 0.5 else ()
-            return Prediction(labels, confidence=max(number, 1 - number), calls=(call,))
-        if number == -1 and self._label_numbers <= {-1, 1}:
-            return Prediction(calls=(call,))
-        raise InputError(
-            f"{self._source['file']} gives the label {number:g}, which is neither yes nor no. Use "
-            "yes and no, 1 and 0, 1 and -1, or a probability from 0 to 1."
-        )
+        try:
+            answer = None if number is None else self._task.read_number(number, self._label_numbers)
+        except ValueError as error:
+            raise InputError(f"{self._source['file']}: {error}.") from None
+        return replace(answer, calls=(call,)) if answer else from_call(call, self._task)
 
     @cached_property
     def _label_numbers(self) -> set[float]:

@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, Unpack
 from zlib import crc32
 
 from harness.data.post import Post
 from harness.data.prediction import Call, Prediction
-from harness.data.schema import Schema
 from harness.llm.model import Model
 from harness.llm.request import Request
+from harness.prompting.config import PromptConfig, PromptSettings
 from harness.prompting.examples import Examples, RandomExamples, SimilarExamples, shortened
-from harness.prompting.replies import parse_reply, reply_schema
-from harness.prompting.templates import Output, Rendered, Template
-from harness.prompting.label_parser import label_schema, parse_labels
+from harness.prompting.templates import Rendered, Template
+from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
+from harness.runtime.signatures import lists_settings
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
+from harness.tasks.base import Task
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder
 from harness.text.normal import tidy
 
-Similarity = Literal["lexical", "embedding"]
 _SAMPLES_PER_REPEAT = 1000
 _NO_EARLIER_STEP = Prediction()
 
@@ -38,33 +38,26 @@ class _Question(NamedTuple):
 class Prompted(System):
     calls_models = True
 
+    @lists_settings(PromptConfig)
     def __init__(
         self,
         prompt: str | Template,
         model: str | Model,
         *,
         label: str | None = None,
-        examples: int = 3,
-        example_words: int | None = None,
-        similarity: Similarity = "lexical",
-        output: Output = "json",
-        standard_names: bool = False,
         after: System | None = None,
-        candidates: int = 15,
+        **settings: Unpack[PromptSettings],
     ) -> None:
         self.template = prompt if isinstance(prompt, Template) else Template(prompt)
-        self.model = Model.model_validate(model)
+        self.model, self.config = Model.model_validate(model), validate(PromptConfig, settings)
         self.name = f"{label or self.template.name}@{self.model.name}"
         reads = self.template.variables
-        self.examples = examples if reads & {"examples", "similar"} else 0
-        self.similarity = similarity if "similar" in reads else None
-        self.example_words, self.standard_names = example_words, standard_names
-        self.output: Output = output
+        self.examples = self.config.examples if reads & {"examples", "similar"} else 0
+        self.similarity = self.config.similarity if "similar" in reads else None
         if after and "candidates" not in reads:
             raise InputError(f"{self.template.name} follows a step, but never shows `candidates`.")
         self.after = after or (TfIdf() if "candidates" in reads else None)
-        self.candidates, self.sample = candidates, 0
-        self._shows_posts = False
+        self.sample, self._shows_posts = 0, False
         self.samples = self.model.settings().get("temperature") != 0
         """Whether the model answers at random, so that each draw needs calls of its own."""
 
@@ -105,16 +98,16 @@ class Prompted(System):
         return [self._read(q, next(calls)) if q.request else q.earlier for q in questions]
 
     def describe(self) -> dict[str, Any]:
-        optional = {"example_words": self.example_words, "similarity": self.similarity}
-        optional["candidates"] = self.candidates if self.after else None
+        optional = {"example_words": self.config.example_words, "similarity": self.similarity}
+        optional["candidates"] = self.config.candidates if self.after else None
         return super().describe() | {
             "prompt": self.template.name,
             "templates": self.template.sources,
             "model": self.model.public().model_dump(exclude_defaults=True),
             "params": self.model.public().settings(),
             "examples": self.examples,
-            "output": self.output,
-            "standard_names": self.standard_names,
+            "output": self.config.output,
+            "standard_names": self.config.standard_names,
             **{name: value for name, value in optional.items() if value},
         }
 
@@ -123,7 +116,7 @@ class Prompted(System):
         if not (self.similarity and pool):
             return RandomExamples(pool, self.examples, f"{context.seed}/{context.repeat}")
         embed = Encoder(DEFAULT_ENCODER, context.cache) if self.similarity == "embedding" else None
-        return SimilarExamples(pool, self.examples, context.normaliser(), embed)
+        return SimilarExamples(pool, self.examples, context.task.normaliser, embed)
 
     def _ask(self, posts: Sequence[Post]) -> list[_Question]:
         if posts is not self._posts:  # a run asks before it predicts; render once for both
@@ -144,18 +137,20 @@ class Prompted(System):
                 f"{self.name} shows examples, but there are no other labelled posts to draw "
                 "them from. Pass --train."
             )
-        candidates = earlier.keyphrases[: self.candidates]
+        candidates = earlier.keyphrases[: self.config.candidates]
         if self.after and earlier.provisional:
             # Real replies differ from one another, so a dry run must not count these as shared.
             origin = repr([self.after.name, *(call.key for call in earlier.calls)])
             candidates += (f"{crc32(origin.encode()):08x}",)
+        task, config = self._context.task, self.config
         render = partial(
             self.template.render,
-            examples=[shortened(example, self.example_words) for example in examples],
-            schema=self._context.schema,
-            output=self.output,
-            standard_names=self.standard_names,
-            candidates=candidates,
+            examples=[shortened(example, config.example_words) for example in examples],
+            candidates=list(candidates),
+            schema=task.schema,
+            output=config.output,
+            standard_names=config.standard_names,
+            answer=self._show_answer,
         )
         rendered = render(post)
         if not self._shows_posts and post.content:
@@ -168,21 +163,21 @@ class Prompted(System):
         if earlier.status == "failed" or (rendered.only_candidates and not candidates):
             return _Question(None, None, (), earlier)
         choices = candidates if rendered.only_candidates else ()
-        task, reasoning = self._context.schema, rendered.reasoning
-        schema = label_schema(task, reasoning) if task.answer else reply_schema(reasoning, choices)
+        schema = task.reply_schema(rendered.reasoning, choices) if config.output == "json" else None
         sample = self._context.repeat + _SAMPLES_PER_REPEAT * self.sample if self.samples else 0
         shown = (*earlier.shown, *(phrase for example in examples for phrase in example.gold))
-        request = Request(
-            self.model, rendered.messages, schema if self.output == "json" else None, sample
-        )
+        request = Request(self.model, rendered.messages, schema, sample)
         return _Question(request, rendered, self._shared.setdefault(shown, shown), earlier)
+
+    def _show_answer(self, phrases: Sequence[str], reasoning: str = "") -> str:
+        return self._context.task.show(phrases, self.config.output, reasoning)
 
     def _read(self, question: _Question, call: Call) -> Prediction:
         _, rendered, shown, earlier = question
-        prediction = from_call(call, self._context.schema, shown)
+        prediction = from_call(call, self._context.task, shown)
         if earlier is _NO_EARLIER_STEP or not rendered:
             return prediction
-        offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.candidates]}
+        offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.config.candidates]}
         phrases = {tidy(phrase): phrase for phrase in prediction.keyphrases}
         if rendered.only_candidates:
             phrases = {form: offered[form] for form in phrases if form in offered}
@@ -208,12 +203,11 @@ def with_sampling(system: System, answers: Sequence[Prediction]) -> System | Non
     return copy if copy.draws(2) > 1 else None
 
 
-def from_call(call: Call, schema: Schema, shown: tuple[str, ...] = ()) -> Prediction:
+def from_call(call: Call, task: Task, shown: tuple[str, ...] = ()) -> Prediction:
     calls = (call.cut_short, replace(call, cut_short=None)) if call.cut_short else (call,)
     if call.reply is None:
         return Prediction(status="failed", calls=calls)
     # Some servers file the whole of a finished answer under reasoning.
     misfiled = call.reply.reasoning if call.reply.finish == "stop" else None
-    output = call.reply.text or misfiled or "", call.reply.finish
-    parsed = parse_labels(*output, schema) if schema.answer else parse_reply(*output, schema.themes)
+    parsed = task.parse(call.reply.text or misfiled or "", call.reply.finish)
     return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=calls)

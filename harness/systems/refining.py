@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
+import numpy as np
 from pydantic import Field, PositiveInt
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
@@ -15,7 +16,6 @@ from harness.runtime.memory import Memo
 from harness.systems import holdout
 from harness.systems.base import Context, System, Wrapper, predictions
 from harness.systems.baselines.ranker import Ranker
-from harness.systems.selection import micro_f1
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -29,6 +29,15 @@ class Rules(Strict):
     snap: Share | None = None
     """Replace a phrase by the nearest known label, if it is at least this similar."""
     known_only: bool | None = None
+
+
+class RuleSettings(TypedDict, total=False):
+    """The same, as keyword arguments. A rule that is left out is fitted."""
+
+    cap: int | None
+    grounded: float | None
+    snap: float | None
+    known_only: bool | None
 
 
 # The mildest value of each comes first, and so wins a tie.
@@ -51,39 +60,36 @@ class _Phrase(NamedTuple):
 
 
 class Refined(Wrapper):
-    """Applies the rules that are given, and fits the rest on training posts for micro F1."""
+    """Applies the rules that are given, and fits the rest for the run's metric."""
 
     reads_labels = True
 
     def __init__(
-        self, system: System, *, name: str = "", fit_posts: int = holdout.POSTS, **rules: Any
+        self,
+        system: System,
+        *,
+        name: str = "",
+        fit_posts: int = holdout.POSTS,
+        **rules: Unpack[RuleSettings],
     ) -> None:
         super().__init__(system, name or f"refined {system.name}")
         self.rules, self.fit_posts = Rules(**rules), fit_posts
         self._open = [rule for rule in _TRIED if rule not in rules]
 
     def fit(self, context: Context) -> None:
-        self._normaliser = context.normaliser()
+        self._normaliser = context.task.normaliser
         if self._open:
-            posts, answers, rest = holdout.predict_holdout(
-                self.name, self.members, context, self.fit_posts
-            )
+            posts, [answers], rest = holdout.predict_holdout(self, context, self.fit_posts)
             self._learn_labels(rest)
-            read = [
-                self._read(post, answer) for post, (answer,) in zip(posts, answers, strict=True)
-            ]
-            gold = [set(map(self._normaliser.normal, post.gold)) for post in posts]
-            grid = product(*(_TRIED[rule] for rule in self._open))
-            options = (
+            phrases = list(map(self._read, posts, answers))
+            options = [
                 self.rules.model_copy(update=dict(zip(self._open, values, strict=True)))
-                for values in grid
-            )
-            self.rules = max(
-                options,
-                key=lambda rules: micro_f1(
-                    [self._apply(rules, each).answer for each in read], gold
-                ),
-            )
+                for values in product(*(_TRIED[rule] for rule in self._open))
+            ]
+            scorer = context.scorer()
+            series = ([self._apply(rules, answer) for answer in phrases] for rules in options)
+            scores = scorer.metric.score(scorer.counts(posts, *series))
+            self.rules = options[np.nan_to_num(scores).argmax()]
         self._learn_labels(context)
         super().fit(context)
 

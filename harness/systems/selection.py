@@ -1,81 +1,98 @@
 """Choosing among candidate phrases from evidence about each, as learnt on labelled posts."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
+from harness.data.post import MAX_PHRASES, Post
 from harness.data.prediction import Prediction
+from harness.scoring.alignment import Counts
+from harness.scoring.arrays import Flags, Floats, Ints, places
+from harness.scoring.matching import LEVELS, Side
+from harness.scoring.scorer import Scorer
+from harness.systems.base import Context
 
 Evidence = Mapping[str, Sequence[float]]
-Array = NDArray[Any]
+"""For one post, each candidate phrase with its features."""
 _PENALTY = 1.0
 _NEWTON_STEPS = 25
 
 
 class Selector:
-    """A logistic regression, and the threshold on it that gave the best micro F1."""
+    """A logistic regression, with the threshold on it that is best for the run's metric."""
 
     def __init__(
         self,
+        posts: Sequence[Post],
         evidence: Sequence[Evidence],
-        gold: Sequence[Collection[str]],
-        belief: Sequence[float] = (),
+        context: Context,
+        prior: Sequence[float] = (),
     ) -> None:
-        """`belief` is the weights to shrink towards, in place of zeros."""
-        right = np.array([p in own for each, own in zip(evidence, gold, strict=True) for p in each])
-        self._weights: Array | None = None
+        """`prior` holds the weights to shrink towards, in place of zeros."""
+        self._task, self._depth, scorer = context.task, context.depth, context.scorer()
+        evidence = [dict(islice(candidates.items(), MAX_PHRASES)) for candidates in evidence]
+        right = _matching_gold(posts, evidence, scorer)
+        self._weights: Floats | None = None
         self.threshold = 0.0
         if right.any():  # otherwise there is nothing to learn from, and every candidate is kept
-            rows = np.concatenate([_rows(each) for each in evidence if each])
-            self._weights = logistic_regression(rows, right, [0, *belief])
-            chances = sigmoid(rows @ self._weights)
-            self.threshold = best_threshold(chances, right, sum(map(len, gold)))
+            rows = np.concatenate([_rows(candidates) for candidates in evidence if candidates])
+            self._weights = logistic_regression(rows, right, [0, *prior])
+            self.threshold = _best_threshold(posts, evidence, sigmoid(rows @ self._weights), scorer)
 
-    def chances(self, evidence: Evidence) -> Array:
-        if self._weights is None or not evidence:
-            return np.full(len(evidence), 0.5)
-        return sigmoid(_rows(evidence) @ self._weights)
-
-    def select(self, evidence: Evidence, depth: int) -> Prediction:
-        return thresholded(list(evidence), self.chances(evidence), self.threshold, depth)
+    def select(self, evidence: Evidence) -> Prediction:
+        chances = np.full(len(evidence), 0.5)
+        if self._weights is not None and evidence:
+            chances = sigmoid(_rows(evidence) @ self._weights)
+        return self._task.decide(list(evidence), chances, self.threshold, self._depth)
 
 
-def _rows(evidence: Evidence) -> Array:
-    """With a first column of ones."""
+def _rows(evidence: Evidence) -> Floats:
+    """The features, after a first column of ones."""
     values = np.fromiter(chain.from_iterable(evidence.values()), float).reshape(len(evidence), -1)
     return np.column_stack([np.ones(len(values)), values])
 
 
-def thresholded(phrases: Sequence[str], chances: Array, threshold: float, depth: int) -> Prediction:
-    """Ranked, and cut at the threshold. The confidence is the chance of the least sure decision."""
-    order = np.argsort(-chances, kind="stable")[:depth]
-    kept = chances >= threshold
-    return Prediction(
-        keyphrases=tuple(phrases[n] for n in order),
-        cut=min(depth, int(kept.sum())),
-        chances=tuple(chances[order].round(4).tolist()),
-        confidence=round(float(np.where(kept, chances, 1 - chances).min(initial=1)), 6),
-    )
+def _matching_gold(posts: Sequence[Post], evidence: Sequence[Evidence], scorer: Scorer) -> Flags:
+    """For each candidate of each post, whether it could be a hit."""
+    matcher = scorer.matcher(posts, {"": [[Prediction(tuple(phrases)) for phrases in evidence]]})
+    candidates, gold = matcher.phrases.predicted, matcher.phrases.gold
+    sides = Side(candidates.owner, candidates.form), Side(gold.owner, gold.form)
+    edges = matcher.edges(*sides, LEVELS.index(scorer.config.match[0]))
+    return np.isin(np.arange(len(candidates.form)), edges.predicted)
 
 
-def micro_f1(answers: Sequence[Collection[str]], gold: Sequence[set[str]]) -> float:
-    """For fitting. The phrases are normalised and distinct already."""
-    hits = sum(len(own.intersection(answer)) for answer, own in zip(answers, gold, strict=True))
-    return 2 * hits / (sum(map(len, answers)) + sum(map(len, gold)) or 1)
+def _best_threshold(
+    posts: Sequence[Post], evidence: Sequence[Evidence], chances: Floats, scorer: Scorer
+) -> float:
+    """Lower the threshold past one candidate at a time, and see where the score is highest."""
+    owners = np.repeat(np.arange(len(posts)), list(map(len, evidence)))
+    order = np.lexsort((-chances, owners))
+    ranked = iter(np.array(list(chain.from_iterable(evidence)), object)[order])
+    answers = [Prediction(tuple(islice(ranked, len(phrases)))) for phrases in evidence]
+    alignment, metric = scorer.align(posts, answers), scorer.metric
+    gold, post = alignment.counts.gold[0], alignment.post
+
+    def terms(hits: Ints, predicted: Ints, gold: Ints) -> Floats:
+        return metric.terms(Counts(hits, predicted, gold, predicted, np.ones(len(gold), bool)))
+
+    hits = np.cumsum(alignment.hit.astype(int))
+    hits -= (hits - alignment.hit)[np.arange(len(post)) - places(post)]  # now within each post
+    after = terms(hits, alignment.rank + 1, gold[post])
+    steps = after - terms(hits - alignment.hit, alignment.rank, gold[post])
+    chances = chances[order][alignment.predicted_rows]
+    falling = np.argsort(-chances, kind="stable")
+    empty = terms(0 * gold, 0 * gold, gold).sum(axis=0)
+    scores = np.nan_to_num(metric.of_sums(empty + np.cumsum(steps[falling], axis=0)))
+    # A formula varies less from sample to sample than the cut that happened to score best.
+    by_formula = metric.best_threshold(float(scores.max()))
+    best = np.flatnonzero(scores == scores.max())
+    most_hits = best[np.cumsum(alignment.hit[falling])[best].argmax()]
+    return by_formula or float(chances[falling][most_hits])
 
 
-def best_threshold(scores: Array, right: Array, gold: int) -> float:
-    """Half the best F1: for true chances that is the optimum (Lipton et al., 2014), and it moves
-    less from sample to sample than the cut that happened to score best."""
-    kept = right[np.argsort(-scores, kind="stable")]
-    return float((np.cumsum(kept) / (np.arange(1, len(kept) + 1) + gold)).max())
-
-
-def logistic_regression(rows: Array, right: Array, belief: Sequence[float]) -> Array:
-    centre = np.pad(np.array(belief, float), (0, rows.shape[1] - len(belief)))
+def logistic_regression(rows: Floats, right: Floats, prior: Sequence[float]) -> Floats:
+    centre = np.pad(np.array(prior, float), (0, rows.shape[1] - len(prior)))
     weights, penalty = np.zeros(len(centre)), _PENALTY * np.eye(len(centre))
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
@@ -87,5 +104,5 @@ def logistic_regression(rows: Array, right: Array, belief: Sequence[float]) -> A
     return weights
 
 
-def sigmoid(values: Array) -> Array:
+def sigmoid(values: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(values / 2))

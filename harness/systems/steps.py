@@ -27,7 +27,7 @@ class Retrieve(Wrapper):
 
     def fit(self, context: Context) -> None:
         super().fit(context)
-        normaliser = context.normaliser()
+        normaliser = context.task.normaliser
         self._similar = SimilarExamples(context.train, self.posts, normaliser)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:

@@ -13,8 +13,9 @@ from harness.llm.model import Model
 from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
 from harness.systems.prompted import Prompted
-from harness.systems.selection import Selector, thresholded
+from harness.systems.selection import Selector
 
+SHARE, TEMPERATURE = 0.5, 0.7
 _RANKS_HEARD = 15  # of a member that ranks more than it answers
 _UNLISTED_CHANCE = 0.01
 
@@ -30,7 +31,7 @@ class Vote(System):
     def __init__(
         self,
         members: Sequence[System],
-        share: float | Literal["fit"] = 0.5,
+        share: float | Literal["fit"] = SHARE,
         *,
         name: str = "",
         fit_posts: int = holdout.POSTS,
@@ -47,19 +48,15 @@ class Vote(System):
         return self.share == "fit" or any(member.reads_labels for member in self.members)
 
     def fit(self, context: Context) -> None:
-        self._normaliser = context.normaliser()
+        self._task, self._normaliser = context.task, context.task.normaliser
         self._depth = context.depth
-        self._one_label = context.schema.answer == "one"
         if self.share == "fit":
-            posts, answers, _ = holdout.predict_holdout(
-                self.name, self.members, context, self.fit_posts
-            )
-            evidence = list(map(self._evidence, posts, answers))
-            gold = [set(map(self._normaliser.normal, post.gold)) for post in posts]
-            # With few posts to learn from, start by believing a member that gives chances.
-            scoring = [any(row[n].chances for row in answers) for n in range(len(self.members))]
-            belief = [w for gives in scoring for w in (gives / max(1, sum(scoring)), 0, 0)]
-            self._selector = Selector(evidence, gold, belief=[0, *belief])
+            posts, answers, _ = holdout.predict_holdout(self, context, self.fit_posts)
+            evidence = list(map(self._evidence, posts, zip(*answers, strict=True)))
+            # With few posts to learn from, start by believing the members that give probabilities.
+            believed = [any(answer.chances for answer in row) for row in answers]
+            prior = [w for member in believed for w in (member / max(1, sum(believed)), 0, 0)]
+            self._selector = Selector(posts, evidence, context, prior=[0, *prior])
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -77,17 +74,13 @@ class Vote(System):
         if not voters:
             return Prediction()
         if self.share == "fit":
-            result = self._selector.select(self._evidence(post, answers), self._depth)
-        else:
-            phrases, votes = tally([voter.answer for voter in voters], self._identity)
-            further, _ = tally([voter.keyphrases for voter in voters], self._identity)
-            voted = set(map(self._identity, phrases))
-            phrases += [phrase for phrase in further if self._identity(phrase) not in voted]
-            votes += [0] * (len(phrases) - len(votes))
-            result = thresholded(phrases, np.array(votes) / len(voters), self.share, self._depth)
-        if self._one_label and result.keyphrases:
-            return Prediction(result.keyphrases[:1], confidence=result.chances[0])
-        return result
+            return self._selector.select(self._evidence(post, answers))
+        phrases, votes = tally([voter.answer for voter in voters], self._identity)
+        further, _ = tally([voter.keyphrases for voter in voters], self._identity)
+        voted = set(map(self._identity, phrases))
+        phrases += [phrase for phrase in further if self._identity(phrase) not in voted]
+        shares = np.pad(np.array(votes, float), (0, len(phrases) - len(votes))) / len(voters)
+        return self._task.decide(phrases, shares, self.share, self._depth)
 
     def _identity(self, phrase: str) -> str:
         return self._normaliser.uninflected(self._normaliser.normal(phrase))
@@ -130,7 +123,7 @@ def _opinion(answer: Prediction, rank: int | None) -> list[float]:
 
 
 def self_consistent(
-    system: Prompted, samples: int = 5, temperature: float = 0.7, share: float = 0.5
+    system: Prompted, samples: int = 5, temperature: float = TEMPERATURE, share: float = SHARE
 ) -> Vote:
     """Sample a prompt several times, and keep what the samples agree on."""
     model: Model = system.model.model_copy(

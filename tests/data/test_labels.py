@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import harness
-from harness.prompting.label_parser import parse_labels
+from harness.tasks.registry import task_for
 from tests.support.files import jsonl, write
 
 
@@ -45,7 +45,7 @@ def test_a_number_is_one_label_however_it_is_written():
 )  # fmt: skip
 def test_a_reply_keeps_its_sign(reply, labels):
     schema = harness.Schema(labels=dict.fromkeys(("-1", "0", "1"), ""), answer="one")
-    assert parse_labels(reply, "stop", schema).keyphrases == labels
+    assert task_for(schema, "en").parse(reply, "stop").keyphrases == labels
 
 
 @pytest.mark.parametrize("column", ["kind", "labels"])
@@ -88,7 +88,7 @@ def test_other_numbers_are_refused(predicted):
 @pytest.mark.parametrize("reply", ["Answer: 0.97", "-1", '{"answer": 0.97}'])
 def test_a_models_number_is_no_verdict(reply):
     schema = harness.Schema(labels={"taper": ""}, answer="binary")
-    assert parse_labels(reply, "stop", schema).status == "unparseable"
+    assert task_for(schema, "en").parse(reply, "stop").status == "unparseable"
 
 
 def test_the_separator_applies_to_predictions():

@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from harness.scoring.leaderboard import f1_resampler
+from harness.scoring.metric import metric_named
 from harness.scoring.rates import rates
-from harness.scoring.statistics import holm
+from harness.scoring.statistics import Resampler, holm
+
+
+def f1_resampler(samples, average, resamples, seed):
+    return Resampler(samples, metric_named("f1", average).of_sums, resamples=resamples, seed=seed)
 
 
 def simulate(random, posts, skill=0.0, draws=1, draw_sd=0.0, world=None):
@@ -39,7 +43,7 @@ def test_intervals_agree_with_scipy(pair):
     a, b = pair
     ours = f1_resampler(pair, "micro", 20_000, 0)
     for found, statistic in (
-        (ours.interval(0), lambda i: f1(a[:, i])),
+        (ours.intervals()[0], lambda i: f1(a[:, i])),
         (ours.differences([(0, 1)])[0], lambda i: f1(a[:, i]) - f1(b[:, i])),
     ):
         theirs = stats.bootstrap([np.arange(120)], statistic, method="percentile", rng=0)
@@ -97,7 +101,7 @@ def test_false_alarms_and_coverage_for_the_draws_made(draws):
         world = make_world(random, 100)
         samples = [simulate(random, 100, 0, n, world=world) for n in draws]
         resampler = f1_resampler(samples, "micro", 400, seed)
-        score, difference = resampler.interval(0), resampler.differences([(0, 1)])[0]
+        score, difference = resampler.intervals()[0], resampler.differences([(0, 1)])[0]
         alarms.append(difference.p < 0.05)
         covered.append(score.low <= 0.5 <= score.high)
         difference_covered.append(difference.low <= 0 <= difference.high)

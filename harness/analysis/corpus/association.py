@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.scoring.phrases import Floats, Ints
+from harness.scoring.arrays import Floats, Ints
 
 _PRODUCTS_AT_ONCE = 5_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, Field, PositiveInt
 
@@ -36,6 +36,18 @@ class Counting(Strict):
     period: Literal[Period, "none"] | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
+
+
+class CountingSettings(TypedDict, total=False):
+    """The same, as keyword arguments."""
+
+    language: str
+    match: Match
+    min_posts: int
+    rare: int
+    period: Literal[Period, "none"]
+    date_column: str
+    date_order: DateOrder
 
 
 class Insights:

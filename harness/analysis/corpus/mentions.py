@@ -19,7 +19,7 @@ from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import Marked, ThemeIndex
 from harness.runtime.errors import InputError
-from harness.scoring.phrases import Ints, Numbering, paired
+from harness.scoring.arrays import Ints, Numbering, paired
 from harness.text.normal import Normaliser
 
 Index = int | np.integer[Any]

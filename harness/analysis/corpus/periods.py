@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from harness.runtime.errors import InputError
-from harness.scoring.phrases import Ints
+from harness.scoring.arrays import Ints
 
 Period = Literal["day", "week", "month", "quarter", "year"]
 

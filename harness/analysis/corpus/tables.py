@@ -12,8 +12,7 @@ from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
 from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
-from harness.scoring.metric import known
-from harness.scoring.phrases import Flags, Ints, paired
+from harness.scoring.arrays import Flags, Ints, known, paired
 
 if TYPE_CHECKING:
     from harness.analysis.corpus.insights import Insights

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=experiment.schema.json
 # The study design of Romano et al. (2024): four prompts, three random examples, five repeats, and
 # baselines at 5, 10 and 15 phrases. Paths are relative to this file.
 #

@@ -38,17 +38,16 @@ class Dictionary(System):
     cpu_bound = True
 
     def fit(self, context: Context) -> None:
-        context.need_phrases(self.name)
+        context.task.require("phrases", self.name)
         if not any(post.keyphrases for post in context.train):
             raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
         posts = tuple((post.title, post.text, post.keyphrases) for post in context.train)
-        inputs = posts, context.seed, context.language, str(context.schema.aliases)
-        self._learnt, self._depth = context.once(_Learnt, *inputs), context.depth
+        self._learnt = context.once(_Learnt, posts)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         learnt = self._learnt
         return [
-            learnt.selector.select(learnt.evidence(learnt.read(post)), self._depth)
+            learnt.selector.select(learnt.evidence(learnt.read(post)))
             for post in tracked(posts, self.name, len(posts))
         ]
 
@@ -65,7 +64,7 @@ class _Learnt:
     of times, so this is made once and never changed."""
 
     def __init__(self, context: Context) -> None:
-        self._normaliser = normaliser = context.normaliser()
+        self._normaliser = normaliser = context.task.normaliser
         self._gold = [
             dict.fromkeys(filter(None, map(normaliser.normal, p.gold))) for p in context.train
         ]
@@ -86,7 +85,7 @@ class _Learnt:
             self._when_key.update(_cues_of(reading.cues, gold))
         posts = sample(range(len(readings)), _FITTED_POSTS, context.seed)
         evidence = [self.evidence(readings[n], leave_out=n) for n in posts]
-        self.selector = Selector(evidence, [self._gold[n] for n in posts])
+        self.selector = Selector([context.train[n] for n in posts], evidence, context)
 
     def read(self, post: Post) -> _Reading:
         """Find the labels in a post, and any other inflection in which it writes one."""

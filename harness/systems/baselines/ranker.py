@@ -32,7 +32,7 @@ class Ranker(System):
         )
 
     def fit(self, context: Context) -> None:
-        context.need_phrases(self.name)
+        context.task.require("phrases", self.name)
         self.context = context
         sizes = [len({phrase.lower() for phrase in post.gold}) for post in context.train]
         self._cut = max(1, int(fmean(sizes) + 0.5)) if sizes else _ANSWER_WITHOUT_LABELS

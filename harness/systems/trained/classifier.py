@@ -10,9 +10,8 @@ from pydantic import Field
 
 from harness.data.post import Post
 from harness.data.prediction import Prediction
-from harness.runtime.errors import InputError
 from harness.systems.base import Context
-from harness.systems.selection import logistic_regression, sigmoid, thresholded
+from harness.systems.selection import logistic_regression, sigmoid
 from harness.systems.trained.saved import Array, Trained
 
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -28,28 +27,19 @@ class Classifier(Trained):
         """A row for each post and a column for each label."""
 
     def fit(self, context: Context) -> None:
-        if not context.schema.answer:
-            raise InputError(
-                f"{self.name} predicts labels, not phrases. Name their column with --label."
-            )
+        context.task.require("labels", self.name)
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         if not posts:
             return []
-        labels = list(self.context.schema.labels)
+        task = self.context.task
         chances = sigmoid(self.calibration[:, 0] + self.calibration[:, 1] * self.scores(posts))
-        if self.context.schema.answer != "one":
-            return [thresholded(labels, row, 0.5, len(labels)) for row in chances]
-        shares = chances / chances.sum(axis=1, keepdims=True)
-        return [
-            Prediction((labels[row.argmax()],), confidence=round(float(row.max()), 6))
-            for row in shares
-        ]
+        return [task.decide(task.labels, row, 0.5, len(row)) for row in chances]
 
     def targets(self, posts: Sequence[Post]) -> Array:
         return np.array(
-            [[label in post.gold for label in self.context.schema.labels] for post in posts]
+            [[label in post.gold for label in self.context.task.labels] for post in posts]
         )
 
 

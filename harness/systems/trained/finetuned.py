@@ -17,7 +17,7 @@ from harness.systems.trained.saved import Array, Arrays, train_and_dev
 class FineTuned(Classifier):
     """A post longer than the encoder's window scores the mean over its windows."""
 
-    name = "finetuned"
+    name, saved_name = "finetuned", "FineTuned"
     threaded = True
 
     def __init__(

@@ -15,7 +15,7 @@ _C = 10
 
 
 class Linear(Classifier):
-    name = "linear"
+    name, saved_name = "linear", "Linear"
 
     def __init__(self, undersample: Share = 1) -> None:
         self.undersample = undersample

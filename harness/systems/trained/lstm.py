@@ -15,10 +15,10 @@ from harness.runtime.extras import require
 from harness.runtime.hub import revision
 from harness.runtime.paths import file_hash
 from harness.runtime.progress import tracked
+from harness.scoring.scorer import Scorer
 from harness.systems.base import Context
-from harness.systems.selection import micro_f1
 from harness.systems.trained.saved import Array, Arrays, Trained, train_and_dev
-from harness.text.normal import tidy
+from harness.text.normal import Normaliser
 from harness.text.tagging import tokens
 from harness.text.word_vectors import WordVectors
 
@@ -30,6 +30,7 @@ _RATE = 2e-3
 class Lstm(Trained):
     name = "lstm"
     threaded = True
+    saved_name = "Lstm"
     both_ways = False
 
     def __init__(
@@ -45,7 +46,7 @@ class Lstm(Trained):
 
     def inputs(self, context: Context) -> Any:
         require("neural", self.name)
-        context.need_phrases(self.name)
+        context.task.require("phrases", self.name)
         self._pretraining: Sequence[Post] = []
         if self.pretrain:
             other = Dataset.read(self.pretrain)
@@ -58,13 +59,16 @@ class Lstm(Trained):
             if Path(self.vectors).is_file()
             else revision(self.vectors)
         )
-        return [source, [(post.content, post.gold) for post in self._pretraining]]
+        # The best epoch depends on the scoring. The default is left out, as saved models have it.
+        scoring = context.scoring.metric, context.scoring.match[0], context.scoring.average
+        chosen_by = [] if scoring == ("f1", "exact", "micro") else [scoring]
+        return [source, [(post.content, post.gold) for post in self._pretraining], *chosen_by]
 
     def train(self, context: Context, seed: int) -> Arrays:
         import torch
 
-        from harness.systems.trained.training_loop import weights_of
         from harness.systems.trained.network import Tagger
+        from harness.systems.trained.training_loop import weights_of
 
         posts, dev = train_and_dev(self.name, context, seed)
         torch.manual_seed(seed)
@@ -75,8 +79,8 @@ class Lstm(Trained):
         return weights_of(self._network)
 
     def load(self, arrays: Arrays) -> None:
-        from harness.systems.trained.training_loop import restore
         from harness.systems.trained.network import Tagger
+        from harness.systems.trained.training_loop import restore
 
         self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
         restore(self._network, arrays)
@@ -89,14 +93,18 @@ class Lstm(Trained):
 
         texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
 
+        # Without aliases, so that a saved model stays valid when the schema is edited.
+        context = self.context
+        scorer = Scorer(context.scoring, Normaliser(language=context.language), (), context.cache)
+
         def losses(batch: list[int]) -> Iterator[Any]:
             yield self._network.loss(
                 [self._vectors(texts[n][0]) for n in batch], [texts[n][1] for n in batch]
             )
 
         def validation_score() -> float:
-            answers = [set(map(tidy, self._tag(post).keyphrases)) for post in dev]
-            return micro_f1(answers, [set(map(tidy, post.gold)) for post in dev])
+            counts = scorer.counts(dev, list(map(self._tag, dev))) if dev else None
+            return float(np.nan_to_num(scorer.metric.score(counts)[0])) if counts else 0
 
         lengths = [len(words) for words, _ in texts]
         train_network(
@@ -133,6 +141,7 @@ class Lstm(Trained):
 
 class BiLstm(Lstm):
     name = "bilstm"
+    saved_name = "BiLstm"
     both_ways = True
 
 

@@ -27,6 +27,8 @@ class Trained(System):
     """A model is a set of named arrays, kept in the cache under the hash of all that made it."""
 
     cpu_bound = True
+    saved_name: str
+    """Part of that hash, so it must stay the same when the class is moved or renamed."""
 
     @abstractmethod
     def options(self) -> dict[str, Any]: ...
@@ -53,7 +55,7 @@ class Trained(System):
         task = [context.language, list(context.schema.labels), context.schema.answer]
         made_of = [
             FORMAT,
-            type(self).__name__,
+            self.saved_name,
             self.options(),
             seed,
             task,

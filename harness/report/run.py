@@ -1,0 +1,58 @@
+"""A run as users get it: its results, with a summary in words and every table by name."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Unpack
+
+from harness.analysis.table import Table, frame
+from harness.data.dataset import Dataset
+from harness.report import findings
+from harness.results import tables
+from harness.results.results import Results
+from harness.results.summary import Summary, summarise
+from harness.runtime.documents import validate
+from harness.runtime.signatures import lists_settings
+from harness.scoring.config import ScoringConfig, ScoringSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run(Results):
+    @classmethod
+    def of(cls, results: Results) -> "Run":
+        run = cls.__new__(cls)
+        vars(run).update(vars(results))
+        return run
+
+    def __repr__(self) -> str:
+        systems, posts = len(self.predictions), len(self.posts)
+        return f"<Run {self.folder or ''}: {systems} systems, {posts} posts>"
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        """`data` and `train`, if they were given as objects, which no folder can point to."""
+        return {}
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self, findings.verdict(*self.leaderboard), list(findings.caveats(self)))
+
+    def rows(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> Table:
+        """One of the audit's tables, as a list of rows."""
+        return tables.table(self, name, by, **only)
+
+    def table(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> "pd.DataFrame":
+        """The same as a frame."""
+        return frame(self.rows(name, by=by, **only))
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        return self.table("scores")
+
+    @lists_settings(ScoringConfig)
+    def rescored(self, **settings: Unpack[ScoringSettings]) -> "Run":
+        """The same predictions under other scoring settings, such as `match` or `metric`."""
+        scoring = validate(ScoringConfig, self.scoring.model_dump() | dict(settings))
+        manifest = self.manifest.model_copy(update={"scoring": scoring})
+        return Run(manifest, self.posts, self.predictions, self.folder, self.cache)

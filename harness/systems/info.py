@@ -1,0 +1,36 @@
+"""What a run records about each system, for its reports to read."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel, Field
+
+
+class SystemInfo(BaseModel, defer_build=True, extra="allow"):
+    """A system's `describe()`, with types for the fields that reports need. It keeps the others."""
+
+    members: list["SystemInfo"] = Field(default_factory=list)
+    prompt: str | None = None
+    templates: dict[str, str] = Field(default_factory=dict)
+    """The text of the prompt, and of each template that it extends or includes."""
+    examples: int = 0
+    similarity: str | None = None
+    cut: int | None = None
+    """The length of a ranker's answer, which it takes from the training labels."""
+    second: str | None = None
+    """In a cascade, the name of the system that posts are deferred to."""
+    file: str | None = None
+    """The file that imported predictions came from. What they cost is not known."""
+    fitting_calls: int = 0
+
+    def parts(self) -> Iterator["SystemInfo"]:
+        """This system, its members, theirs, and so on."""
+        yield self
+        for member in self.members:
+            yield from member.parts()
+
+    @property
+    def shows_random_examples(self) -> bool:
+        return any(part.examples and not part.similarity for part in self.parts())
+
+    def settings(self) -> dict[str, object]:
+        return self.model_dump(exclude_unset=True, exclude={"fitting_calls"})

@@ -1,0 +1,103 @@
+"""The interface of a task: all that differs between asking for keyphrases and asking for labels."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.data.prediction import Prediction
+from harness.data.schema import Schema
+from harness.data.themes import ThemeIndex
+from harness.prompting.config import Output
+from harness.prompting.replies import Parsed
+from harness.runtime.errors import InputError
+from harness.text.normal import Normaliser
+
+
+class Task(ABC):
+    predicts: ClassVar[str]
+    """What an answer holds, as a plural noun."""
+    field: ClassVar[str]
+    """The name of the answer in a reply."""
+    normaliser_class: ClassVar[type[Normaliser]] = Normaliser
+    scoring_settings: ClassVar[dict[str, Any]] = {}
+    """Scoring settings that the task fixes, whatever the experiment says."""
+    causes: ClassVar[tuple[str, ...]]
+    """The causes of error that the audit looks for."""
+    tables: ClassVar[tuple[str, ...]] = ()
+    """The tables that a summary has for this task alone."""
+    closed: ClassVar[bool] = False
+    """Whether every right answer is listed beforehand, so that no other can have a theme."""
+    exclusive: ClassVar[bool] = False
+    """Whether a post has exactly one label, so that labels can be confused with one another."""
+
+    def __init__(self, schema: Schema, language: str) -> None:
+        self.schema = schema
+        self.normaliser = self.normaliser_class(schema.aliases, language)
+        """Gives the key on which two answers match."""
+
+    @abstractmethod
+    def reply_schema(self, reasoning: bool, choices: tuple[str, ...]) -> dict[str, Any]:
+        """The JSON schema that a model is asked to follow. Any `choices` limit its answer."""
+
+    @abstractmethod
+    def parse(self, text: str, finish: str) -> Parsed:
+        """Read a model's reply."""
+
+    @abstractmethod
+    def extracted(self, prediction: Prediction, k: int | None, themes: ThemeIndex) -> list[Any]:
+        """An answer as an extraction writes it."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The class labels to choose among, if the task has any."""
+        return []
+
+    @property
+    def theme_schema(self) -> Schema:
+        """The schema that gives answers their themes."""
+        return self.schema
+
+    def read_number(self, number: float, column: Collection[float]) -> Prediction | None:
+        """The answer that a number in a file of predictions stands for. None reads it as text."""
+        return None
+
+    def show(self, answer: Sequence[str], output: Output, reasoning: str = "") -> str:
+        """An example's answer, in the form of reply that is asked for."""
+        value = self._reply_value(answer)
+        if output == "text":
+            line = value if isinstance(value, str) else "; ".join(value)
+            return f"{reasoning}\n{self.field.title()}: {line or 'none'}".strip()
+        thought = {"reasoning": reasoning} if reasoning else {}
+        return json.dumps({**thought, self.field: value or []}, ensure_ascii=False)
+
+    def decide(
+        self, candidates: Sequence[str], chances: NDArray[Any], threshold: float, depth: int
+    ) -> Prediction:
+        """Turn each candidate's share of a vote, or its probability, into an answer.
+
+        The `depth` likeliest are ranked, and those that reach the threshold are the answer. The
+        confidence is the probability of the least sure of these decisions.
+        """
+        order = np.argsort(-chances, kind="stable")[:depth]
+        kept = chances >= threshold
+        return Prediction(
+            keyphrases=tuple(candidates[position] for position in order),
+            cut=min(depth, int(kept.sum())),
+            chances=tuple(chances[order].round(4).tolist()),
+            confidence=round(float(np.where(kept, chances, 1 - chances).min(initial=1)), 6),
+        )
+
+    def require(self, predicts: str, system: str) -> None:
+        """Refuse a system that cannot do this task."""
+        if predicts != self.predicts:
+            raise InputError(
+                f"{system} predicts {predicts}, not {self.predicts}. Labels are predicted when "
+                "--label names their column, by prompts, `linear` or `finetuned`."
+            )
+
+    def _reply_value(self, answer: Sequence[str]) -> str | list[str]:
+        return list(answer)

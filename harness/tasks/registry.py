@@ -1,0 +1,38 @@
+"""Choosing the task that an experiment sets."""
+
+from collections.abc import Sequence
+
+from harness.data.config import DataConfig
+from harness.data.dataset import Dataset
+from harness.data.labels import classified
+from harness.data.schema import Schema
+from harness.runtime.errors import InputError
+from harness.tasks.base import Task
+from harness.tasks.keyphrases import KeyphraseTask
+from harness.tasks.labels import BinaryTask, LabelTask, OneLabelTask
+
+TASKS: dict[str | None, type[Task]] = {
+    None: KeyphraseTask,
+    "several": LabelTask,
+    "one": OneLabelTask,
+    "binary": BinaryTask,
+}
+"""Each task, under the value that it has as `answer` in a run's schema."""
+
+
+def task_for(schema: Schema, language: str) -> Task:
+    return TASKS[schema.answer](schema, language)
+
+
+def set_task(
+    config: DataConfig, datasets: Sequence[Dataset], language: str
+) -> tuple[Task, list[Dataset]]:
+    """The task of an experiment, and its datasets with that task's answers as their gold."""
+    schema = Schema.of(config.schema_)
+    if not config.label:
+        schema = schema.model_copy(update={"answer": None})
+    elif datasets:
+        datasets, schema = classified(datasets, config.label, schema, config.columns.separator)
+    elif not schema.answer:
+        raise InputError("--label names a column of labelled posts: pass them as --train.")
+    return task_for(schema, language), list(datasets)
