@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Unpack
 
-from harness.analysis.corpus.insights import Counting, CountingSettings, Insights
+from harness.analysis.corpus.counts import Counting, CountingSettings
+from harness.analysis.corpus.insights import Insights
 from harness.api.datasets import Columns, Where, layout_of, rereader
 from harness.data.config import Posts
 from harness.data.dataset import placed_posts

@@ -16,6 +16,7 @@ from pydantic import (
     Tag,
     TypeAdapter,
     ValidationInfo,
+    field_serializer,
     field_validator,
     model_validator,
 )
@@ -50,6 +51,12 @@ class Spec(PromptConfig):
     chunk_words: Annotated[int, Field(ge=20)] | None = None
     refine: Rules | None = None
     fit_posts: PositiveInt = holdout.POSTS
+
+    @field_serializer("model")
+    def _without_secrets(self, model: Model | str | None) -> Any:
+        return (
+            model.public().model_dump(exclude_defaults=True) if isinstance(model, Model) else model
+        )
 
     def resolved(self, inherited: PromptConfig, choose_model: ChooseModel) -> Self:
         """A copy with the settings that it inherits, its models in full and its templates' text."""

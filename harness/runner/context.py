@@ -7,7 +7,10 @@ from harness.config.experiment import Config
 from harness.llm.cache import Cache
 from harness.llm.client import Client
 from harness.runner.splits import Splits
-from harness.runtime.executor import open_executor
+from harness.runtime.config import RuntimeConfig
+from harness.runtime.cores import cores
+from harness.runtime.executor import Executor, Processes
+from harness.runtime.extras import require
 from harness.systems.base import Context
 from harness.tasks.base import Task
 from harness.text.candidates import Analyser
@@ -18,7 +21,7 @@ def open_context(config: Config, task: Task, splits: Splits | None) -> Iterator[
     """Without `splits`, the context has no posts to learn from."""
     runtime = config.runtime
     with (
-        open_executor(runtime.workers, runtime.cluster) as executor,
+        _executor(runtime) as executor,
         Cache(runtime.cache) as cache,
         Client(cache, runtime) as client,
     ):
@@ -33,3 +36,12 @@ def open_context(config: Config, task: Task, splits: Splits | None) -> Iterator[
             scoring=config.scoring.model_copy(update=task.scoring_settings),
             executor=executor,
         )
+
+
+def _executor(config: RuntimeConfig) -> Executor:
+    if not config.cluster:
+        return Processes(config.workers or cores())
+    require("cluster", "--cluster")
+    from harness.runtime.cluster import Cluster
+
+    return Cluster(config.cluster)

@@ -108,10 +108,6 @@ def new_manifest(
     splits: Splits, fits: Sequence[FittedSystem], specs: Mapping[str, Spec]
 ) -> Manifest:
     config = splits.config
-
-    def without_secrets(spec: Spec) -> Spec:
-        return spec.resolved(spec, lambda model: config.systems.choose_model(model).public())
-
     return Manifest(
         harness=__version__,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -123,7 +119,7 @@ def new_manifest(
         inputs=splits.input_hashes(),
         versions=library_versions(),
         systems={fitted.name: fitted.info() for fitted in fits},
-        specs={name: without_secrets(spec).written() for name, spec in specs.items()},
+        specs={name: spec.written() for name, spec in specs.items()},
     )
 
 

@@ -15,9 +15,7 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
-from harness.runtime.cores import cores
 from harness.runtime.errors import IncompleteError, InputError
-from harness.runtime.extras import require
 from harness.runtime.memory import collecting_rarely
 from harness.runtime.progress import silence
 
@@ -82,15 +80,6 @@ class Processes(Executor):
                 "with fewer --workers if it recurs."
             ) from error
         self._pools.close()
-
-
-def open_executor(workers: int | None, cluster: str | None) -> Executor:
-    if not cluster:
-        return Processes(workers or cores())
-    require("cluster", "--cluster")
-    from harness.runtime.cluster import Cluster
-
-    return Cluster(cluster)
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

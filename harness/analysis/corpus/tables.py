@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import comb
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness.analysis.corpus.association import Association, chance_of
+from harness.analysis.corpus.counts import CorpusCounts
 from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
 from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
 from harness.scoring.arrays import Flags, Ints, known, paired
-
-if TYPE_CHECKING:
-    from harness.analysis.corpus.insights import Insights
 
 Rows = Iterator[dict[str, Any]]
 
@@ -56,7 +54,7 @@ def _measures(association: Association, row: Index) -> dict[str, Any]:
     return {name: known(values[row]) for name, values in association._asdict().items()}
 
 
-def _themes(corpus: "Insights", only: Only) -> Rows:
+def _themes(corpus: CorpusCounts, only: Only) -> Rows:
     mentions = corpus.mentions
     posts, wanted = mentions.by_theme.sign().sum(axis=0).tolist(), only.columns(mentions)
     for theme in np.unique(mentions.theme[wanted]).tolist():
@@ -71,14 +69,14 @@ def _themes(corpus: "Insights", only: Only) -> Rows:
         }
 
 
-def _phrases(corpus: "Insights", only: Only) -> Rows:
+def _phrases(corpus: CorpusCounts, only: Only) -> Rows:
     mentions = corpus.mentions
     for column in np.flatnonzero(only.columns(mentions)):
         posts = int(mentions.counts[column])
         yield _named(mentions, column) | {"posts": posts, "share": posts / mentions.size}
 
 
-def _rare(corpus: "Insights", only: Only) -> Rows:
+def _rare(corpus: CorpusCounts, only: Only) -> Rows:
     """By theme; in each, the rarest first, and then as they come in the corpus."""
     mentions = corpus.mentions
     is_rare = mentions.phrase_counts <= corpus.counting.rare
@@ -91,7 +89,7 @@ def _rare(corpus: "Insights", only: Only) -> Rows:
         yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
 
 
-def _pairs(corpus: "Insights", only: Only, *, strongest: bool) -> Rows:
+def _pairs(corpus: CorpusCounts, only: Only, *, strongest: bool) -> Rows:
     mentions, (first, second, posts) = corpus.mentions, corpus.pairs
     themes, named = mentions.theme, only._replace(theme=None).columns(mentions)
     wanted = only.of_theme(themes[first]) | only.of_theme(themes[second])
@@ -124,7 +122,7 @@ def _pairs(corpus: "Insights", only: Only, *, strongest: bool) -> Rows:
         yield pair
 
 
-def _theme_pairs(corpus: "Insights", only: Only) -> Rows:
+def _theme_pairs(corpus: CorpusCounts, only: Only) -> Rows:
     """Two themes, or a theme and itself, go together in a post that has a phrase for each."""
     mentions = corpus.mentions
     has = mentions.by_theme.sign()
@@ -144,7 +142,7 @@ def _theme_pairs(corpus: "Insights", only: Only) -> Rows:
         } | (dict.fromkeys(association._fields) if a == b else _measures(association, row))
 
 
-def _companions(corpus: "Insights", only: Only) -> Rows:
+def _companions(corpus: CorpusCounts, only: Only) -> Rows:
     """`share` is of the posts that have the chosen phrase."""
     if only.phrase is None:
         raise InputError("Companions are those of one phrase: pass --phrase.")
@@ -159,7 +157,7 @@ def _companions(corpus: "Insights", only: Only) -> Rows:
         yield _named(mentions, columns[row]) | counts | _measures(association, row)
 
 
-def _trends(corpus: "Insights", only: Only) -> Rows:
+def _trends(corpus: CorpusCounts, only: Only) -> Rows:
     """Each theme, as a row with no phrase, and then the commonest phrases."""
     mentions, periods = corpus.mentions, _dated(corpus)
     columns = np.flatnonzero(only.columns(mentions))
@@ -183,7 +181,7 @@ def _trends(corpus: "Insights", only: Only) -> Rows:
             }
 
 
-def _changes(corpus: "Insights", only: Only) -> Rows:
+def _changes(corpus: CorpusCounts, only: Only) -> Rows:
     """Shares before and since the period that divides the dated posts most evenly."""
     mentions, periods = corpus.mentions, _dated(corpus)
     if len(periods.names) < 2:
@@ -204,13 +202,13 @@ def _changes(corpus: "Insights", only: Only) -> Rows:
         }
 
 
-def _dated(corpus: "Insights") -> Periods:
+def _dated(corpus: CorpusCounts) -> Periods:
     if not corpus.periods:
         raise no_dates(None)
     return corpus.periods
 
 
-TABLES: dict[str, Callable[["Insights", Only], Rows]] = {
+TABLES: dict[str, Callable[[CorpusCounts, Only], Rows]] = {
     "themes": _themes,
     "phrases": _phrases,
     "pairs": partial(_pairs, strongest=False),

@@ -143,8 +143,17 @@ def test_tfidf_prefers_what_is_rare_and_answers_with_the_mean_gold_count():
 def test_init_writes_the_papers_design(cli, server):
     cli("init", "study")
     design = Config.load("study/experiment.yaml")
-    assert [p.prompt for p in design.prompts] == ["basic", "guided", "few-shot", "few-shot-guided"]
-    assert (design.examples, design.repeats, design.k) == (3, 5, ("M", "5", "10", "15"))
+    assert [p.prompt for p in design.systems.prompts] == [
+        "basic",
+        "guided",
+        "few-shot",
+        "few-shot-guided",
+    ]
+    assert (design.prompt.examples, design.systems.repeats, design.scoring.k) == (
+        3,
+        5,
+        ("M", "5", "10", "15"),
+    )
     options = ["--model", "direct/toy", "--api-base", server.url, "--limit", 3]
     table = cli("run", "study/experiment.yaml", *options).stdout
     assert "few-shot-guided@direct/toy" in table and "average:micro" in table

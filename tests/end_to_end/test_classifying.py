@@ -15,7 +15,7 @@ from harness.systems.trained.classifier import undersampled
 from harness.tasks.registry import task_for
 from tests.support.files import WORDS, Fixed, jsonl, write
 from tests.support.server import Answer
-from tests.test_baselines import SMALL, needs_torch
+from tests.systems.test_baselines import SMALL, needs_torch
 
 BINARY = Schema(labels={"taper": ""}, answer="binary")
 ONE = Schema(labels=dict.fromkeys(["urgent", "not urgent", "other"], ""), answer="one")
