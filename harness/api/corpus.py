@@ -9,7 +9,7 @@ from harness.api.datasets import Columns, Where, layout_of, rereader
 from harness.data.config import Posts
 from harness.data.dataset import placed_posts
 from harness.data.schema import Schema
-from harness.extract.state import state_of
+from harness.extraction.state import state_of
 from harness.report.corpus_page import insights_page
 from harness.report.html import write_page
 from harness.runtime.documents import validate

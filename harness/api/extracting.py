@@ -8,11 +8,11 @@ from harness.api.settings import Settings, with_settings
 from harness.data.columns import Layout
 from harness.data.config import Posts
 from harness.data.dataset import Dataset
-from harness.extract.choice import Choice
-from harness.extract.extraction import Extraction, Extractor
-from harness.extract.source import Source
+from harness.extraction.choice import Choice
+from harness.extraction.extractor import Extraction, Extractor
+from harness.extraction.source import Source
 from harness.llm.estimate import Estimate
-from harness.optimize.search import Optimization
+from harness.optimization.search import Optimization
 from harness.report.run import Run
 from harness.runtime.errors import InputError
 from harness.runtime.memory import collecting_rarely

@@ -9,9 +9,9 @@ from harness.config.experiment import Config
 from harness.config.specs import BaselineSpec, PromptSpec, Spec
 from harness.llm.ledger import forget_spending
 from harness.llm.model import Model
-from harness.optimize import folder
-from harness.optimize.search import Optimization, Search
-from harness.optimize.splits import split_for_search
+from harness.optimization import folder
+from harness.optimization.search import Optimization, Search
+from harness.optimization.splits import split_for_search
 from harness.report.export import to_csv
 from harness.results.folder import OPTIMIZED, TRIALS, check_marked, new_folder
 from harness.results.summary import Summary

@@ -11,7 +11,7 @@ from harness.runtime.progress import counted
 
 if TYPE_CHECKING:
     from harness.analysis.corpus.insights import Insights
-    from harness.extract.extraction import Extraction
+    from harness.extraction.extractor import Extraction
 
 _BARS, _SPARK_WIDTH = "▁▂▃▄▅▆▇█", 48
 _NUMBERS: dict[str, Callable[[Any], str]] = {

@@ -15,7 +15,7 @@ from harness.scoring.leaderboard import against_best, ranked
 from harness.scoring.statistics import ALPHA
 
 if TYPE_CHECKING:
-    from harness.optimize.search import Optimization
+    from harness.optimization.search import Optimization
 
 _THEMES_SHOWN = 6
 

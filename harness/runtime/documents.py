@@ -101,7 +101,8 @@ def explain(error: ErrorDetails, model: type[BaseModel] = BaseModel) -> str:
     names = [step for step in error["loc"] if isinstance(step, str) and step[:1] != "<"]
     field = f"`{'.'.join(names)}`"
     if error["type"] == "extra_forbidden":
-        return f"unknown setting {field}. {suggest(names[-1], _fields(model, names[:-1]))}"
+        known = dict.fromkeys(_fields(model, names[:-1]))
+        return f"unknown setting {field}. {suggest(names[-1], known)}"
     if error["type"] == "missing":
         return f"{field} is required."
     message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list").rstrip(".")
@@ -112,10 +113,11 @@ def explain(error: ErrorDetails, model: type[BaseModel] = BaseModel) -> str:
 def _fields(annotation: Any, path: Sequence[str]) -> list[str]:
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return [name for inner in get_args(annotation) for name in _fields(inner, path)]
+    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
     for index, step in enumerate(path):
-        if step in annotation.model_fields:
-            return _fields(annotation.model_fields[step].annotation, path[index + 1 :])
-    return [field.alias or name for name, field in annotation.model_fields.items()]
+        if step in fields:
+            return _fields(fields[step].annotation, path[index + 1 :])
+    return list(fields)
 
 
 def read_stored(model: type[M], path: Path) -> M:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.extract import extraction
+from harness.extraction import extractor
 from harness.llm.batch import model_batches, submitter
 from harness.llm.batch_backends.openai import OpenAIBatches
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until
@@ -212,7 +212,7 @@ def test_replies_that_cannot_be_read_count_against_the_budget(extract, server):
 
 
 def test_a_model_that_answers_nothing_is_sent_no_further_posts(extract, server, monkeypatch):
-    monkeypatch.setattr(extraction, "POSTS_IN_BATCHES", 4)
+    monkeypatch.setattr(extractor, "POSTS_IN_BATCHES", 4)
     server.script = lambda seen: error(400, "Unknown parameter.")
     assert not extract().complete
     assert len(server.batches.seen) == 4

@@ -80,7 +80,10 @@ def test_rules_are_fitted_on_training_posts():
     system = Refined(Reading("wordy", 0, 1, 2, extra=["invented"]))
     run = harness.run(data=three_word_posts(), systems=system)
     assert run.summary.scores[0].f1 == 1
-    assert run.manifest.systems["refined wordy"].items() >= {"cap": 1, "grounded": 0.5}.items()
+    assert (
+        run.manifest.systems["refined wordy"].settings().items()
+        >= {"cap": 1, "grounded": 0.5}.items()
+    )
 
 
 def test_snapping_to_the_known_labels():

@@ -9,8 +9,8 @@ from typing import Any
 
 from harness.config.experiment import Config
 from harness.data.dataset import Dataset
-from harness.extract.restore import restore
-from harness.extract.source import Corpus, Source
+from harness.extraction.restore import restore
+from harness.extraction.source import Corpus, Source
 from harness.llm.model import Model
 from harness.runner.context import open_context
 from harness.runner.splits import Splits

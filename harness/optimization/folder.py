@@ -10,8 +10,8 @@ from harness.config.experiment import Config
 from harness.config.specs import PromptSpec, Spec
 from harness.data.schema import Schema
 from harness.llm.secrets import is_hashed_url
-from harness.optimize.rewriting import extension
-from harness.optimize.search import Trial
+from harness.optimization.rewriting import extension
+from harness.optimization.search import Trial
 from harness.prompting.templates import Template
 from harness.results.folder import TRIALS, check_marked
 from harness.runtime.documents import to_yaml

@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 
 from harness import __version__
 from harness.data.post import Post
-from harness.extract import output
-from harness.extract.choice import Choice
-from harness.extract.records import Piece, Records
-from harness.extract.source import Source
-from harness.extract.state import resumable
+from harness.extraction import output
+from harness.extraction.choice import Choice
+from harness.extraction.records import Piece, Records
+from harness.extraction.source import Source
+from harness.extraction.state import resumable
 from harness.llm.batch_backends.choice import check_batches
 from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate, Estimator

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from harness.extract.records import Piece
-from harness.extract.state import AGAIN, Mark, State, resumable, state_path
+from harness.extraction.records import Piece
+from harness.extraction.state import AGAIN, Mark, State, resumable, state_path
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.locks import lock
 from harness.runtime.paths import storing, write_text

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from harness.config.specs import PromptSpec, Spec, SystemSpec, parse_spec
 from harness.llm.model import Model
-from harness.optimize.rewriting import extension, rewrite
+from harness.optimization.rewriting import extension, rewrite
 from harness.prompting.sources import built_in
 from harness.results.results import Results
 from harness.results.summary import Summary
