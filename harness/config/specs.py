@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import reduce
 from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
@@ -14,7 +14,6 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
-    TypeAdapter,
     ValidationInfo,
     field_serializer,
     field_validator,
@@ -25,6 +24,7 @@ from harness.llm.model import Model
 from harness.prompting.config import PromptConfig
 from harness.prompting.sources import locate
 from harness.prompting.templates import Template
+from harness.runtime.documents import Strict, validate
 from harness.runtime.errors import InputError
 from harness.systems import holdout, voting
 from harness.systems.base import System
@@ -231,10 +231,9 @@ SystemSpec = Annotated[
 ]
 
 
+class _OneSpec(Strict):
+    system: SystemSpec
+
+
 def parse_spec(written: Any) -> Spec:
-    return _adapter().validate_python(written)
-
-
-@cache
-def _adapter() -> TypeAdapter[Spec]:
-    return TypeAdapter(SystemSpec)
+    return validate(_OneSpec, {"system": written}).system

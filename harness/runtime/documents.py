@@ -91,7 +91,9 @@ def validate(model: type[M], values: Mapping[str, Any], document: Document | Non
     try:
         return model.model_validate(values, context=document.path.parent if document else None)
     except ValidationError as error:
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        # A misspelt name, or a check of our own, says more than a wrong type in a union does.
+        clearest = {"extra_forbidden": 0, "value_error": 1}
+        first = min(error.errors(), key=lambda fault: clearest.get(fault["type"], 2))
         where = f"{document.place(first['loc'])}: " if document else ""
         raise InputError(where + explain(first, model)) from None
 
