@@ -6,8 +6,8 @@ import numpy as np
 
 from harness.analysis.causes import Cause, Causes
 from harness.analysis.presence import Presence
+from harness.analysis.rows import Table
 from harness.analysis.slices import groups
-from harness.analysis.table import Table
 from harness.analysis.themes import Themes
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment

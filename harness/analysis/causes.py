@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from harness.analysis.presence import Presence
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.arrays import Flags, Ints, Numbering, firsts, join, known, paired
 from harness.scoring.config import ScoringConfig

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.scoring.arrays import known

@@ -5,7 +5,10 @@ from operator import contains
 
 import numpy as np
 
-from harness.scoring.arrays import Flags, Ints
+from harness.analysis.rows import Table
+from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.arrays import Flags, Ints, known
+from harness.scoring.config import ScoringConfig
 from harness.scoring.phrases import Phrases
 
 # The four-way split of Boudin and Gallina (2021): in order; all words; some words; none.
@@ -43,3 +46,35 @@ class Presence:
     def needles(self) -> np.ndarray:
         """Each phrase's stemmed words, between spaces."""
         return np.array(list(map(self._phrases.normaliser.needle, self._phrases.forms)), object)
+
+
+def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig) -> Table:
+    """Scores on the present phrases, the absent ones, and each kind of absent one."""
+    gold = presence.kinds(alignment.gold.owner, alignment.gold.form)
+    predicted = presence.kinds(alignment.post, alignment.predicted.form)
+    predicted[alignment.hit] = gold[alignment.partner[alignment.hit]]
+    parts = {"present": [0], "absent": [1, 2, 3]} | {KINDS[n]: [n] for n in (1, 2, 3)}
+    rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+    for name, kinds in parts.items():
+        ours = np.isin(predicted, kinds)
+        counts = Counts(
+            hits=alignment.per_answer(ours & alignment.hit),
+            predicted=(returned := alignment.per_answer(ours)),
+            gold=alignment.gold_per_answer(np.isin(gold, kinds)),
+            asked=returned if alignment.k == "M" else alignment.counts.asked,
+            ok=alignment.counts.ok,
+        )
+        # Per-post averages take only the posts that have such gold, or saying nothing would win.
+        counted = ((counts.gold > 0) | (config.average == "micro"))[..., None]
+        scores = {
+            metric.name: metric.of_sums((metric.terms(counts) * counted).sum(axis=1))
+            for metric in config.metrics("precision", "recall")
+        }
+        for system, table in rows.items():
+            series = alignment.phrases.series_of(system)
+            table.append(
+                {"system": system, "kind": name}
+                | {n: int(getattr(counts, n)[series].sum()) for n in ("gold", "predicted", "hits")}
+                | {n: known(value[series].mean()) for n, value in scores.items()}
+            )
+    return [row for table in rows.values() for row in table]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.post import Post
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, Ints, Numbering, known, paired

@@ -10,8 +10,8 @@ from harness.data.config import Posts
 from harness.data.dataset import placed_posts
 from harness.data.schema import Schema
 from harness.extraction.state import state_of
-from harness.report.corpus_page import insights_page
 from harness.report.html import write_page
+from harness.report.insights_page import insights_page
 from harness.runtime.documents import validate
 from harness.runtime.memory import bulk
 from harness.runtime.progress import note, tracked

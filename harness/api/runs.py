@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.api.datasets import Where
 from harness.api.settings import CoverageSettings, RunSettings, Settings, with_settings
 from harness.config import json_schema
@@ -23,9 +23,9 @@ from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
 from harness.report.html import write_page
-from harness.report.payload import Payload
 from harness.report.publication import publish
 from harness.report.run import Run
+from harness.report.run_page import RunPage
 from harness.results import comparison, folder, tables
 from harness.results.comparison import RunComparison
 from harness.runner import running
@@ -57,7 +57,7 @@ def run_and_save(config: Config, part_of: object = None) -> Run:
         result = Run.of(running.run(config, part_of))
         result.folder = runtime.out or folder.new_folder(runtime.name or "run")
         with bulk():
-            scores, page = to_csv(result.rows("scores"), result.signature), Payload(result).page()
+            scores, page = to_csv(result.rows("scores"), result.signature), RunPage(result).page()
             derived = {folder.SCORES: scores, folder.REPORT: page}
             folder.save(result, result.summary, result.folder, derived)
     inputs = {"data": config.data.posts, "train": config.data.train}
@@ -116,7 +116,7 @@ def write_report(run: Run | Where, out: Where | None = None, *, text: bool = Tru
     with bulk():
         if not text:
             return publish(opened, Path(out) if out else home / "public")
-        return write_page(Path(out) if out else home, folder.REPORT, Payload(opened).page())
+        return write_page(Path(out) if out else home, folder.REPORT, RunPage(opened).page())
 
 
 @with_settings

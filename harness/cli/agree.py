@@ -31,8 +31,8 @@ def agree(
     """
     from harness.api import datasets
     from harness.data.dataset import Dataset
-    from harness.report.datasets import agreement_page, show_agreement
     from harness.report.html import write_page
+    from harness.report.terminal.datasets import agreement_page, show_agreement
 
     settings = options.settings(given)
     columns = settings.pop("columns", None)

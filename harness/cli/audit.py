@@ -33,7 +33,8 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **given:
     The audit is at the run's first match and k, unless options say otherwise.
     """
     from harness.api import runs
-    from harness.report import cases, terminal
+    from harness.report.terminal import audit as cases
+    from harness.report.terminal import printing as terminal
 
     form, only = options.chosen_format(given), {name: given.pop(name) for name in _FILTERS}
     opened = runs.load_run(run, cache=given.pop("cache")).rescored(**options.settings(given))

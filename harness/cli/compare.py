@@ -27,7 +27,7 @@ def compare(
     Systems are paired by name. Exits with 1 if any is significantly worse in AFTER.
     """
     from harness.api import runs
-    from harness.report.cases import show_comparison
+    from harness.report.terminal.audit import show_comparison
 
     found = runs.compare(before, after, pairs, metric=metric)
     if as_json:

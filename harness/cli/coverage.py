@@ -16,7 +16,7 @@ from harness.cli import options
 def coverage(file: str, **given: Any) -> None:
     """Measure keyphrases without gold labels."""
     from harness.api import runs
-    from harness.report.terminal import print_table
+    from harness.report.terminal.printing import print_table
 
     form = options.chosen_format(given)
     print_table("coverage", runs.coverage(file, **options.settings(given)), form)

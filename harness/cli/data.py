@@ -45,7 +45,7 @@ def check(file: str, as_json: bool, **chosen: Any) -> None:
     if as_json:
         click.echo(report.model_dump_json())
     else:
-        from harness.report.datasets import show_check
+        from harness.report.terminal.datasets import show_check
 
         show_check(report)
     sys.exit(FOUND_ERRORS if report.errors else 0)

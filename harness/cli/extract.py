@@ -58,7 +58,7 @@ def extract(
     if as_json:
         click.echo(extraction.model_dump_json())
     else:
-        from harness.report.corpus import show_extraction
+        from harness.report.terminal.corpus import show_extraction
 
         show_extraction(extraction)
     if not extraction.complete:

@@ -44,8 +44,8 @@ def insights(
     With --table or a format, it prints one table, and writes the page only if given --out.
     """
     from harness.api import corpus
-    from harness.report import terminal
-    from harness.report.corpus import caveats, show_insights
+    from harness.report.terminal import printing as terminal
+    from harness.report.terminal.corpus import caveats, show_insights
 
     form, only = options.chosen_format(arguments), {name: arguments.pop(name) for name in _FILTERS}
     counts = corpus.insights(file, **options.settings(arguments))

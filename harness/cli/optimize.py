@@ -43,7 +43,7 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **chosen: Any
     The search may spend half of --budget, and the test the rest.
     """
     from harness.api import optimizing
-    from harness.report.summary import show_optimization
+    from harness.report.terminal.run import show_optimization
 
     experiment = options.experiment_file(experiment, chosen)
     search = optimizing.optimize(experiment, test=not no_test, **options.settings(chosen))

@@ -49,7 +49,7 @@ def estimated(estimates: list["Estimate"], as_json: bool) -> None:
         systems = [estimate.model_dump() for estimate in estimates]
         click.echo(json.dumps({"dry_run": True, "systems": systems}))
     else:
-        from harness.report.summary import show_estimates
+        from harness.report.terminal.run import show_estimates
 
         show_estimates(estimates)
 
@@ -59,7 +59,7 @@ def finish(result: "Run", as_json: bool) -> None:
     if as_json:
         click.echo(result.summary.model_dump_json())
     else:
-        from harness.report.summary import show_summary
+        from harness.report.terminal.run import show_summary
 
         show_summary(result.summary)
     for line in result.summary.notes:

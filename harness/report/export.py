@@ -5,7 +5,7 @@ import io
 import re
 from typing import Any
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$])")

@@ -3,14 +3,17 @@
 import base64
 import hashlib
 import html
+from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from pydantic_core import to_json
 
+from harness.data.schema import Schema
 from harness.runtime.errors import InputError
 from harness.runtime.paths import write_text
+from harness.text.normal import Normaliser, tidy
 
 _OTHER_FILES = (".csv", ".tsv", ".json", ".jsonl", ".md", ".tex", ".txt", ".xlsx", ".pdf")
 _ASSETS = Path(__file__).with_name("assets")
@@ -46,3 +49,21 @@ def _asset(name: str) -> str:
 def _inert(value: Any) -> str:
     """JSON with no `<` in it, so that no text can close its script element."""
     return to_json(value, inf_nan_mode="null").decode().replace("<", "\\u003c")
+
+
+def highlighting_data(
+    texts: Iterable[str], schema: Schema, normaliser: Normaliser
+) -> dict[str, Any]:
+    """The language, the aliases, and the stems of every word of the posts and phrases."""
+    aliases = {
+        tidy(spelling, normaliser.language): normaliser.normal(name)
+        for name, spellings in schema.aliases.items()
+        for spelling in (*spellings, name)
+    }
+    chunks = set(" ".join((*texts, *aliases.values())).split())
+    stems, vocabulary = normaliser.stems, set(normaliser.tokens_as_written(" ".join(chunks)))
+    return {
+        "language": normaliser.language,
+        "aliases": list(aliases.items()),
+        "stems": [[word, stems[word]] for word in sorted(vocabulary) if stems[word] != word],
+    }

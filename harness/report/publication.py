@@ -8,9 +8,9 @@ from harness.data.dataset import is_test
 from harness.data.prediction import Predictions
 from harness.data.silver import MARKS, extracted_by
 from harness.report.export import to_csv
-from harness.report.payload import Payload
 from harness.report.redaction import Redaction, without_paths
 from harness.report.run import Run
+from harness.report.run_page import RunPage
 from harness.results import folder
 from harness.runtime.documents import to_yaml
 from harness.runtime.lines import write_lines
@@ -33,7 +33,7 @@ def publish(run: Run, out: Path) -> Path:
         experiment.name: _MARK + to_yaml(settings),
         "schema.yaml": to_yaml(_schema(run, predictions)),
         folder.SCORES: to_csv(public.rows("scores"), public.signature),
-        folder.REPORT: Payload(public, redaction).page(),
+        folder.REPORT: RunPage(public, redaction).page(),
     }
     with locked_folder(out), staged(out) as draft:
         write_lines(draft / folder.GOLD, _gold_records(run))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Unpack
 
-from harness.analysis.table import Table, frame
+from harness.analysis.rows import Table, frame
 from harness.data.dataset import Dataset
 from harness.report import findings
 from harness.results import tables

@@ -9,8 +9,8 @@ import numpy as np
 
 from harness import __version__
 from harness.analysis.audit import Audit
-from harness.analysis.review import inexact_matches
-from harness.analysis.table import Table
+from harness.analysis.error_patterns import inexact_matches
+from harness.analysis.rows import Table
 from harness.data.post import Post
 from harness.data.prediction import Prediction, Predictions
 from harness.data.silver import extracted_by

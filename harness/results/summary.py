@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.llm.pricing import total
 from harness.results.results import Results
 from harness.results.tables import TABLES

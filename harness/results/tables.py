@@ -4,9 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from harness.analysis import classes, error_patterns, review, slices, survey
+from harness.analysis import (
+    alias_proposals,
+    error_patterns,
+    label_scores,
+    phrase_quality,
+    presence,
+    slices,
+)
 from harness.analysis.deferral import deferral
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.dataset import is_test
 from harness.data.prediction import Prediction
 from harness.results.results import Results
@@ -22,7 +29,7 @@ def _slices(run: Results, by: Sequence[str] = ()) -> Table:
 def _aliases(run: Results) -> Table:
     source = run.manifest.settings.get("data", "")
     allowed = np.array([not is_test(post, source) for post in run.scored_posts])
-    return review.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
+    return alias_proposals.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
 
 
 def _deferral(run: Results) -> Table:
@@ -64,18 +71,20 @@ TABLES: dict[str, Callable[..., Table]] = {
     "systems": lambda run: [usage.model_dump() for usage in run.usage],
     "causes": lambda run: run.audit.causes.table(run.scoring),
     "themes": lambda run: run.audit.themes.table,
-    "labels": lambda run: classes.per_label(run.primary, run.task, run.scoring),
-    "confusion": lambda run: classes.confusion(run.primary, run.task),
+    "labels": lambda run: label_scores.per_label(run.primary, run.task, run.scoring),
+    "confusion": lambda run: label_scores.confusion(run.primary, run.task),
     "deferral": _deferral,
     "overprediction": lambda run: error_patterns.overprediction(run.primary),
     "spurious": lambda run: error_patterns.spurious(run.primary),
     "blind-spots": lambda run: error_patterns.blind_spots(run.primary),
     "slices": _slices,
-    "label-gaps": lambda run: review.label_gaps(run.primary, run.audit.causes),
+    "label-gaps": lambda run: error_patterns.label_gaps(run.primary, run.audit.causes),
     "matches": lambda run: run.inexact_matches,
     "aliases": _aliases,
-    "presence": lambda run: survey.by_presence(run.primary, run.audit.presence, run.scoring),
-    "metrics": lambda run: survey.metrics(run.primary, run.audit.presence, run.scoring.seed),
+    "presence": lambda run: presence.by_presence(run.primary, run.audit.presence, run.scoring),
+    "metrics": lambda run: phrase_quality.metrics(
+        run.primary, run.audit.presence, run.scoring.seed
+    ),
 }
 
 

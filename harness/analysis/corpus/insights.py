@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.corpus.counts import CorpusCounts
 from harness.analysis.corpus.tables import TABLES, Only
-from harness.analysis.table import Table, frame
+from harness.analysis.rows import Table, frame
 from harness.data.themes import theme_number
 from harness.runtime.errors import InputError, suggest
 

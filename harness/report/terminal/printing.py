@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.report.export import cell, numeric_columns, to_csv, to_latex, to_markdown
 from harness.runtime.progress import note, printable
 

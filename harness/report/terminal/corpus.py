@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.report.export import cell
-from harness.report.terminal import money, number, say, show_grid
+from harness.report.terminal.printing import money, number, say, show_grid
 from harness.runtime.executor import batched
 from harness.runtime.progress import counted
 

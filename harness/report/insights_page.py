@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.corpus.insights import Insights
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.dataset import sample
 from harness.data.themes import NO_THEME
-from harness.report.corpus import caveats, strongest
-from harness.report.html import page
-from harness.report.marks import reading_aids
+from harness.report.html import highlighting_data, page
+from harness.report.terminal.corpus import caveats, strongest
 from harness.scoring.arrays import Ints, Numbering
 
 # The page holds every post up to the first limit. Past it, a sample, and a few for each row.
@@ -112,7 +111,7 @@ def _posts(insights: Insights, held: Ints) -> dict[str, Any]:
         *(part for post in posts for part in post[1:]),
         *(mentions.phrases[n] for n in numbers),
     ]
-    return reading_aids(sources, mentions.schema, mentions.normaliser) | {
+    return highlighting_data(sources, mentions.schema, mentions.normaliser) | {
         "ids": [post[0] for post in posts],
         "texts": [post[1:] for post in posts],
         "vocabulary": phrases,

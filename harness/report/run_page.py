@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis import review, slices
+from harness.analysis import error_patterns, slices
 from harness.analysis.causes import Cause
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.dataset import sample
 from harness.report.findings import MEANINGS, metric_title, ran_with
-from harness.report.html import page
-from harness.report.marks import reading_aids
+from harness.report.html import highlighting_data, page
 from harness.report.redaction import Redaction
 from harness.report.run import Run
 from harness.scoring.arrays import Flags, Ints, Numbering
@@ -24,7 +23,7 @@ ROWS = 200  # of a long table; `harness audit` has the rest
 ROWS_PER_SYSTEM = 15
 
 
-class Payload:
+class RunPage:
     """With a `redaction`, the page is for publication and holds no text of any post."""
 
     def __init__(self, run: Run, redaction: Redaction | None = None) -> None:
@@ -87,7 +86,9 @@ class Payload:
                 for column in columns
                 for value, members in run.audit.groups(column).items()
             },
-            "label_gaps": self._publishable(review.label_gaps(run.primary, run.audit.causes, ROWS)),
+            "label_gaps": self._publishable(
+                error_patterns.label_gaps(run.primary, run.audit.causes, ROWS)
+            ),
             "match_count": len(matches),
             "matches": [
                 row | {"ids": [self._place[id] for id in row["ids"] if id in self._place]}
@@ -155,7 +156,9 @@ class Payload:
                 "theme": audit.themes.gold[gold].tolist(),
             },
         } | (
-            {} if self._private else reading_aids(texts, self._run.task.schema, phrases.normaliser)
+            {}
+            if self._private
+            else highlighting_data(texts, self._run.task.schema, phrases.normaliser)
         )
 
 

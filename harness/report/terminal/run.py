@@ -7,7 +7,7 @@ from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
 from harness.report.export import cell
 from harness.report.findings import metric_title, ran_with
-from harness.report.terminal import money, number, say, show_grid, show_table
+from harness.report.terminal.printing import money, number, say, show_grid, show_table
 from harness.results.summary import Summary
 from harness.results.usage import Usage
 from harness.runtime.progress import counted

@@ -9,7 +9,7 @@ from harness.data.checking import Check
 from harness.data.post import Post
 from harness.report.export import cell
 from harness.report.html import page
-from harness.report.terminal import say, show_grid
+from harness.report.terminal.printing import say, show_grid
 from harness.runtime.progress import counted
 
 if TYPE_CHECKING:

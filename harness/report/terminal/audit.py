@@ -3,11 +3,11 @@
 from collections import defaultdict
 from textwrap import shorten
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.report.export import cell
 from harness.report.findings import MEANINGS, metric_title
 from harness.report.run import Run
-from harness.report.terminal import say, show_grid
+from harness.report.terminal.printing import say, show_grid
 from harness.results.comparison import Change, MovedPost, RunComparison
 from harness.runtime.progress import counted
 from harness.scoring.leaderboard import ranked

@@ -7,65 +7,14 @@ from itertools import chain
 import numpy as np
 
 from harness.analysis.causes import Cause, Causes
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.schema import Schema
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, Ints, join, paired
-from harness.scoring.matching import EXACT, LEVELS
 from harness.text.spelling import real_words
 
-_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)
 _TOGETHER = 0.8
 _SHORTEST_CLIPPING = 3
-
-
-def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) -> Table:
-    """Phrases that most systems give a post, though its gold has nothing like them."""
-    phrases = alignment.phrases
-    rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED))
-    keys = paired(alignment.post[rows], phrases.stem_of[alignment.predicted.form[rows]])
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    votes = np.zeros(len(first), int)
-    for system in phrases.systems:
-        series = phrases.series_of(system)
-        draws = np.bincount(group[series[alignment.series[rows]]], minlength=len(first))
-        votes += 2 * draws >= series.sum()
-    agreed = np.flatnonzero(votes > max(1, len(phrases.systems) / 2))
-    return [
-        {
-            "id": phrases.posts[alignment.post[row]].id,
-            "phrase": phrases.forms[alignment.predicted.form[row]],
-            "systems": int(votes[gap]),
-            "in_post": bool(causes.predicted[row] == Cause.NOT_KEY),
-        }
-        for gap in agreed[np.argsort(-votes[agreed], kind="stable")][:most]
-        for row in [rows[first[gap]]]
-    ]
-
-
-def inexact_matches(alignments: Iterable[Alignment]) -> Table:
-    """Every pair that was credited without being equal, loosest first."""
-    posts: dict[tuple[int, str, str], dict[str, None]] = defaultdict(dict)
-    for alignment in alignments:
-        phrases, rows = alignment.phrases, np.flatnonzero(alignment.level > EXACT)
-        columns = (
-            alignment.level[rows],
-            alignment.predicted.form[rows],
-            alignment.gold.form[alignment.partner[rows]],
-            alignment.post[rows],
-        )
-        for level, ours, gold, post in zip(*(column.tolist() for column in columns), strict=True):
-            posts[level, phrases.forms[ours], phrases.forms[gold]][phrases.posts[post].id] = None
-    return [
-        {
-            "match": LEVELS[level],
-            "predicted": ours,
-            "gold": gold,
-            "posts": len(ids),
-            "ids": list(ids),
-        }
-        for (level, ours, gold), ids in sorted(posts.items(), key=lambda e: (-e[0][0], -len(e[1])))
-    ]
 
 
 def aliases(alignment: Alignment, causes: Causes, allowed: Flags, schema: Schema) -> Table:

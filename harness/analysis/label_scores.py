@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.labels import label_key
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags

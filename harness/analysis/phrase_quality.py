@@ -13,49 +13,16 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from harness.analysis.presence import KINDS, Presence
-from harness.analysis.retrieval import reciprocal_ranks
-from harness.analysis.table import Table
+from harness.analysis.rows import Table
 from harness.data.post import Post
-from harness.scoring.alignment import Alignment, Counts
+from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Floats, Ints, known, ratio
-from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import Embed
 from harness.text.candidates import Analyser
+from harness.text.search import Bm25
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _POSTS_PER_BATCH = 500
-
-
-def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig) -> Table:
-    """Scores on the present phrases, the absent ones, and each kind of absent one."""
-    gold = presence.kinds(alignment.gold.owner, alignment.gold.form)
-    predicted = presence.kinds(alignment.post, alignment.predicted.form)
-    predicted[alignment.hit] = gold[alignment.partner[alignment.hit]]
-    parts = {"present": [0], "absent": [1, 2, 3]} | {KINDS[n]: [n] for n in (1, 2, 3)}
-    rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
-    for name, kinds in parts.items():
-        ours = np.isin(predicted, kinds)
-        counts = Counts(
-            hits=alignment.per_answer(ours & alignment.hit),
-            predicted=(returned := alignment.per_answer(ours)),
-            gold=alignment.gold_per_answer(np.isin(gold, kinds)),
-            asked=returned if alignment.k == "M" else alignment.counts.asked,
-            ok=alignment.counts.ok,
-        )
-        # Per-post averages take only the posts that have such gold, or saying nothing would win.
-        counted = ((counts.gold > 0) | (config.average == "micro"))[..., None]
-        scores = {
-            metric.name: metric.of_sums((metric.terms(counts) * counted).sum(axis=1))
-            for metric in config.metrics("precision", "recall")
-        }
-        for system, table in rows.items():
-            series = alignment.phrases.series_of(system)
-            table.append(
-                {"system": system, "kind": name}
-                | {n: int(getattr(counts, n)[series].sum()) for n in ("gold", "predicted", "hits")}
-                | {n: known(value[series].mean()) for n, value in scores.items()}
-            )
-    return [row for table in rows.values() for row in table]
 
 
 def metrics(alignment: Alignment, presence: Presence, seed: int) -> Table:
@@ -149,3 +116,21 @@ def _repeated(tokens: list[str]) -> float:
 
 def _lists(owners: Ints, values: np.ndarray, count: int) -> list[np.ndarray]:
     return np.split(values, np.searchsorted(owners, np.arange(1, count)))
+
+
+DEPTH = 10
+MOST_QUERIES = 2000
+
+
+def reciprocal_ranks(documents: list[list[str]], queries: list[list[str]], seed: int) -> Floats:
+    """Query n looks for document n. NaN for a query that is empty or was not sampled."""
+    ranks = np.full(len(queries), np.nan)
+    asked = np.random.default_rng(seed).permutation(np.flatnonzero(list(map(len, queries))))
+    index = Bm25(documents)
+    for number in asked[:MOST_QUERIES]:
+        found = index.scores(queries[number])
+        own = found[number]
+        ahead, tied = (found > own + 1e-9).sum(), (abs(found - own) <= 1e-9).sum()
+        places = np.arange(ahead + 1, min(ahead + tied, DEPTH) + 1)  # ties share their places
+        ranks[number] = (1 / places).sum() / tied if own > 0 else 0
+    return ranks
