@@ -17,7 +17,7 @@ from scipy.stats import chi2_contingency
 
 import harness
 from harness.analysis.corpus import association
-from harness.report import corpus_page
+from harness.report import insights_page
 from tests.conftest import ROOT
 from tests.support.files import WORDS, jsonl, write
 
@@ -226,8 +226,8 @@ def test_every_link_of_the_page_leads_to_the_posts_that_it_counts(cli, corpus, v
 
 
 def test_a_large_corpus_keeps_posts_for_every_listed_phrase(visit, monkeypatch):
-    monkeypatch.setattr(corpus_page, "WHOLE", 10)
-    monkeypatch.setattr(corpus_page, "SAMPLED", 1)
+    monkeypatch.setattr(insights_page, "WHOLE", 10)
+    monkeypatch.setattr(insights_page, "SAMPLED", 1)
     chance = random.Random(0)
     found = harness.insights(
         posts([chance.sample(WORDS[:5], 2) for _ in range(200)] + [["lonely"]])
