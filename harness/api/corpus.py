@@ -5,7 +5,7 @@ from typing import Unpack
 
 from harness.analysis.corpus.counts import Counting, CountingSettings
 from harness.analysis.corpus.insights import Insights
-from harness.api.datasets import Columns, Where, layout_of, rereader
+from harness.api.datasets import Columns, FilePath, layout_of, rereader
 from harness.data.config import Posts
 from harness.data.dataset import placed_posts
 from harness.data.schema import Schema
@@ -13,7 +13,7 @@ from harness.extraction.state import state_of
 from harness.report.html import write_page
 from harness.report.insights_page import insights_page
 from harness.runtime.documents import validate
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 from harness.runtime.progress import note, tracked
 from harness.runtime.signatures import lists_settings
 
@@ -22,7 +22,7 @@ from harness.runtime.signatures import lists_settings
 def insights(
     posts: Posts,
     *,
-    schema: Schema | Where | None = None,
+    schema: Schema | FilePath | None = None,
     columns: Columns = None,
     encoding: str | None = None,
     **settings: Unpack[CountingSettings],
@@ -41,12 +41,12 @@ def insights(
     counting = validate(Counting, settings)
     columns = layout_of(columns, encoding)
     placed, source = placed_posts(posts, columns)
-    with bulk():
+    with gc_paused():
         stream = tracked((post for _, post in placed), "reading")
         return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)
 
 
-def write_insights(found: Insights, out: Where = "results", phrase: str | None = None) -> Path:
+def write_insights(found: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:
     """Write the page and return its path. It opens on the companions of `phrase`."""
-    with bulk():
+    with gc_paused():
         return write_page(Path(out), "insights.html", insights_page(found, phrase))

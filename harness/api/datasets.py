@@ -12,15 +12,15 @@ from harness.data.columns import Layout
 from harness.data.config import Posts
 from harness.data.curating import Curation, CurationSettings, Curator
 from harness.data.dataset import Dataset, held, is_test, placed_posts
-from harness.data.gathering import gathered
+from harness.data.merging import gathered
 from harness.data.post import Post
 from harness.data.readers.folders import is_hidden
 from harness.data.schema import Schema
 from harness.data.writing import write_records
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
-from harness.runtime.lines import write_lines
-from harness.runtime.memory import bulk, collecting_rarely
+from harness.runtime.files import write_lines
+from harness.runtime.memory import gc_paused, infrequent_gc
 from harness.runtime.progress import counted, note
 from harness.runtime.signatures import lists_settings
 from harness.text.normal import Normaliser
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from harness.scoring.agreement import Agreement
     from harness.scoring.metric import Average
 
-Where = str | Path
+FilePath = str | Path
 Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 
@@ -42,7 +42,7 @@ def read_posts(
     return (post for _, post in placed_posts(path, layout_of(columns, encoding))[0])
 
 
-def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
+def write_posts(posts: Iterable[Post], out: FilePath | BinaryIO) -> int:
     """Write a new file in the format that its name says, or JSON Lines to a stream.
 
     Returns the number of posts.
@@ -56,13 +56,13 @@ def write_posts(posts: Iterable[Post], out: Where | BinaryIO) -> int:
 def check(
     path: Posts,
     *,
-    schema: Schema | Where | None = None,
+    schema: Schema | FilePath | None = None,
     language: str = "en",
     columns: Columns = None,
     encoding: str | None = None,
 ) -> checking.Check:
     """Count what is in a dataset, and find what is wrong with it or its schema."""
-    with bulk():
+    with gc_paused():
         placed = held(*placed_posts(path, layout_of(columns, encoding)))
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
@@ -71,7 +71,7 @@ def check(
 def curate(
     posts: Posts,
     *,
-    schema: Schema | Where | None = None,
+    schema: Schema | FilePath | None = None,
     columns: Columns = None,
     encoding: str | None = None,
     counts: Counter[str] | None = None,
@@ -87,7 +87,7 @@ def curate(
 def propose_aliases(
     path: Posts,
     *,
-    schema: Schema | Where | None = None,
+    schema: Schema | FilePath | None = None,
     language: str = "en",
     columns: Columns = None,
     encoding: str | None = None,
@@ -102,10 +102,10 @@ def propose_aliases(
     return variants.variants(posts, Schema.of(schema), language_code(language))
 
 
-@collecting_rarely()
+@infrequent_gc()
 def agree(
     *sources: Posts,
-    schema: Schema | Where | None = None,
+    schema: Schema | FilePath | None = None,
     language: str = "en",
     columns: Columns = None,
     encoding: str | None = None,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-from harness.api.datasets import Columns, Where, layout_of
+from harness.api.datasets import Columns, FilePath, layout_of
 from harness.api.settings import Settings, with_settings
 from harness.data.columns import Layout
 from harness.data.config import Posts
@@ -15,7 +15,7 @@ from harness.llm.estimate import Estimate
 from harness.optimization.search import Optimization
 from harness.report.run import Run
 from harness.runtime.errors import InputError
-from harness.runtime.memory import collecting_rarely
+from harness.runtime.memory import infrequent_gc
 from harness.runtime.progress import note
 from harness.systems.base import System
 
@@ -24,15 +24,15 @@ _OF_LABELS = dict.fromkeys(("keyphrases", "annotator", "start", "end", "theme"))
 
 class ExtractSettings(Settings, total=False):
     system: System | str
-    run: Run | Optimization | Where
-    experiment: Where
+    run: Run | Optimization | FilePath
+    experiment: FilePath
     batch: bool
 
 
 @with_settings
-@collecting_rarely()
+@infrequent_gc()
 def extract(
-    posts: Posts, out: Where, *, overwrite: bool = False, **settings: Unpack[ExtractSettings]
+    posts: Posts, out: FilePath, *, overwrite: bool = False, **settings: Unpack[ExtractSettings]
 ) -> Extraction:
     """Write each post with its phrases to `out`, or carry on from where that stopped.
 
@@ -44,7 +44,7 @@ def extract(
 @with_settings
 def dry_extract(
     posts: Posts,
-    out: Where | None = None,
+    out: FilePath | None = None,
     *,
     overwrite: bool = False,
     **settings: Unpack[ExtractSettings],
@@ -63,8 +63,8 @@ def _extractor(
     posts: Posts,
     *,
     system: System | str | None = None,
-    run: Run | Optimization | Where | None = None,
-    experiment: Where | None = None,
+    run: Run | Optimization | FilePath | None = None,
+    experiment: FilePath | None = None,
     columns: Columns = None,
     encoding: str | None = None,
     limit: int | None = None,

@@ -18,9 +18,9 @@ from harness.results.summary import Summary
 from harness.runner.context import open_context
 from harness.runner.running import work_of
 from harness.runner.splits import Splits
-from harness.runtime.lines import write_lines
+from harness.runtime.files import write_lines
 from harness.runtime.locks import locked_folder
-from harness.runtime.memory import collecting_rarely
+from harness.runtime.memory import infrequent_gc
 from harness.runtime.paths import write_text
 
 _START, _NO_MODEL = "start", "no model"
@@ -28,7 +28,7 @@ _NOT_SAVED = ("models", "api_base", "budget", "cache", "offline", "workers", "cl
 
 
 @with_settings
-@collecting_rarely()
+@infrequent_gc()
 def optimize(
     experiment: str | Path | None = None,
     /,

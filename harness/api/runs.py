@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from harness.analysis.rows import Table
-from harness.api.datasets import Where
+from harness.api.datasets import FilePath
 from harness.api.settings import CoverageSettings, RunSettings, Settings, with_settings
 from harness.config import json_schema
 from harness.config.experiment import Config
@@ -33,7 +33,7 @@ from harness.runner.context import open_context
 from harness.runner.fitting import FittedSystem
 from harness.runner.splits import Splits
 from harness.runtime.errors import InputError, suggest
-from harness.runtime.memory import bulk, collecting_rarely
+from harness.runtime.memory import gc_paused, infrequent_gc
 from harness.runtime.paths import bundled, write_text
 from harness.systems.base import System
 from harness.systems.imported import Imported
@@ -45,8 +45,8 @@ _NEED_NO_GOLD = (
 
 
 @with_settings
-@collecting_rarely()
-def run(experiment: Where | None = None, /, **settings: Unpack[RunSettings]) -> Run:
+@infrequent_gc()
+def run(experiment: FilePath | None = None, /, **settings: Unpack[RunSettings]) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's."""
     return run_and_save(Config.load(experiment, **settings))
 
@@ -56,7 +56,7 @@ def run_and_save(config: Config, part_of: object = None) -> Run:
     with folder.claimed(runtime.out, overwrite=runtime.overwrite) if runtime.out else nullcontext():
         result = Run.of(running.run(config, part_of))
         result.folder = runtime.out or folder.new_folder(runtime.name or "run")
-        with bulk():
+        with gc_paused():
             scores, page = to_csv(result.rows("scores"), result.signature), RunPage(result).page()
             derived = {folder.SCORES: scores, folder.REPORT: page}
             folder.save(result, result.summary, result.folder, derived)
@@ -66,8 +66,10 @@ def run_and_save(config: Config, part_of: object = None) -> Run:
 
 
 @with_settings
-@collecting_rarely()
-def dry_run(experiment: Where | None = None, /, **settings: Unpack[RunSettings]) -> list[Estimate]:
+@infrequent_gc()
+def dry_run(
+    experiment: FilePath | None = None, /, **settings: Unpack[RunSettings]
+) -> list[Estimate]:
     """What `run` would send and cost, for each system."""
     return running.dry_run(Config.load(experiment, **settings))
 
@@ -82,14 +84,14 @@ def demo_experiment() -> Path:
     return bundled("datasets") / "demo" / "experiment.yaml"
 
 
-def load_run(path: Where, *, cache: Where | None = None) -> Run:
+def load_run(path: FilePath, *, cache: FilePath | None = None) -> Run:
     """Open a run folder. It needs neither the dataset nor cached replies."""
     return Run.of(folder.load(path, cache))
 
 
 def compare(
-    before: Run | Where,
-    after: Run | Where,
+    before: Run | FilePath,
+    after: Run | FilePath,
     pairs: Sequence[tuple[str, str]] = (),
     *,
     metric: str | None = None,
@@ -98,7 +100,7 @@ def compare(
 
     Systems are paired by name, unless `pairs` says otherwise.
     """
-    with bulk():
+    with gc_paused():
         first, second = (
             _opened(side).rescored(metric=metric) if metric else _opened(side)
             for side in (before, after)
@@ -106,14 +108,14 @@ def compare(
         return comparison.compare(first, second, pairs)
 
 
-def write_report(run: Run | Where, out: Where | None = None, *, text: bool = True) -> Path:
+def write_report(run: Run | FilePath, out: FilePath | None = None, *, text: bool = True) -> Path:
     """Write the HTML report and return its path.
 
     Without `text`, `out` is a folder, which also gets predictions that can be scored again.
     """
     opened = _opened(run)
     home = opened.folder or Path()
-    with bulk():
+    with gc_paused():
         if not text:
             return publish(opened, Path(out) if out else home / "public")
         return write_page(Path(out) if out else home, folder.REPORT, RunPage(opened).page())
@@ -121,7 +123,9 @@ def write_report(run: Run | Where, out: Where | None = None, *, text: bool = Tru
 
 @with_settings
 def coverage(
-    data: Posts, predictions: Sequence[Where] | Where = (), **settings: Unpack[CoverageSettings]
+    data: Posts,
+    predictions: Sequence[FilePath] | FilePath = (),
+    **settings: Unpack[CoverageSettings],
 ) -> Table:
     """The metrics that need no gold, for predictions or else for the posts' own keyphrases."""
     config = Config.load(data=data, predictions=predictions, **{"embeddings": True, **settings})
@@ -139,7 +143,7 @@ def coverage(
     ]
 
 
-def init(directory: Where) -> Path:
+def init(directory: FilePath) -> Path:
     """Write an experiment to edit, and return the path of its file."""
     starter = sorted(Path(json_schema.__file__).with_name("starter").iterdir())
     data = [demo_experiment().with_name(name) for name in ("posts.jsonl", "schema.yaml")]
@@ -159,8 +163,8 @@ def prompts() -> dict[str, str]:
 
 @with_settings
 def messages(
-    prompt: Where,
-    experiment: Where | None = None,
+    prompt: FilePath,
+    experiment: FilePath | None = None,
     *,
     post: str | None = None,
     **settings: Unpack[RunSettings],
@@ -201,5 +205,5 @@ def fit(system: System | str, data: Posts, **settings: Unpack[Settings]) -> Syst
     return fitted
 
 
-def _opened(run: Run | Where) -> Run:
+def _opened(run: Run | FilePath) -> Run:
     return run if isinstance(run, Run) else load_run(run)

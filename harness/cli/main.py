@@ -23,7 +23,7 @@ from harness.cli.prompts import prompts
 from harness.cli.report import report
 from harness.cli.run import run
 from harness.runtime.errors import HarnessError
-from harness.runtime.memory import collecting_rarely
+from harness.runtime.memory import infrequent_gc
 from harness.runtime.progress import note
 
 INTERRUPTED = 130
@@ -74,7 +74,7 @@ def harness() -> None:
     """Compare prompts, models and baselines that extract keyphrases from posts."""
 
 
-@collecting_rarely()
+@infrequent_gc()
 def main() -> None:
     # Looking for plugins and starting BLAS threads slow every start, and gain nothing here.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

@@ -23,7 +23,7 @@ from harness.prompting.config import PromptConfig
 from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
 from harness.runtime.fields import Many, MustExist, located
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 from harness.systems.base import System
 from harness.systems.baselines.catalogue import baseline, expand
 from harness.systems.imported import read_predictions
@@ -95,7 +95,7 @@ class SystemsConfig(Strict):
                 add(spec.model_copy(update={"model": spec.model or model}))
         for name in self.baselines:
             add(BaselineSpec(baseline=name))
-        with bulk():
+        with gc_paused():
             systems += [s for path in self.predictions for s in read_predictions(path, layout)]
         for other in self.others:
             if isinstance(other, System):

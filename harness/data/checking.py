@@ -7,7 +7,7 @@ from itertools import chain
 from pydantic import BaseModel
 
 from harness.data.copies import copy_groups
-from harness.data.gathering import Placed
+from harness.data.merging import PlacedPost
 from harness.data.offsets import spells
 from harness.data.post import Post
 from harness.data.schema import Schema
@@ -31,7 +31,7 @@ class Check(BaseModel):
     warnings: dict[str, list[str]]
 
 
-def check(placed: Sequence[Placed], schema: Schema, language: str) -> Check:
+def check(placed: Sequence[PlacedPost], schema: Schema, language: str) -> Check:
     posts = [post for _, post in placed]
     normaliser = Normaliser(schema.aliases, language)
     gold = [set(filter(None, map(normaliser.normal, post.gold))) for post in posts]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from pydantic import field_validator
 
-from harness.data.readers.rows import Wanted, column_key
+from harness.data.readers.rows import ReadOptions, column_key
 from harness.runtime.documents import Strict
 from harness.runtime.errors import suggest
 
@@ -89,10 +89,10 @@ class Layout(Strict):
     def named(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
 
-    def wanted(self) -> Wanted:
+    def read_options(self) -> ReadOptions:
         usual = {name for part, names in USUAL_NAMES.items() for name in (part, *names)}
         names = usual | set(map(column_key, self.named().values()))
-        return Wanted(names, self.sheet, self.quotes, self.encoding)
+        return ReadOptions(names, self.sheet, self.quotes, self.encoding)
 
 
 class Columns(NamedTuple):

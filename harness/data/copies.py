@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from harness.data.post import Post
-from harness.runtime.memory import Memo, bulk
+from harness.runtime.memory import Memo, gc_paused
 from harness.text.normal import fold, words
 
 SHARE_OF_SHORTER, SHARE_OF_LONGER = 0.8, 0.5
@@ -76,7 +76,7 @@ class CopyIndex:
         self._posts: list[Post] = []
         self._by_exact: dict[str, int] = {}
         self._by_hash: dict[int, list[int]] = defaultdict(list)
-        with bulk():
+        with gc_paused():
             for post in posts:
                 fingerprint = Fingerprint(post)
                 self._add(post, fingerprint, fingerprint.sketch())
@@ -131,7 +131,7 @@ def copy_groups(posts: Sequence[Post]) -> list[list[int]]:
         return position
 
     index = CopyIndex()
-    with bulk():
+    with gc_paused():
         for position, post in enumerate(posts):
             for copy in index.add(post):
                 first, second = sorted((root(position), root(copy)))

@@ -18,7 +18,7 @@ from harness.data.cells import is_true
 from harness.data.copies import copy_groups
 from harness.data.dates import DateOrder, Dates, no_dates
 from harness.data.exports.reddit import DELETED_LATER
-from harness.data.gathering import Merge, merged
+from harness.data.merging import Merge, merged
 from harness.data.post import Keyphrase, Post, split_name
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict

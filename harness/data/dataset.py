@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness.data.columns import Layout
-from harness.data.gathering import Placed
+from harness.data.merging import PlacedPost
 from harness.data.post import Post, split_name
 from harness.data.readers import frame
 from harness.data.readers.rows import split_in_name
 from harness.data.reading import PostReader, stream
 from harness.runtime.errors import InputError, suggest
-from harness.runtime.lines import encoded
-from harness.runtime.memory import bulk
+from harness.runtime.files import json_line
+from harness.runtime.memory import gc_paused
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +52,7 @@ class Dataset:
         return cls.of(posts, layout)
 
     @classmethod
-    def _of(cls, posts: Iterable[Placed], source: str) -> "Dataset":
+    def _of(cls, posts: Iterable[PlacedPost], source: str) -> "Dataset":
         placed = held(posts, source)
         _refuse_repeats(placed, source)
         return cls((post for _, post in placed), source)
@@ -69,7 +69,7 @@ class Dataset:
         return len(self.posts)
 
     def digest(self) -> str:
-        return hashlib.sha256(b"".join(encoded(post.record()) for post in self)).hexdigest()
+        return hashlib.sha256(b"".join(json_line(post.record()) for post in self)).hexdigest()
 
     def labelled(self, split: str | None = None) -> list[Post]:
         return [p for p in self.posts if p.keyphrases is not None and split in (None, p.split)]
@@ -96,7 +96,7 @@ class Dataset:
         return posts
 
 
-def placed_posts(given: Any, layout: Layout | None) -> tuple[Iterable[Placed], str]:
+def placed_posts(given: Any, layout: Layout | None) -> tuple[Iterable[PlacedPost], str]:
     """A stream of the posts of a path, a frame or an iterable; and what to call it."""
     if isinstance(given, str | Path):
         return stream(given, layout), str(given)
@@ -105,7 +105,7 @@ def placed_posts(given: Any, layout: Layout | None) -> tuple[Iterable[Placed], s
     return _numbered(given), given.source if isinstance(given, Dataset) else "the posts"
 
 
-def _numbered(posts: Any) -> Iterator[Placed]:
+def _numbered(posts: Any) -> Iterator[PlacedPost]:
     for number, post in enumerate(posts if isinstance(posts, Iterable) else [posts], 1):
         if not isinstance(post, Post):
             raise InputError(
@@ -114,10 +114,10 @@ def _numbered(posts: Any) -> Iterator[Placed]:
         yield f"post {number}", post
 
 
-def held(posts: Iterable[Placed], source: str) -> list[Placed]:
+def held(posts: Iterable[PlacedPost], source: str) -> list[PlacedPost]:
     """All the posts in memory, up to the limit."""
     placed, size = [], 0
-    with bulk():
+    with gc_paused():
         for each in posts:
             post = each[1]
             extra = [*post.metadata.values(), *(post.keyphrases or ())]

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from harness.data.cells import ListColumn, as_text, parsed
 from harness.data.columns import Columns, Layout, recognise
 from harness.data.exports.export import Export
-from harness.data.gathering import Placed, gathered
+from harness.data.merging import PlacedPost, gathered
 from harness.data.offsets import Offsets
 from harness.data.post import Post
 from harness.data.readers.formats import read_rows
@@ -24,10 +24,12 @@ from harness.runtime.documents import explain
 from harness.runtime.errors import InputError, suggest
 
 
-def stream(path: str | Path, layout: Layout | None = None) -> Iterator[Placed]:
+def stream(path: str | Path, layout: Layout | None = None) -> Iterator[PlacedPost]:
     """A file's posts, each with its place. Memory is constant if each post has one row."""
     layout = layout or Layout()
-    return iter(PostReader(partial(read_rows, Path(path), layout.wanted()), str(path), layout))
+    return iter(
+        PostReader(partial(read_rows, Path(path), layout.read_options()), str(path), layout)
+    )
 
 
 class PostReader:
@@ -51,7 +53,7 @@ class PostReader:
         self._one_a_row = False
         """Whether each row holds one phrase, rather than a list."""
 
-    def __iter__(self) -> Iterator[Placed]:
+    def __iter__(self) -> Iterator[PlacedPost]:
         posts = self._posts()
         first = next(posts, None)
         rows = chain([first] if first else [], posts)

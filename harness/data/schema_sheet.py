@@ -7,7 +7,7 @@ from typing import Any
 from harness.data.cells import ListColumn, as_text
 from harness.data.readers.excel import EVERY_SHEET
 from harness.data.readers.formats import read_rows
-from harness.data.readers.rows import Wanted, column_key
+from harness.data.readers.rows import ReadOptions, column_key
 from harness.runtime.errors import InputError
 
 _PARTS = {
@@ -27,7 +27,7 @@ def read_sheet(path: Path) -> dict[str, Any]:
     """A row gives a keyphrase with its aliases or its theme, or a theme with its definition."""
     rows = [
         (place, _parts(fields))
-        for place, fields in read_rows(path, Wanted(_PARTS.keys(), EVERY_SHEET))
+        for place, fields in read_rows(path, ReadOptions(_PARTS.keys(), EVERY_SHEET))
     ]
     lists = {part: ListColumn(partial(_column, rows, part)) for part in ("aliases", "keyphrases")}
     themes: dict[str, Any] = {}

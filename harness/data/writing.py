@@ -11,8 +11,7 @@ from typing import Any, BinaryIO
 
 from harness.data.readers import encoded_cells
 from harness.runtime.errors import InputError
-from harness.runtime.files import PACKED, create, ending
-from harness.runtime.lines import encoded, write_lines
+from harness.runtime.files import PACKED, create, ending, json_line, write_lines
 
 Records = Iterable[dict[str, Any]]
 _FIRST_COLUMNS = ("id", "title", "text", "split", "keyphrases", "annotations")
@@ -36,7 +35,7 @@ def _write_list(file: BinaryIO, records: Records) -> int:
     count = 0
     file.write(b"[")
     for count, record in enumerate(records, 1):
-        file.write((b",\n" if count > 1 else b"\n") + encoded(record).rstrip())
+        file.write((b",\n" if count > 1 else b"\n") + json_line(record).rstrip())
     file.write(b"\n]\n")
     return count
 
@@ -47,10 +46,10 @@ def _write_table(separator: str, file: BinaryIO, records: Records) -> int:
     count, is_ascii, shapes = 0, True, set()
     with TemporaryFile() as waiting:
         for record in records:
-            row = _row(json.loads(encoded(record)))
+            row = _row(json.loads(json_line(record)))
             names |= dict.fromkeys(row)
             shapes.add(frozenset(row).difference(_FIRST_COLUMNS))
-            line = encoded(row)
+            line = json_line(row)
             waiting.write(line)
             count, is_ascii = count + 1, is_ascii and line.isascii()
         header = [name for name in _FIRST_COLUMNS if name in names]

@@ -9,7 +9,7 @@ from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
-from harness.runtime.lines import encoded
+from harness.runtime.files import json_line
 from harness.systems.base import Context, System, predictions
 
 _OURS = ("system", "status", "confidence", "trained_on", "gold")
@@ -45,7 +45,7 @@ class Records:
         answers = self.predict(posts)
         calls = [call for answer in answers for call in answer.calls]
         return Piece(
-            b"".join(map(encoded, map(self._record, posts, answers))),
+            b"".join(map(json_line, map(self._record, posts, answers))),
             Counter(answer.status for answer in answers),
             Counter(call.error for call in calls if call.error),
             sum(call.reply is not None for call in calls),

@@ -13,7 +13,7 @@ from harness.report.run import Run
 from harness.report.run_page import RunPage
 from harness.results import folder
 from harness.runtime.documents import to_yaml
-from harness.runtime.lines import write_lines
+from harness.runtime.files import write_lines
 from harness.runtime.locks import locked_folder
 from harness.runtime.paths import write_text
 from harness.runtime.staging import staged

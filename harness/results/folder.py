@@ -17,9 +17,9 @@ from harness.results.manifest import FORMAT, Manifest
 from harness.results.results import Results
 from harness.results.summary import Summary
 from harness.runtime.errors import InputError
-from harness.runtime.lines import write_lines
+from harness.runtime.files import write_lines
 from harness.runtime.locks import locked_folder
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 from harness.runtime.paths import write_text
 from harness.runtime.staging import current, has_files, staged
 from harness.scoring.arrays import Numbering
@@ -107,7 +107,7 @@ def load(folder: str | Path, cache: str | Path | None = None) -> Results:
     folder = located(folder)
     manifest = read_manifest(folder)
     try:
-        with bulk():
+        with gc_paused():
             record = _read_record(folder)
             for name, checksum in record.get("checksums", {}).items():
                 if _checksum(current(folder, name)) != checksum:

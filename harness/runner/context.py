@@ -8,8 +8,7 @@ from harness.llm.cache import Cache
 from harness.llm.client import Client
 from harness.runner.splits import Splits
 from harness.runtime.config import RuntimeConfig
-from harness.runtime.cores import cores
-from harness.runtime.executor import Executor, Processes
+from harness.runtime.executor import Executor, Processes, cores
 from harness.runtime.extras import require
 from harness.systems.base import Context
 from harness.tasks.base import Task

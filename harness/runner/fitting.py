@@ -11,7 +11,7 @@ from harness.data.prediction import FAILED, Prediction, Predictions
 from harness.llm.request import Request
 from harness.runner.splits import Splits, fold_of
 from harness.runtime.executor import Executor, batched
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 from harness.runtime.progress import tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System, predictions
 from harness.systems.info import SystemInfo
@@ -123,7 +123,7 @@ def _predict_on_workers(
     """Each batch goes to all the systems at once, so that they share its analysis."""
     gathered = _predict(systems, [])
     answers = executor.map(partial(_predict, systems), batched(posts, POSTS_AT_ONCE))
-    with bulk():
+    with gc_paused():
         for batch in tracked(answers, "baselines", len(posts), lambda _: POSTS_AT_ONCE):
             for name, draws in batch.items():
                 for whole, draw in zip(gathered[name], draws, strict=True):

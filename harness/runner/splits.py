@@ -13,7 +13,7 @@ from harness.data.pool import Pool
 from harness.data.post import Post
 from harness.data.silver import extracted_by
 from harness.runtime.errors import InputError
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 from harness.runtime.paths import file_hash
 from harness.tasks.registry import set_task
 
@@ -68,7 +68,7 @@ class Splits:
     def corpus(self) -> list[Post]:
         """Every post, without its labels."""
         extra = without_exact_copies(self._train.posts, self.data) if self._train else []
-        with bulk():
+        with gc_paused():
             return [self.blinded(post) for post in (*self.data, *extra)]
 
     @cached_property

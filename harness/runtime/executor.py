@@ -16,7 +16,7 @@ from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
 from harness.runtime.errors import IncompleteError, InputError
-from harness.runtime.memory import collecting_rarely
+from harness.runtime.memory import infrequent_gc
 from harness.runtime.progress import silence
 
 T = TypeVar("T")
@@ -82,6 +82,12 @@ class Processes(Executor):
         self._pools.close()
 
 
+def cores() -> int:
+    """Return the number of processors that this process may use."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1
+
+
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     rest = iter(items)
     while batch := list(islice(rest, size)):
@@ -119,7 +125,7 @@ def _adopt(work: bytes, parent: int) -> None:
     _work = pickle.loads(work)
 
 
-@collecting_rarely()
+@infrequent_gc()
 def _perform(item: Any) -> Any:
     return _work(item)
 

@@ -6,12 +6,13 @@ import io
 import lzma
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import chardet
+from pydantic_core import to_json
 
 from harness.runtime.errors import InputError
 from harness.runtime.paths import replacing
@@ -67,6 +68,22 @@ def create(path: Path) -> Iterator[BinaryIO]:
         pack(file, "wb") if pack else file as stream,
     ):
         yield stream
+
+
+def json_line(record: Any) -> bytes:
+    return to_json(record, inf_nan_mode="null", fallback=str) + b"\n"
+
+
+def write_lines(out: Path | BinaryIO, records: Iterable[Any]) -> int:
+    """Write JSON Lines to a stream or, atomically, to a file. Return the number of lines."""
+    if isinstance(out, Path):
+        with replacing(out) as draft, draft.open("wb") as file:
+            return write_lines(file, records)
+    count = 0
+    for record in records:
+        out.write(json_line(record))
+        count += 1
+    return count
 
 
 @contextmanager

@@ -12,7 +12,7 @@ _REMEMBERED = 500_000
 
 
 @contextmanager
-def collecting_rarely() -> Iterator[None]:
+def infrequent_gc() -> Iterator[None]:
     """For long work that makes many objects and few cycles."""
     before = gc.get_threshold()
     gc.set_threshold(100_000, 50, 100)
@@ -23,7 +23,7 @@ def collecting_rarely() -> Iterator[None]:
 
 
 @contextmanager
-def bulk() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Pause collection while many long-lived objects are made; scanning them finds nothing."""
     was_on = gc.isenabled()
     gc.disable()

@@ -15,7 +15,7 @@ from harness.data.labels import YES_NO
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Call, Prediction, Reply
 from harness.data.readers.formats import read_rows
-from harness.data.readers.rows import Row, Wanted, blank, column_key
+from harness.data.readers.rows import ReadOptions, Row, blank, column_key
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError
 from harness.runtime.paths import file_hash
@@ -94,7 +94,7 @@ def read_predictions(path: Path, layout: Layout) -> list[Imported]:
 
     Of the posts' `layout`, the separator, the encoding and the use of quotes apply here too.
     """
-    rows = partial(_rows, path, layout.wanted()._replace(names=_NAMES, sheet=None))
+    rows = partial(_rows, path, layout.read_options()._replace(names=_NAMES, sheet=None))
     lists = ListColumn(lambda: (row.fields.get("keyphrases") for row in rows()), layout.separator)
     systems: dict[str, dict[int, dict[str, Prediction]]] = {}
     for place, fields in rows():
@@ -125,7 +125,7 @@ def _number(cell: str) -> float | None:
     return float(number) if _NUMBER.fullmatch(number) else None
 
 
-def _rows(path: Path, wanted: Wanted) -> Iterable[Row]:
+def _rows(path: Path, wanted: ReadOptions) -> Iterable[Row]:
     usual = cache(lambda header: None if set(header) <= _NAMES else list(map(column_key, header)))
     for row in read_rows(path, wanted):
         names = usual(tuple(row.fields))

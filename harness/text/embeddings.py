@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.runtime.cores import cores
+from harness.runtime.executor import cores
 from harness.runtime.extras import require
 from harness.runtime.hub import model_file
 from harness.runtime.progress import tracked

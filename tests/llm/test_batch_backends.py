@@ -13,7 +13,7 @@ from harness.llm.batch_backends.choice import open_backend
 from harness.llm.failures import Failure, Kind
 from harness.llm.model import Model
 from harness.llm.transports.choice import open_transport
-from harness.runtime import loop
+from harness.runtime import event_loop
 from harness.runtime.errors import InputError
 from tests.support.batch_servers import AnthropicBatches, AzureBatches, once
 from tests.support.server import DROP, Answer, Batches, Raw, Server, capitals, error
@@ -129,7 +129,7 @@ def test_a_batch_holds_what_a_single_call_would_send(provider, model, settings):
     provider.settings["model"] = model
     provider.collect(provider.submit([asking(POSTS[1], **settings)]))
     transport = open_transport(Model(**provider.settings), 60)
-    loop.wait(transport.send(asking(POSTS[1], **settings)))
+    event_loop.wait(transport.send(asking(POSTS[1], **settings)))
     [single], [batched] = provider.server.seen, provider.api.seen
     assert batched.body == single.body
     assert provider.api.headers[0].get("anthropic-beta") == single.headers.get("anthropic-beta")

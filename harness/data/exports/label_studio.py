@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.data.cells import parsed
 from harness.data.columns import KEYPHRASE_NAMES, Layout
-from harness.data.gathering import majority
+from harness.data.merging import majority
 from harness.data.readers.rows import blank, column_key
 
 Fields = dict[str, Any]

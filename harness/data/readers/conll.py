@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from harness.data.readers.rows import Row, Wanted, lines
+from harness.data.readers.rows import ReadOptions, Row, lines
 from harness.data.readers.tokens import TAG, joined, tagged_spans
 from harness.runtime.errors import InputError
 
@@ -23,7 +23,7 @@ def is_conll(top: Iterable[str]) -> bool:
     return bool(rows) and all(TAG.fullmatch(cells[-1]) for cells in rows)
 
 
-def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     numbered = False
     for place, rows in _posts(path, wanted):
         if len(rows) > 1:  # one row cannot show whether its 1 is a token or a token's number
@@ -40,7 +40,7 @@ def read(path: Path, wanted: Wanted) -> Iterator[Row]:
         yield Row(place, {"text": text, "spans": sorted(spans, key=lambda span: span["start"])})
 
 
-def _posts(path: Path, wanted: Wanted) -> Iterator[tuple[str, list[list[str]]]]:
+def _posts(path: Path, wanted: ReadOptions) -> Iterator[tuple[str, list[list[str]]]]:
     """Each post's place, and the cells of its lines."""
     filled = enumerate(lines(path, wanted.encoding))
     for _, block in groupby(filled, lambda entry: entry[1][0] - entry[0]):

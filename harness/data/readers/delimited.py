@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from harness.data.readers import table
-from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row, Wanted, bounded
+from harness.data.readers.rows import MAX_RECORD_CHARACTERS, ReadOptions, Row, bounded
 from harness.runtime.errors import InputError
 from harness.runtime.files import open_text
 
@@ -16,7 +16,7 @@ _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 65_536
 
 
-def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     with open_text(path, wanted.encoding) as file:
         top = file.read(_TOP_CHARACTERS)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.readers import table
-from harness.data.readers.rows import Row, Wanted
+from harness.data.readers.rows import ReadOptions, Row
 from harness.runtime.errors import InputError, suggest
 
 EVERY_SHEET = "*"
@@ -18,7 +18,7 @@ _FAR_CELL = re.compile(rb' r="([A-Z]{2,3}(?=\d)|[A-Z](?=\d{6}))(\d+)"')
 _LAST_ROW = re.compile(rb'row r="(\d+)"')
 
 
-def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -43,7 +43,7 @@ def read(path: Path, wanted: Wanted) -> Iterator[Row]:
             yield Row(place, {column: _plain(cell) for column, cell in fields.items()})
 
 
-def _sheets(grids: dict[str, list[list[Any]]], wanted: Wanted, path: Path) -> list[str]:
+def _sheets(grids: dict[str, list[list[Any]]], wanted: ReadOptions, path: Path) -> list[str]:
     def known(grid: list[list[Any]]) -> int:
         top = islice(grid, table.HEADER_SEARCH_ROWS)
         return max((table.header_likeness(cells, wanted.names)[0] for cells in top), default=-1)

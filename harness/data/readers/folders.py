@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.data.readers.rows import Row, Wanted, lines, split_in_name
+from harness.data.readers.rows import ReadOptions, Row, lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import read_text
 
@@ -25,7 +25,7 @@ def files(folder: Path, *endings: str) -> list[Path]:
     return sorted(path for path in paths if not any(map(is_hidden, path.parts[depth:])))
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Row]:
+def read(folder: Path, wanted: ReadOptions) -> Iterator[Row]:
     for name, path, label_file in _paired(folder):
         relative = path.relative_to(folder)
         fields: dict[str, Any] = {"id": name, "text": read_text(path, wanted.encoding)}
@@ -60,7 +60,7 @@ def _paired(folder: Path) -> Iterator[tuple[str, Path, Path | None]]:
             yield post_id(path), path, label_files.get(post_id(path))
 
 
-def _spans(path: Path, wanted: Wanted) -> Iterator[dict[str, Any]]:
+def _spans(path: Path, wanted: ReadOptions) -> Iterator[dict[str, Any]]:
     for number, line in lines(path, wanted.encoding):
         if not line.startswith("T"):  # a relation, an event or a note
             continue

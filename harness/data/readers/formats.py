@@ -14,11 +14,11 @@ from harness.data.readers import (
     parallel,
     parquet,
 )
-from harness.data.readers.rows import Row, Wanted, column_key, lines, split_in_name
+from harness.data.readers.rows import ReadOptions, Row, column_key, lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import ending
 
-Reader = Callable[[Path, Wanted], Iterator[Row]]
+Reader = Callable[[Path, ReadOptions], Iterator[Row]]
 
 _READERS: dict[str, Reader] = {
     ".jsonl": jsonl.read,
@@ -38,13 +38,13 @@ _PARALLEL_ENDINGS = ("", ".txt", ".src", ".source")
 _TOP_LINES = 20
 
 
-def read_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read_rows(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     return _reader(path, wanted)(path, wanted)
 
 
-def _reader(path: Path, wanted: Wanted) -> Reader:
+def _reader(path: Path, wanted: ReadOptions) -> Reader:
     if path.is_dir():
         return _splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
     if _is_parallel(path):
@@ -75,7 +75,7 @@ def _split_files(folder: Path) -> list[Path]:
     return files if len(set(map(split_in_name, texts))) == len(texts) else []
 
 
-def _splits(folder: Path, wanted: Wanted) -> Iterator[Row]:
+def _splits(folder: Path, wanted: ReadOptions) -> Iterator[Row]:
     """A folder of files named for their splits."""
     if not (files := _split_files(folder)):
         names = [path.name for path in sorted(folder.iterdir()) if ending(path) in _READERS]

@@ -7,12 +7,12 @@ from typing import Any
 from pydantic_core import from_json
 
 from harness.data.readers import jsonl
-from harness.data.readers.rows import MAX_RECORD_CHARACTERS, Row, Wanted, column_key
+from harness.data.readers.rows import MAX_RECORD_CHARACTERS, ReadOptions, Row, column_key
 from harness.runtime.errors import InputError
 from harness.runtime.files import open_text, read_text
 
 
-def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     if _is_lines(path, wanted):
         yield from jsonl.read(path, wanted)
         return
@@ -26,14 +26,14 @@ def read(path: Path, wanted: Wanted) -> Iterator[Row]:
         yield Row(f"record {number}", jsonl.as_record(fields, path, f"record {number}"))
 
 
-def _is_lines(path: Path, wanted: Wanted) -> bool:
+def _is_lines(path: Path, wanted: ReadOptions) -> bool:
     """Many tools give JSON Lines the ending .json."""
     with open_text(path, wanted.encoding) as file:
         first = file.readline(MAX_RECORD_CHARACTERS).strip()
         return first[:1] + first[-1:] == "{}" and file.read(4096).lstrip().startswith("{")
 
 
-def _records(value: Any, wanted: Wanted) -> list[Any]:
+def _records(value: Any, wanted: ReadOptions) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     parts = list(value.values())

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from harness.data.readers.rows import Row, Wanted, lines
+from harness.data.readers.rows import ReadOptions, Row, lines
 from harness.runtime.errors import InputError
 
 _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def read(path: Path, wanted: Wanted | None = None) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions | None = None) -> Iterator[Row]:
     for number, line in lines(path, wanted.encoding if wanted else None):
         try:
             fields = from_json(line)

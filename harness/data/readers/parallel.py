@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from harness.data.readers.rows import Row, Wanted, bounded
+from harness.data.readers.rows import ReadOptions, Row, bounded
 from harness.runtime.errors import InputError
 from harness.runtime.files import open_text
 
@@ -23,7 +23,7 @@ def target_of(source: Path) -> Path | None:
     return next(filter(Path.is_file, targets), None)
 
 
-def read(source: Path, wanted: Wanted) -> Iterator[Row]:
+def read(source: Path, wanted: ReadOptions) -> Iterator[Row]:
     target = target_of(source)
     assert target
     pairs = zip_longest(_lines(source, wanted), _lines(target, wanted))
@@ -41,6 +41,6 @@ def read(source: Path, wanted: Wanted) -> Iterator[Row]:
         yield Row(f"line {number}", fields | {"keyphrases": phrases or []})
 
 
-def _lines(path: Path, wanted: Wanted) -> Iterator[str]:
+def _lines(path: Path, wanted: ReadOptions) -> Iterator[str]:
     with open_text(path, wanted.encoding) as file:
         yield from map(str.strip, bounded(file, path))

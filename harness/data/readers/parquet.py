@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.data.readers.rows import Row, Wanted
+from harness.data.readers.rows import ReadOptions, Row
 from harness.runtime.errors import InputError
 
 MAX_ROW_BYTES = 16_000_000  # the mean over a row group, unpacked
 _BATCH_ROWS = 64
 
 
-def read(path: Path, wanted: Wanted) -> Iterator[Row]:
+def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 

@@ -20,7 +20,7 @@ class Row(NamedTuple):
     fields: dict[str, Any]
 
 
-class Wanted(NamedTuple):
+class ReadOptions(NamedTuple):
     """What a reader is looking for."""
 
     names: Collection[str]

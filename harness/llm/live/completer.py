@@ -16,7 +16,7 @@ from harness.llm.policy import FailurePolicy
 from harness.llm.recorder import Recorder
 from harness.llm.request import Request
 from harness.llm.transports.choice import open_transport
-from harness.runtime import loop
+from harness.runtime import event_loop
 from harness.runtime.progress import Progress
 
 
@@ -48,14 +48,14 @@ class LiveCompleter(Completer):
             BatchJobStore(self._cache.folder).check_not_open(model.keys.identity, new_requests)
             self._queue(model).policy.has_cached_replies = model.has_cached_replies
         if by_model:
-            loop.wait(self._enqueue(by_model))
+            event_loop.wait(self._enqueue(by_model))
 
     def started(self, key: str) -> bool:
         return key in self._outcomes
 
     def complete(self, requests: Mapping[str, Request]) -> dict[str, Call]:
         self.start(requests)
-        return loop.wait(_results({key: self._outcomes.pop(key) for key in requests}))
+        return event_loop.wait(_results({key: self._outcomes.pop(key) for key in requests}))
 
     def policies(self) -> Collection[FailurePolicy]:
         return [queue.policy for queue in self._queues.values()]
@@ -63,7 +63,7 @@ class LiveCompleter(Completer):
     def close(self) -> None:
         try:
             if self._queues:
-                loop.wait(self._close_queues())
+                event_loop.wait(self._close_queues())
         finally:
             self._progress.close()
 

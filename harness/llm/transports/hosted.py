@@ -21,13 +21,13 @@ from harness.llm.transports.base import (
     read_response,
 )
 from harness.runtime.errors import InputError
-from harness.runtime.memory import bulk
+from harness.runtime.memory import gc_paused
 
 # Otherwise the import fetches a price list, and loads any .env file that it finds.
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
-with bulk():
+with gc_paused():
     import httpx
     import litellm as litellm
     from litellm.litellm_core_utils.litellm_logging import Logging

@@ -14,8 +14,8 @@ from harness.data.prediction import Reply
 from harness.llm.model import Model
 from harness.llm.transports import weights
 from harness.llm.transports.base import Response, read_completion
-from harness.runtime.cores import cores
 from harness.runtime.errors import InputError
+from harness.runtime.executor import cores
 from harness.runtime.extras import require
 
 CONTEXT_TOKENS = 8192

@@ -11,7 +11,7 @@ from harness.runtime.errors import InputError
 from harness.text.normal import tidy
 
 Merge = Literal["union", "majority", "intersection"]
-Placed = tuple[str, Post]
+PlacedPost = tuple[str, Post]
 _CLASS_COLUMNS = ("label", "accept")  # as the annotation tools name them
 
 
@@ -47,12 +47,12 @@ def gathered(
     rows: Iterable[tuple[str, str, Post]],
     source: str,
     is_label: Callable[[str], bool] = lambda column: False,
-) -> Iterator[Placed]:
+) -> Iterator[PlacedPost]:
     """Rows come as (place, key, post), and those with one key become one post.
 
     It has the metadata of its first row, except that a column of class labels has the majority's.
     """
-    groups: dict[str, list[Placed]] = {}
+    groups: dict[str, list[PlacedPost]] = {}
     for place, key, post in rows:
         groups.setdefault(key, []).append((place, post))
     for group in groups.values():
