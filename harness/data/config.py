@@ -36,6 +36,7 @@ class DataConfig(Strict):
         None, alias="schema", description="The subject, themes and aliases."
     )
     label: Many[str] = Field((), description="Columns of class labels, to predict those instead.")
+    show_columns: Many[str] = Field((), description="Show these, though they resemble the gold.")
     split: str | None = Field(None, description="The split to score.")
     limit: PositiveInt | None = Field(None, description="Score a seeded sample of this many posts.")
 
@@ -59,5 +60,6 @@ class DataSettings(TypedDict, total=False):
     encoding: str
     schema: Schema | str | Path
     label: str | Sequence[str]
+    show_columns: str | Sequence[str]
     split: str
     limit: int

@@ -1,24 +1,35 @@
 """Finding copies of a post: the same words again, or a repost with a small edit.
 
 Two posts are *exact copies* if they have the same words, or the same body under different titles.
-They are *near-copies* if most pairs of neighbouring words in the shorter one are also in the longer
-one, as when a repost gains "[x-post]" in its title or "Thanks all!" at its end.
+They are *near-copies* if the longer one holds nearly all of the shorter one, as when a repost gains
+"[x-post]" in its title or "Thanks all!" at its end, or keeps only the start of the original.
 """
 
 import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
 
 from harness.data.post import Post
 from harness.runtime.memory import Memo, gc_paused
 from harness.text.normal import fold, words
 
-SHARE_OF_SHORTER, SHARE_OF_LONGER = 0.8, 0.5
-FEWEST_WORDS = 5
-"""A shorter text, such as "me too, thanks", is written by many people independently."""
+_FEWEST_WORDS = 5
+"""A shorter text, such as "me too", is written by many people independently."""
+_DISTINCTIVE_WORDS = 12
+"""A text this long does not turn up inside a much longer one by chance."""
+_SHARED_PAIRS = 0.8
+# What a repost gains: a retweet mark, links, tags in brackets, thanks, and an edit at the end.
+_ADDITION = re.compile(
+    r"^rt @\w+ ?:?|https?://\S+|\[[^\[\]]{1,40}\]|\b(?:edit|update)\d? ?:.*"
+    r"|\bthank(?:s| you)(?: \w+){0,3}\W*$",
+    re.IGNORECASE | re.DOTALL,
+)
+_HINTS_OF_ADDITION = ("rt @", "http", "[", "edit", "update", "thank")
 
 _SKETCH_SIZE = 8
 # Boilerplate gives many posts the same hashes. These two limits keep the cost of a post constant.
@@ -33,37 +44,37 @@ class Fingerprint:
     """What is compared of a post. Letter case and punctuation play no part."""
 
     def __init__(self, post: Post) -> None:
-        body = _words(post.text)
-        whole = _words(post.title) + body if post.title else body
-        self.exact = {" ".join(whole) or post.content}
+        title, body = _words(post.title), _words(post.text)
+        self.exact = {" ".join(title + body) or post.content}
         """Exact copies share one of these."""
-        self._texts = [whole] if len(whole) >= FEWEST_WORDS else []
-        if FEWEST_WORDS <= len(body) < len(whole):
+        if title and len(body) >= _FEWEST_WORDS:
             self.exact.add(" ".join(body))
-            self._texts.append(body)
+        self._title = _without_additions(post.title, title)
+        self._body = _without_additions(post.text, body) or body
+        self._whole = self._title + self._body
 
     def is_exact_copy(self, other: "Fingerprint") -> bool:
         return not self.exact.isdisjoint(other.exact)
 
     def is_copy(self, other: "Fingerprint") -> bool:
         """Whether the two posts are exact copies or near-copies."""
-        return self.is_exact_copy(other) or any(
-            _mostly_shared(ours, theirs)
-            for ours in self._word_pairs
-            for theirs in other._word_pairs
-        )
+        if self.is_exact_copy(other) or _mostly_shared(self._whole, other._whole):
+            return True
+        if not (self._body and other._body):  # a crosspost may have only the title
+            ours, theirs = self._title or self._body, other._title or other._body
+            return len(ours) > 2 and _mostly_shared(ours, theirs)
+        long_bodies = min(len(self._body), len(other._body)) >= _DISTINCTIVE_WORDS
+        has_title = bool(self._title or other._title)
+        return has_title and long_bodies and _mostly_shared(self._body, other._body)
 
-    def sketch(self) -> list[int]:
-        """The smallest hashes of its runs of five words, of which near-copies share some."""
-        if not self._texts:
-            return []
-        hashes = list(map(_word_hashes.__getitem__, self._texts[0]))
-        runs = zip(*(hashes[start:] for start in range(FEWEST_WORDS)), strict=False)
-        return sorted(set(map(hash, runs)))[:_SKETCH_SIZE]
-
-    @cached_property
-    def _word_pairs(self) -> list[set[tuple[str, str]]]:
-        return [set(pairwise(text)) for text in self._texts]
+    def sketch(self) -> set[int]:
+        """Hashes of its runs of five words: the smallest, those at its starts, and its title."""
+        hashes = list(map(_word_hashes.__getitem__, self._whole))
+        starts = (hashes[start : start + _FEWEST_WORDS] for start in (0, len(self._title)))
+        title = hashes[: len(self._title)] if len(self._title) > 2 else []
+        runs = zip(*(hashes[start:] for start in range(_FEWEST_WORDS)), strict=False)
+        smallest = sorted(set(map(hash, runs)))[:_SKETCH_SIZE]
+        return {*smallest, *(hash(tuple(run)) for run in (*starts, title) if run)}
 
 
 class CopyIndex:
@@ -97,7 +108,7 @@ class CopyIndex:
         self._add(post, fingerprint, sketch)
         return earlier
 
-    def _add(self, post: Post, fingerprint: Fingerprint, sketch: list[int]) -> None:
+    def _add(self, post: Post, fingerprint: Fingerprint, sketch: set[int]) -> None:
         position = len(self._posts)
         self._posts.append(post)
         if self._by_exact.keys() >= fingerprint.exact:
@@ -108,7 +119,7 @@ class CopyIndex:
             if len(positions := self._by_hash[key]) < _MOST_POSTS_PER_HASH:
                 positions.append(position)
 
-    def _copies(self, fingerprint: Fingerprint, sketch: list[int]) -> Iterator[int]:
+    def _copies(self, fingerprint: Fingerprint, sketch: set[int]) -> Iterator[int]:
         yield from (self._by_exact[text] for text in fingerprint.exact if text in self._by_exact)
         if not (lists := list(filter(None, map(self._by_hash.get, sketch)))):
             return
@@ -152,7 +163,35 @@ def _words(text: str) -> list[str]:
     return words(fold(text if text.isascii() else _UNSPACED_SCRIPT.sub(r" \g<0> ", text)))
 
 
-def _mostly_shared(ours: set[tuple[str, str]], theirs: set[tuple[str, str]]) -> bool:
-    shorter, longer = sorted((len(ours), len(theirs)))
-    needed = max(SHARE_OF_SHORTER * shorter, SHARE_OF_LONGER * longer)
-    return shorter >= needed and len(ours & theirs) >= needed
+def _without_additions(text: str, all_words: list[str]) -> list[str]:
+    has_hint = any(map(text.lower().__contains__, _HINTS_OF_ADDITION))
+    rest = _words(_ADDITION.sub(" ", text)) if has_hint else all_words
+    # What makes up most of a long text, as in "Taper update: ...", is the post and no addition.
+    return rest if 2 * len(rest) + _DISTINCTIVE_WORDS > len(all_words) else all_words
+
+
+def _mostly_shared(first: list[str], second: list[str]) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    if len(shorter) < _FEWEST_WORDS:
+        return bool(shorter) and shorter == longer
+    if len(shorter) < _DISTINCTIVE_WORDS and len(longer) > 2 * len(shorter):
+        return False
+    vocabulary = set(longer)
+    missing = [word for word in shorter if word not in vocabulary]
+    if len(missing) > (1 - _SHARED_PAIRS) * len(shorter):
+        return False
+    # In a short post, one other word can name another drug. Only a corrected spelling is allowed.
+    added = vocabulary.difference(shorter)
+    respelt = {word: _respelt(word, added) for word in missing}
+    if sum(respelt[word] == word for word in missing) > max(0, len(shorter) - 10) / 10:
+        return False
+    pairs = set(pairwise(respelt.get(word, word) for word in shorter))
+    return len(pairs.intersection(pairwise(longer))) >= _SHARED_PAIRS * len(pairs)
+
+
+def _respelt(word: str, candidates: set[str]) -> str:
+    """The candidate that is one slip of the keyboard from this word, or else the word itself."""
+    if len(word) < 5 or not word.isalpha():
+        return word
+    match = extractOne(word, sorted(candidates), scorer=OSA.distance, score_cutoff=1)
+    return match[0] if match else word

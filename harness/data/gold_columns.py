@@ -10,9 +10,8 @@ import json
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -21,13 +20,13 @@ from harness.data.post import Post
 from harness.text.normal import fold, words
 
 _POSTS_JUDGED = 300
-_LEAST_SHARE_OF_GOLD, _LEAST_LEAD_OVER_OTHER_POSTS = 0.5, 0.25
-_NEARLY_ALWAYS = 0.9
-_FEWEST_CONFIRMATIONS = 3
+_MOSTLY, _NEARLY_ALWAYS, _LEAST_LEAD = 0.75, 0.9, 0.2
+_FEWEST_CELLS, _FEWEST_TO_SEPARATE = 3, 10
 _MOST_DEPTH, _MOST_PARSED_CHARACTERS = 6, 100_000
 _BIO_TAG = re.compile(r"[BILUES](?:[-_].+)?")
 _OUTSIDE_TAGS = ("O", "o", "0", "", "None", "False", "-100")
 _MARKED = re.compile(r"<(\w+)[^<>]*>([^<>]+)</\1>|\[+([^\[\]]+)\]|\*\*([^*]+)\*\*")
+_RANGE = re.compile(r"\b(\d{1,6}) ?[-:, ] ?(\d{1,6})\b")
 _HTML_TAGS = ("p", "div", "a", "li")
 
 _Reading = tuple[str, list[str]]
@@ -46,13 +45,12 @@ def gold_columns(posts: Sequence[Post], labels: Collection[str] = ()) -> list[st
                 judged[column].append(post)
             if post.keyphrases and len(with_phrases[column]) < _POSTS_JUDGED and cell is not None:
                 with_phrases[column].append(post)
-    facts: list[Callable[[Post], object]] = [lambda post: len(set(post.gold))]
-    facts += [partial(_has_label, label) for label in labels]
     return [
         column
-        for column in judged
+        for column, sample in judged.items()
         if _repeats_phrases(column, with_phrases[column])
-        or any(_predicts(column, judged[column], fact) for fact in facts)
+        or _gives_count(column, sample)
+        or any(_gives_label(column, sample, label) for label in labels)
     ]
 
 
@@ -63,52 +61,74 @@ def without_columns(post: Post, columns: Collection[str]) -> Post:
     return post.model_copy(update={"metadata": metadata})
 
 
-def _has_label(label: str, post: Post) -> bool:
-    return label in post.gold
-
-
 def _repeats_phrases(column: str, posts: Sequence[Post]) -> bool:
-    """Whether some reading of the column's cells gives mostly the words of the gold."""
+    """Whether some reading of the column's cells gives the words of the gold."""
     gold = [set(_words(" ".join(post.gold))) for post in posts]
     readings: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for position, post in enumerate(posts):
         for way, cell_words in _readings(post.metadata[column], post, ""):
             if cell_words:
                 readings[way][position].update(cell_words)
-    most_cells = max(map(len, readings.values()), default=0)
-    for way, cells in readings.items():
-        if len(cells) < min(most_cells, _FEWEST_CONFIRMATIONS):
-            continue
-        if way.endswith("BIO") and 2 * len(cells) >= len(posts):
-            return True
-        ours = fmean(len(cell & gold[n]) / len(cell) for n, cell in cells.items())
-        others = fmean(len(cell & gold[n - 1]) / len(cell) for n, cell in cells.items())
-        identical = fmean(cell == gold[n] for n, cell in cells.items())
-        ahead = ours >= _LEAST_SHARE_OF_GOLD and ours - others >= _LEAST_LEAD_OVER_OTHER_POSTS
-        if ahead or identical >= _NEARLY_ALWAYS:
-            return True
+    fewest = min(_FEWEST_CELLS, max(map(len, readings.values()), default=0))
+    return any(
+        2 * len(cells) >= len(posts) if way.endswith("BIO") else _fits_gold(cells, gold)
+        for way, cells in readings.items()
+        if len(cells) >= fewest
+    )
+
+
+def _fits_gold(cells: dict[int, set[str]], gold: Sequence[set[str]]) -> bool:
+    def fit(shift: int) -> tuple[float, float, float]:
+        """How much of a cell is gold, how much of the gold is in it, and how often all of both."""
+        pairs = [(cell, gold[position - shift]) for position, cell in cells.items()]
+        return (
+            fmean(len(cell & phrases) / len(cell) for cell, phrases in pairs),
+            fmean(len(cell & phrases) / (len(phrases) or 1) for cell, phrases in pairs),
+            fmean(cell == phrases for cell, phrases in pairs),
+        )
+
+    (precision, recall, identical), by_chance = fit(0), fit(1)
+    # A column with few values, such as the forum's drug, is an input unless it is most of the gold.
+    if 4 * len(set(map(frozenset, cells.values()))) <= len(cells) and recall < _MOSTLY:
+        return False
+    return (
+        precision >= max(_MOSTLY, by_chance[0] + _LEAST_LEAD)
+        or (recall >= max(_NEARLY_ALWAYS, by_chance[1] + _LEAST_LEAD) and precision >= _LEAST_LEAD)
+        or identical >= min(_NEARLY_ALWAYS, by_chance[2] + _LEAST_LEAD)
+    )
+
+
+def _gives_count(column: str, posts: Sequence[Post]) -> bool:
+    cells = [str(post.metadata[column]) for post in posts]
+    return _predicts(cells, [len(set(post.gold)) for post in posts], fewest=5)
+
+
+def _gives_label(column: str, posts: Sequence[Post], label: str) -> bool:
+    """Whether the column has the label as a code, in a name such as pos/17.txt, or as a rating."""
+    cells, has_label = [str(p.metadata[column]) for p in posts], [label in p.gold for p in posts]
+    without_numbers = [re.sub(r"\d+", "", cell) for cell in cells]
+    if _predicts(cells, has_label, 2) or _predicts(without_numbers, has_label, 2):
+        return True
+    with suppress(ValueError):
+        pairs = list(zip(map(float, cells), has_label, strict=True))
+        yes, no = ([number for number, has in pairs if has == side] for side in (True, False))
+        enough = min(len(yes), len(no)) >= _FEWEST_TO_SEPARATE
+        return enough and (min(yes) > max(no) or min(no) > max(yes))
     return False
 
 
-def _predicts(column: str, posts: Sequence[Post], fact: Callable[[Post], object]) -> bool:
-    """Whether posts with the same cell nearly always agree in a fact about their gold.
-
-    This finds a label under another spelling, such as a numeric code, and a count of the phrases.
-    """
-    facts = list(map(fact, posts))
+def _predicts(cells: Sequence[str], facts: Sequence[object], fewest: int) -> bool:
+    """Whether posts with the same cell nearly always agree in a fact, `fewest` times at least."""
     commonest = Counter(facts).most_common(1)[0][0]
     latest: dict[str, object] = {}
-    confirmed = contradicted = 0
-    for post, value in zip(posts, facts, strict=True):
-        cell = str(post.metadata[column])
+    agreements = []
+    for cell, fact in zip(cells, facts, strict=True):
         # Agreeing on the commonest value is no evidence, since most posts do by chance.
-        if cell in latest and not latest[cell] == value == commonest:
-            confirmed += latest[cell] == value
-            contradicted += latest[cell] != value
-        latest[cell] = value
-    mostly_repeats = 2 * len(latest) <= len(posts)
-    nearly_always = confirmed >= _NEARLY_ALWAYS * (confirmed + contradicted)
-    return mostly_repeats and nearly_always and confirmed >= _FEWEST_CONFIRMATIONS
+        if cell in latest and not latest[cell] == fact == commonest:
+            agreements.append(latest[cell] == fact)
+        latest[cell] = fact
+    mostly_repeats = 2 * len(latest) <= len(cells)
+    return mostly_repeats and sum(agreements) >= max(fewest, _NEARLY_ALWAYS * len(agreements))
 
 
 def _readings(cell: Any, post: Post, path: str) -> Iterator[_Reading]:
@@ -130,12 +150,24 @@ def _readings(cell: Any, post: Post, path: str) -> Iterator[_Reading]:
             if isinstance(part, str):
                 yield f"{path}/item {position}", _words(part)
     elif isinstance(cell, str):
-        yield path, _words(cell)
+        yield path, _beyond_the_post(cell, post)
+        for start, end in _RANGE.findall(cell):
+            yield f"{path}/range", _words(post.text[int(start) : int(end)])
         marks = [mark for mark in _MARKED.finditer(cell) if mark[1] not in _HTML_TAGS]
         yield f"{path}/marked", _words(" ".join(m[2] or m[3] or m[4] for m in marks))
         yield from _tags(cell.split(), post, path)
     elif isinstance(cell, int | float):
         yield path, [str(cell)]
+
+
+def _beyond_the_post(cell: str, post: Post) -> list[str]:
+    """A cell's words, less the post's own if the cell repeats the post, as a chat log does."""
+    cell_words = Counter(_words(cell))
+    for text in (post.content, post.text):
+        post_words = Counter(_words(text))
+        if (post_words & cell_words).total() >= _NEARLY_ALWAYS * post_words.total():
+            return list(cell_words - post_words)
+    return list(cell_words)
 
 
 def _offsets(values: list[Any], post: Post, path: str) -> Iterator[_Reading]:
@@ -168,4 +200,5 @@ def _parsed(cell: Any) -> Any:
 
 
 def _words(text: str) -> list[str]:
-    return words(fold(text.replace("_", " ")))
+    """Slugs and hashtags such as dry_throat and #DryThroat are split too."""
+    return words(fold(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", text)))

@@ -1,6 +1,6 @@
 """The labelled posts that a system may learn from, and seeded draws from them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from harness.data.copies import CopyIndex, Fingerprint
 from harness.data.dataset import sample
@@ -18,11 +18,10 @@ class Pool(list[Post]):
     def __init__(self, posts: Iterable[Post] = ()) -> None:
         super().__init__(posts)
         self.draw_order: Sequence[Post] = tuple(self)
-        """The posts in the list, and the barred ones among them."""
-        self.may_show: Callable[[Post], bool] = _always
-        """Whether a post of `draw_order` may be an example, for a post that it is no copy of."""
+        """The posts in the list, and the barred ones among them. Any with labels may be an
+        example, for a post that it is no copy of."""
         self.held_out: Mapping[str, Post] = {}
-        """By id, the posts whose copies were barred."""
+        """By id, the posts whose copies were barred, without their labels."""
 
     @classmethod
     def of(cls, posts: Sequence[Post]) -> "Pool":
@@ -42,13 +41,13 @@ class Pool(list[Post]):
                     kept.append(post)
         pool = self._narrowed(kept)
         pool.draw_order = draw_order
-        pool.held_out = {**self.held_out, **{post.id: post for post in others}}
+        pool.held_out = {**self.held_out, **{post.id: _text_alone(post) for post in others}}
         return pool
 
-    def without_test_posts(self) -> "Pool":
-        """The split `test` is barred from learning, and from being shown as examples."""
-        pool = self._narrowed(filter(_is_not_test, self))
-        pool.may_show = _is_not_test
+    def without_splits(self, splits: Collection[str | None]) -> "Pool":
+        """The posts of these splits are barred, and lose their labels so that none is shown."""
+        pool = self._narrowed(post for post in self if post.split not in splits)
+        pool.draw_order = [_text_alone(p) if p.split in splits else p for p in self.draw_order]
         return pool
 
     def sample(self, size: int, seed: int) -> list[Post]:
@@ -58,8 +57,7 @@ class Pool(list[Post]):
 
     def _narrowed(self, posts: Iterable[Post]) -> "Pool":
         pool = Pool(posts)
-        pool.draw_order, pool.may_show = self.draw_order, self.may_show
-        pool.held_out = self.held_out
+        pool.draw_order, pool.held_out = self.draw_order, self.held_out
         return pool
 
 
@@ -68,9 +66,5 @@ def without_copies(posts: Sequence[Post], others: Iterable[Post]) -> Pool:
     return Pool.of(posts).without_copies(others)
 
 
-def _always(post: Post) -> bool:
-    return True
-
-
-def _is_not_test(post: Post) -> bool:
-    return post.split != "test"
+def _text_alone(post: Post) -> Post:
+    return post.model_copy(update={"keyphrases": None, "annotations": {}, "metadata": {}})

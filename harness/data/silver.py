@@ -8,12 +8,18 @@ from harness.data.prediction import Status
 
 MARKS = ("system", "status")
 """The fields by which each line of an extraction says where its keyphrases came from."""
-_STATUSES = get_args(Status)
+_ANSWERED = set(get_args(Status)) - {"failed", "dropped"}
 
 
 def extracted_by(posts: Iterable[Post]) -> list[str]:
-    """The systems that wrote these posts' keyphrases. It is empty if people did."""
-    systems = (
-        post.metadata.get("system") for post in posts if post.metadata.get("status") in _STATUSES
-    )
-    return sorted({str(system) for system in systems if system})
+    """The systems that wrote these labelled posts' keyphrases. It is empty if people did.
+
+    A file may have columns of its own with those names, but then other statuses give it away.
+    """
+    marks = {
+        (str(post.metadata["system"]), str(post.metadata.get("status")))
+        for post in posts
+        if post.metadata.get("system")
+    }
+    is_extraction = _ANSWERED.issuperset(status for _, status in marks)
+    return sorted({system for system, _ in marks}) if is_extraction else []

@@ -24,7 +24,7 @@ class _Selector:
     def __init__(self, posts: Sequence[Post], count: int) -> None:
         pool = Pool.of(posts)
         self._posts, self._count = list(pool.draw_order), count
-        self._may_show, self._held_out = pool.may_show, pool.held_out
+        self._held_out = pool.held_out
         self._fingerprints = Memo[int, Fingerprint](
             lambda position: Fingerprint(self._posts[position]), most=2000
         )
@@ -40,7 +40,7 @@ class _Selector:
             if len(chosen) == self._count:
                 break
             example, empty = self._posts[position], sum(not p.keyphrases for p in chosen.values())
-            if not self._may_show(example) or (not example.keyphrases and empty == most_empty):
+            if example.keyphrases is None or (not example.keyphrases and empty == most_empty):
                 continue
             fingerprint = self._fingerprints[position]
             if not any(map(fingerprint.is_copy, barred)) and not any(

@@ -26,6 +26,7 @@ def publish(run: Run, out: Path) -> Path:
     redaction = Redaction(run)
     public, predictions = redaction.without_paths(), redaction.predictions()
     settings = {"data": folder.GOLD, "predictions": folder.PREDICTIONS, "schema": "schema.yaml"}
+    settings |= {"label": "keyphrases"} if run.task.labels else {}
     settings |= run.scoring.model_dump(mode="json", exclude_none=True)
     if isinstance(run.scoring.embeddings, str):
         settings["embeddings"] = without_paths(run.scoring.embeddings)
@@ -55,13 +56,16 @@ def _schema(run: Run, predictions: Predictions) -> dict[str, Any]:
         "themes": {name: list(theme.keyphrases) for name, theme in schema.themes.items()},
         "aliases": {name: list(aliases) for name, aliases in schema.aliases.items()},
         "terms": sorted({*schema.terms, *(known & published)}),
+        "labels": dict.fromkeys(run.task.labels, ""),
+        "answer": schema.answer or "",
     }
 
 
 def _gold_records(run: Run) -> Iterator[dict[str, Any]]:
     source = run.manifest.settings.get("data", "")
     for post in run.posts:
-        record = {"id": post.id, "text": "", "keyphrases": post.record()["keyphrases"]}
+        gold = post.gold if run.task.labels else post.record()["keyphrases"]
+        record = {"id": post.id, "text": "", "keyphrases": gold}
         if is_test(post, source):
             record["split"] = "test"
         if extracted_by([post]):

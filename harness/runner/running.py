@@ -34,7 +34,7 @@ def run(config: Config, part_of: object = None) -> Results:
         raise InputError("A race compares one draw of each system. Drop --race or --repeats.")
     splits = Splits(config)
     systems, specs = config.build_systems()
-    _check(systems, splits)
+    _check(systems, specs, splits)
     _describe_posts(splits)
     with open_context(config, splits.task, splits) as context:
         if config.scoring.encoder:  # a missing extra or model must show before any call is paid for
@@ -123,9 +123,12 @@ def new_manifest(
     )
 
 
-def _check(systems: Sequence[System], splits: Splits) -> None:
+def _check(systems: Sequence[System], specs: Mapping[str, Spec], splits: Splits) -> None:
     for system in systems:
-        for name in {part.name for part in system.parts()}.intersection(splits.extracted_by):
+        names = {part.name for part in system.parts()}
+        if splits.extracted_by and system.name in specs:  # its name without its label
+            names.add(specs[system.name].model_copy(update={"label": None}).build().name)
+        for name in names.intersection(splits.extracted_by):
             raise InputError(
                 f"The gold in {splits.data.source} is the output of {name}, so {system.name} would "
                 "be scored against its own answers. Leave it out of this run."
@@ -138,7 +141,10 @@ def _describe_posts(splits: Splits) -> None:
     if skipped := len(splits.data) - len(splits.data.labelled()):
         note(f"Not scored, having no labels: {counted(skipped, 'post')}. `[]` means no keyphrases.")
     if splits.gold_columns:
-        note(f"Hidden from systems, as they give the gold away: {', '.join(splits.gold_columns)}.")
+        note(
+            f"Hidden from systems, as they give the gold away: {', '.join(splits.gold_columns)}. "
+            "If one is really an input, name it with --show-column."
+        )
     if len(names := {post.split or "(none)" for post in splits.posts}) > 1:
         note(f"Scoring these splits together: {', '.join(sorted(names))}. --split chooses one.")
     texts = (post.content for post in splits.posts)

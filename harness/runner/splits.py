@@ -11,6 +11,7 @@ from harness.data.dataset import sample
 from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.pool import Pool
 from harness.data.post import Post
+from harness.data.readers.rows import column_key, split_in_name
 from harness.data.silver import extracted_by
 from harness.runtime.errors import InputError
 from harness.runtime.memory import gc_paused
@@ -49,7 +50,8 @@ class Splits:
         """The metadata columns that hold a copy of the gold. No system is shown them."""
         labels = self.task.labels
         columns = (name for posts in self.datasets for name in gold_columns(posts.posts, labels))
-        return list(dict.fromkeys(columns))
+        shown = set(map(column_key, self.config.data.show_columns))
+        return [name for name in dict.fromkeys(columns) if column_key(name) not in shown]
 
     @cached_property
     def training(self) -> Pool:
@@ -81,11 +83,17 @@ class Splits:
         """A post as systems see it: without its labels, or any column that repeats them."""
         return without_columns(post, self.gold_columns).unlabelled()
 
-    def _pool(self, posts: Iterable[Post]) -> Pool:
-        """While `dev` or `train` is scored, the test posts' labels serve nothing."""
+    def _pool(self, posts: Iterable[Post], *, for_training: bool = True) -> Pool:
+        """Test posts serve nothing while other posts are scored.
+
+        Unless the posts were set apart `for_training`, any unknown split may be a test split too.
+        """
         pool = Pool(without_columns(post, self.gold_columns) for post in posts)
-        splits = {post.split for post in self._eligible}
-        return pool.without_test_posts() if splits and splits.isdisjoint((None, "test")) else pool
+        scored = {post.split or split_in_name(Path(self.data.source)) for post in self._eligible}
+        if not scored or "test" in scored:
+            return pool
+        splits = {post.split for post in pool if post.split} - scored - {"train", "dev"}
+        return pool.without_splits({s for s in splits if not for_training or s.startswith("test")})
 
     def development(self) -> Sequence[Post]:
         """The `dev` split, if it is not being scored and there are other posts to train on."""
@@ -107,7 +115,7 @@ class Splits:
     @cached_property
     def learnable(self) -> Pool:
         """The training posts; or with none, all the labelled posts, to be used fold by fold."""
-        return self.training or self._pool(self.data.labelled())
+        return self.training or self._pool(self.data.labelled(), for_training=False)
 
     @cached_property
     def fold_pools(self) -> list[Pool]:

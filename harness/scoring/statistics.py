@@ -62,8 +62,9 @@ class _Bootstrap(NamedTuple):
 
 
 class _Swaps(NamedTuple):
-    """One sample's terms, as a mean over draws: in all, and for the posts that a trial swaps."""
+    """One sample's terms, as a mean over draws. A trial swaps some posts and keeps the rest."""
 
+    by_post: Floats
     total: Floats
     swapped: Floats
     kept: Floats
@@ -97,7 +98,7 @@ class Resampler:
         swaps = {}
         for index, mean, swapped in zip(used, means, sums, strict=True):
             total = mean[0].sum(axis=0)
-            swaps[index] = _Swaps(total, swapped[:, 0], total - swapped[:, 0])
+            swaps[index] = _Swaps(mean[0], total, swapped[:, 0], total - swapped[:, 0])
         raw = [self._difference(a, b, self._p(swaps[a], swaps[b])) for a, b in pairs]
         p_values = holm([pair.p for pair in raw])
         p_values_any_draw = holm([max(pair.p, pair.p_any_draw or 0) for pair in raw])
@@ -119,7 +120,9 @@ class Resampler:
         extreme = len(null) - np.count_nonzero(np.abs(null) < gap - _TIE)
         if extreme >= _FEWEST_EXTREME_TRIALS or not null.any():
             return float((1 + extreme) / (1 + len(null)))
-        return erfc(gap / sqrt(2 * (null @ null) / len(null)))
+        differing_posts = int((first.by_post != second.by_post).any(axis=1).sum())
+        least_possible = 2 * 0.5**differing_posts
+        return min(1, max(erfc(gap / sqrt(2 * (null @ null) / len(null))), least_possible))
 
     def _difference(self, a: int, b: int, p: float) -> Difference:
         first, second = self._bootstraps[a], self._bootstraps[b]

@@ -1,6 +1,7 @@
 """Someone else's predictions, from a file."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -48,6 +49,14 @@ class Imported(System):
 
     def fit(self, context: Context) -> None:
         self._by_id, self._task = self._draws[context.repeat], context.task
+        cells = Counter(self._label_cells())
+        unreadable = {cell: count for cell, count in cells.items() if not self._can_read(cell)}
+        if 2 * sum(unreadable.values()) > cells.total():
+            raise InputError(
+                f"{self._source['file']} gives labels such as {next(iter(unreadable))[:40]!r}, "
+                f"which the posts do not have. Theirs are: {', '.join(self._task.labels)[:200]}. "
+                "For one label, use yes and no, 1 and 0, or a probability."
+            )
 
     def check(self, scored: Sequence[Post]) -> None:
         """Refuse a file that is about other posts, or whose system learnt from these."""
@@ -79,11 +88,18 @@ class Imported(System):
             raise InputError(f"{self._source['file']}: {error}.") from None
         return replace(answer, calls=(call,)) if answer else from_call(call, self._task)
 
+    def _can_read(self, cell: str) -> bool:
+        return self._parsed(Call(reply=Reply(text=_LABEL_CELL + cell))).status == "ok"
+
+    def _label_cells(self) -> list[str]:
+        texts = (
+            call.reply.text for row in self._by_id.values() for call in row.calls if call.reply
+        )
+        return [text.removeprefix(_LABEL_CELL) for text in texts if text.startswith(_LABEL_CELL)]
+
     @cached_property
     def _label_numbers(self) -> set[float]:
-        replies = (call.reply for row in self._by_id.values() for call in row.calls)
-        numbers = (_number(reply.text.removeprefix(_LABEL_CELL)) for reply in replies if reply)
-        return {number for number in numbers if number is not None}
+        return {number for number in map(_number, self._label_cells()) if number is not None}
 
     def describe(self) -> dict[str, Any]:
         return self._source

@@ -26,6 +26,9 @@ def are_copies(first, second):
         {"title": "A completely different and much longer title this time around", "text": f"Hi! {STORY}"},
         {"title": "Dry throat", "text": STORY.replace("morning", "mornign")},
         {"text": f"Dry throat. {STORY}\n\nEDIT: it went away once I rinsed after each dose"},
+        {"title": "Dry throat", "text": STORY + " UPDATE. " + " ".join(WORDS[:20])},
+        {"title": "Dry throat", "text": STORY[:-16]},
+        {"text": f"RT @someone: Dry throat. {STORY} https://t.example/abc"},
     ],
 )  # fmt: skip
 def test_small_edits_make_copies(repost):
@@ -36,12 +39,29 @@ def test_small_edits_make_copies(repost):
     ("first", "second"),
     [
         ("my doctor put me on sertraline for anxiety", "my doctor put me on melatonin for sleep"),
-        ("me too", "me too thanks"),
+        ("me too", "me too sadly"),
+        (
+            "Has anyone here had any experience with taking kratom for back pain",
+            "Has anyone here had any experience with taking tramadol for back pain",
+        ),
+        (
+            f"Melatonin gave me vivid nightmares. {STORY}",
+            f"Ibuprofen upsets your stomach badly. {STORY}",
+        ),
         ("is that normal for anyone else", f"{STORY} for anyone else"),
     ],
 )
 def test_shared_turns_of_phrase_do_not(first, second):
     assert not are_copies({"text": first}, {"text": second})
+
+
+def test_short_posts_and_bare_titles():
+    assert are_copies({"text": "Try ginger tea"}, {"title": "[x-post]", "text": "Try ginger tea. Thanks all!"})  # fmt: skip
+    title = "Is a dry throat normal with inhalers"
+    assert are_copies({"title": title, "text": " ".join(WORDS)}, {"title": title})
+    assert not are_copies(
+        {"title": title, "text": " ".join(WORDS)}, {"title": title, "text": STORY}
+    )
 
 
 def test_a_script_without_spaces():
@@ -125,11 +145,14 @@ def test_test_labels_serve_nothing_while_dev_is_scored():
         name = "witness"
 
         def fit(self, context):
+            assert not any(post.gold for post in context.train.held_out.values())
+            assert not any(post.gold for post in context.train.draw_order if post.split != "dev")
             self.splits = sorted({post.split for post in (*context.train, *context.dev)})
 
         def predict(self, posts):
             return [self.splits for _ in posts]
 
+    data = jsonl("posts.jsonl", posts("dev", range(8)) + posts("test", [8]) + posts("holdout", [9]))
     for settings in ({}, {"train": jsonl("more.jsonl", posts("dev", [50]) + posts("test", [51]))}):
         [answers] = harness.run(data=data, systems=[Witness()], **settings).predictions["witness"]
         assert {answer.keyphrases for answer in answers} == {("dev",)}

@@ -37,6 +37,10 @@ COPIES = {
     "BIO tags": lambda n, text, gold: {"ner_tags": ["O", "B-X", "I-X", "O", "O", "B-Y", "O"]},
     "numbered tags": lambda n, text, gold: {"ner_tags": [0, 1, 2, 0, 0, 3, 0]},
     "offsets": lambda n, text, gold: {"marks": [{"a": 6, "b": 6 + len(gold[0])}]},
+    "offsets in a string": lambda n, text, gold: {"marks": f"6-{6 + len(gold[0])}"},
+    "a chat log": lambda n, text, gold: {"messages": [{"content": text}, {"content": ", ".join(gold)}]},
+    "after the post": lambda n, text, gold: {"prompt": f"{text} Keyphrases: {', '.join(gold)}"},
+    "in a sentence": lambda n, text, gold: {"why": f"We thought that the best were {' and '.join(gold)}"},
     "marked-up text": lambda n, text, gold: {"shown": text.replace(gold[0], f"<kp>{gold[0]}</kp>")},
 }  # fmt: skip
 
@@ -54,9 +58,25 @@ def test_ordinary_columns_stay():
     assert visible(extra) == {"subreddit", "gold_awards", "html", "day"}
 
 
+def test_a_forum_that_names_one_of_the_phrases_stays():
+    records = [
+        {"text": f"post {n}", "keyphrases": [WORDS[n % 3], WORDS[n + 5], WORDS[n + 50]], "forum": WORDS[n % 3]}
+        for n in range(40)
+    ]  # fmt: skip
+    run = harness.run(data=jsonl("posts.jsonl", records), systems=[Witness()])
+    assert run.predictions["witness"][0][0].keyphrases == ("forum",)
+
+
+def test_a_column_can_be_declared_an_input():
+    assert visible(COPIES["one of the phrases"], show_columns="First") == {"first"}
+
+
 def test_a_class_label_under_another_spelling_is_hidden():
     def extra(n, text, gold):
-        return {"mood": ["calm", "low", "high"][n % 3], "code": n % 3, "forum": n % 4}
+        return {"mood": ["calm", "low", "high"][n % 3], "code": n % 3, "forum": n % 4} | {
+            "file": f"{'xyz'[n % 3]}/{n}.txt",
+            "rating": n % 3 + n / 100,
+        }
 
     assert visible(extra, label="mood") == {"forum"}
 
@@ -77,6 +97,9 @@ def test_an_extraction_is_not_gold(cli):
     silver = ("run", "--data", "out.jsonl", "--silver", "--json")
     assert "own answers" in cli(*silver, "--baseline", "tfidf", status=2).stderr
 
+    renamed = write("renamed.yaml", "systems: [{label: mine, baseline: tfidf}]")
+    assert "own answers" in cli(*silver, renamed, status=2).stderr
+
     result = cli(*silver, "--baseline", "rake", "--out", "run").json
     assert "gold:silver" in result["signature"]
     cli("report", "run", "--no-text")
@@ -91,3 +114,8 @@ def test_a_whole_post_in_a_template_is_its_text_alone():
     data = jsonl("posts.jsonl", [{"text": "Dry throat", "author": "jo", "keyphrases": []}])
     [message] = harness.messages(write("whole.jinja", "Index: {{ post }}"), data=data)
     assert message.content == "Index: Dry throat"
+
+
+def test_columns_named_system_and_status_alone_are_no_extraction():
+    records = [{"text": s, "keyphrases": [s], "system": "Android", "status": s} for s in ("ok", "failed")]  # fmt: skip
+    assert harness.run(data=jsonl("posts.jsonl", records), baselines="rake").complete

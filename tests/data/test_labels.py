@@ -103,3 +103,18 @@ def test_the_encoding_applies_to_posts_and_predictions():
         write(name, "").write_bytes("id,text,keyphrases\n1,ağrı,ağrı\n".encode("cp857"))
     run = harness.run(data="posts.csv", predictions="theirs.csv", encoding="cp857")
     assert run.predictions["theirs"][0][0].keyphrases == ("ağrı",) == tuple(run.posts[0].gold)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted"), [([1, -1], [0.97, 0.02]), ([1, 0], ["LABEL_1", "LABEL_0"]), ("ab", [0, 1])]
+)  # fmt: skip
+def test_imported_labels_that_the_posts_do_not_have_are_refused(gold, predicted):
+    with pytest.raises(harness.InputError, match="which the posts do not have"):
+        scored(gold, predicted)
+
+
+@pytest.mark.parametrize("gold", ["+-+-", ["1", "0", "0", "1"], ["a; b", "a", "[]", "b"]])
+def test_a_publication_of_labels_scores_the_same(gold):
+    run = scored(gold, [gold[0]] * 4)
+    again = harness.run(harness.write_report(run, text=False).parent / "experiment.yaml").summary
+    assert (again.scores, again.confusion) == (run.summary.scores, run.summary.confusion)

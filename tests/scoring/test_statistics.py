@@ -177,3 +177,8 @@ def test_rates_are_wilson_intervals_that_repeats_do_not_narrow():
             np.zeros(40 * repeats, int), np.tile(posts, repeats), np.tile(flagged, repeats), 1
         )
         assert (found.low[0], found.high[0]) == pytest.approx(expected)
+
+
+def test_p_is_never_below_what_the_exact_test_can_give():
+    samples = [np.stack([[np.full(12, hits)], *np.ones((2, 1, 12))], axis=-1) for hits in (1, 0)]
+    assert f1_resampler(samples, "micro", 1000, 0).differences([(0, 1)])[0].p >= 2 / 2**12
