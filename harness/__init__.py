@@ -6,7 +6,7 @@ The names in `harness.public` are loaded on first use, so that the command line 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from harness.public import *  # noqa: F403

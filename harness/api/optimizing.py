@@ -60,10 +60,9 @@ def optimize(
             search.without_model()
             if has_model:
                 search.with_model(first, Model(model=rewriter) if rewriter else None, rewrites)
-        best, free = search.best(), search.best(with_model=False)
-        assert best and free
+        best, baseline = search.best(), search.best(with_model=False)
         systems: dict[str, Spec] = {OPTIMIZED: best.recipe, _START: first}
-        systems |= {_NO_MODEL: free.recipe} if best.uses_model else {}
+        systems |= {_NO_MODEL: baseline.recipe} if best.uses_model else {}
         folder.write_experiment(out, config, splits.task.schema, search.trials, systems)
         write_lines(out / "posts.jsonl", (post.record() for post in posts.final))
         summary = _test(config, out, work) if test else None

@@ -1,8 +1,9 @@
-"""Classification: a post's labels take the place of its keyphrases, so all else stays the same."""
+"""Reading class labels. They take the place of a post's keyphrases, and are scored as those are."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain, compress, islice
 from typing import Any
 
 from harness.data.cells import ListColumn, as_text
@@ -49,71 +50,58 @@ def classified(
 
     Columns of yes and no are each one label. Any other column holds the labels' names.
     """
-    posts = [post for each in datasets for post in each]
-    cells = {column: list(map(_unlisted, _cells(posts, column))) for column in columns}
-    flags = all(
-        str(c).strip().lower() in YES_NO for own in cells.values() for c in own if not blank(c)
-    )
-    if flags:
-        gold = [
-            _flagged(dict(zip(columns, row, strict=True)))
-            for row in zip(*cells.values(), strict=True)
-        ]
+    posts = [post for dataset in datasets for post in dataset]
+    cells = [list(map(_unlisted, _cells(posts, column))) for column in columns]
+    if all(blank(cell) or str(cell).strip().lower() in YES_NO for cell in chain(*cells)):
+        gold = [_flagged(columns, row) for row in zip(*cells, strict=True)]
+        names, kind = list(columns), "binary" if len(columns) == 1 else "several"
     elif len(columns) > 1:
         raise InputError(
             "With several --label columns, each must hold only yes and no, or 1 and 0."
         )
     else:
-        gold = _named(cells[columns[0]], schema, separator)
-    defined = {label_key(name): (name, label) for name, label in schema.labels.items()}
-    used = {
-        label_key(name): name for own in ([columns] if flags else gold[::-1]) for name in own or ()
-    }
-    for form in used.keys() - defined.keys() if defined and not flags else ():
+        gold = _named(cells[0], schema, separator)
+        names = _label_names(gold, schema)
+        one_each = all(len(labels) == 1 for labels in gold if labels is not None)
+        kind = schema.answer or ("one" if one_each else "several")
+    if not 0 < len(names) <= MOST_LABELS:
         raise InputError(
-            f"The schema has no label {used[form]!r}. {suggest(used[form], schema.labels)}"
+            f"{columns[0]!r} has {len(names):,} labels; 1 to {MOST_LABELS} can be scored."
         )
-    forms = list(used) if flags else list(defined) or sorted(used)
-    labels = dict(defined.get(form) or (used[form], Label()) for form in forms)
-    if not 0 < len(labels) <= MOST_LABELS:
-        raise InputError(
-            f"{columns[0]!r} has {len(labels):,} labels; 1 to {MOST_LABELS} can be scored."
+    spellings = {label_key(name): name for name in (*names, *schema.labels)}
+    names, hidden = [spellings[label_key(name)] for name in names], set(map(column_key, columns))
+
+    def relabelled(post: Post, labels: list[str] | None) -> Post:
+        spelt = (spellings[label_key(label)] for label in labels or ())
+        keyphrases = None if labels is None else tuple(Keyphrase(name, name) for name in spelt)
+        metadata = {k: v for k, v in post.metadata.items() if column_key(k) not in hidden}
+        return post.model_copy(
+            update={"keyphrases": keyphrases, "annotations": {}, "metadata": metadata}
         )
-    one_each = all(len(own) == 1 for own in gold if own is not None)
-    kind = (
-        "binary" if flags and len(columns) == 1 else "one" if one_each and not flags else "several"
-    )
-    spelt, hidden = {label_key(name): name for name in labels}, set(map(column_key, columns))
-    relabelled = iter(
-        post.model_copy(
-            update={
-                "keyphrases": own
-                if own is None
-                else tuple(Keyphrase(spelt[label_key(n)], spelt[label_key(n)]) for n in own),
-                "annotations": {},
-                "metadata": {k: v for k, v in post.metadata.items() if column_key(k) not in hidden},
-            }
-        )
-        for post, own in zip(posts, gold, strict=True)
-    )
+
+    new_posts = map(relabelled, posts, gold)
+    definitions = {name: schema.labels.get(name, Label()) for name in names}
     return (
-        [Dataset([next(relabelled) for _ in each], each.source) for each in datasets],
-        Schema(
-            subject=schema.subject, labels=labels, answer=kind if flags else schema.answer or kind
-        ),
+        [Dataset(islice(new_posts, len(dataset)), dataset.source) for dataset in datasets],
+        Schema(subject=schema.subject, labels=definitions, answer=kind),
     )
+
+
+def _label_names(gold: list[list[str] | None], schema: Schema) -> list[str]:
+    """The schema's labels; or if it has none, those that the posts have, as first written."""
+    used = {label_key(name): name for labels in reversed(gold) for name in labels or ()}
+    for key in used.keys() - set(map(label_key, schema.labels)) if schema.labels else ():
+        raise InputError(
+            f"The schema has no label {used[key]!r}. {suggest(used[key], schema.labels)}"
+        )
+    return list(schema.labels) or [used[key] for key in sorted(used)]
 
 
 def _cells(posts: Sequence[Post], column: str) -> list[Any]:
     names = {name for post in posts for name in post.metadata}
-    if found := [name for name in names if column_key(name) == column_key(column)]:
-        return [
-            next((p.metadata[name] for name in found if name in p.metadata), None) for p in posts
-        ]
-    if column_key(column) in (
-        "keyphrases",
-        *USUAL_NAMES["keyphrases"],
-    ):  # read as keyphrases already
+    if spellings := [name for name in names if column_key(name) == column_key(column)]:
+        return [next((p.metadata[s] for s in spellings if s in p.metadata), None) for p in posts]
+    if column_key(column) in ("keyphrases", *USUAL_NAMES["keyphrases"]):
         return [None if post.keyphrases is None else post.gold for post in posts]
     raise InputError(f"The posts have no column {column!r}. {suggest(column, sorted(names))}")
 
@@ -124,10 +112,10 @@ def _unlisted(cell: Any) -> Any:
     return cell[0] if is_flag else cell
 
 
-def _flagged(row: dict[str, Any]) -> list[str] | None:
-    if any(map(blank, row.values())):
-        return None
-    return [column for column, cell in row.items() if YES_NO[str(cell).strip().lower()]]
+def _flagged(columns: Sequence[str], row: Sequence[Any]) -> list[str] | None:
+    """The columns that say yes. A post with any empty cell is unlabelled."""
+    flags = (YES_NO[str(cell).strip().lower()] for cell in row)
+    return None if any(map(blank, row)) else list(compress(columns, flags))
 
 
 def _named(cells: list[Any], schema: Schema, separator: str | None) -> list[list[str] | None]:

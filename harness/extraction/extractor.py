@@ -14,7 +14,7 @@ from harness import __version__
 from harness.data.post import Post
 from harness.extraction import output
 from harness.extraction.choice import Choice
-from harness.extraction.records import Piece, Records
+from harness.extraction.records import OutputBatch, Records
 from harness.extraction.source import Source
 from harness.extraction.state import resumable
 from harness.llm.batch_backends.choice import check_batches
@@ -30,8 +30,8 @@ from harness.text.language_detection import language_doubt
 
 POSTS_IN_BATCHES = 50_000
 """How many posts are held, and their requests open at the provider, at a time."""
-_POSTS_PER_SLOT = 60  # of --concurrency: calls drain at the end of each piece, so keep that rare
-_USUAL_SLOTS = 100  # for that purpose, when the concurrency adapts
+# Calls drain at the end of each batch of posts, so a batch has many posts for each call in flight.
+_POSTS_PER_SLOT, _USUAL_SLOTS = 60, 100
 _FREE_TO_CHANGE = ("price", "api_key_env", "requests_per_minute", "tokens_per_minute")
 
 
@@ -43,7 +43,7 @@ class Extraction(BaseModel, defer_build=True):
     complete: bool
     posts: int
     statuses: dict[str, int]
-    """Of the posts in the output, which lacks the later ones if a model was given up."""
+    """These count the posts in the output, which ends early if a model was given up."""
     calls: int
     cached: int
     spent_usd: float | None
@@ -63,7 +63,7 @@ class Extractor:
     def check(self, out: Path, *, overwrite: bool) -> dict[str, Any]:
         """Refuse an output that cannot be written or continued, before any slow work."""
         data, place = self._config.data, out.resolve()
-        for source in (self._source.given, data.posts, data.train, data.schema_):
+        for source in (self._source.posts, data.posts, data.train, data.schema_):
             if isinstance(source, Path) and place.is_relative_to(source.resolve()):
                 raise InputError(f"{out} is an input, or in one. Choose another --out.")
         resumable(out, made_of := self._made_of(), overwrite=overwrite)
@@ -85,9 +85,8 @@ class Extractor:
         made_of = self.check(out, overwrite=overwrite)
         places = {model.public().api_base or model.provider for model in self._choice.models()}
         note(f"Applying {self._choice.name}" + "".join(f", at {place}" for place in places) + ".")
-        if doubt := language_doubt(
-            (p.content for p in self._source), self._config.scoring.language
-        ):
+        texts = (post.content for post in self._source)
+        if doubt := language_doubt(texts, self._config.scoring.language):
             note(doubt)
         with self._choice.context(self._source) as context:
             client = context.client
@@ -100,24 +99,20 @@ class Extractor:
                 to_jsonable_python(system.describe(), fallback=str)
             )
             fitting, replies, errors = client.ledger.spending.calls, 0, Counter[str]()
-            with output.opened(out, made_of, overwrite=overwrite) as written:
-                if done := written.statuses.total():
+            with output.opened(out, made_of, overwrite=overwrite) as writer:
+                if done := writer.statuses.total():
                     note(f"{out} already has {done:,} of the {counted(total, 'post')}.")
                 posts = islice(self._posts(), done, None) if done < total else iter(())
-                pieces = self._pieces(system, context, posts, out)
-                for piece in tracked(pieces, "posts", total - done, lambda p: p.statuses.total()):
-                    written.append(piece)
-                    replies, errors = replies + piece.replies, errors + piece.errors
-                    all_failed = piece.statuses.keys() == {"failed"}
-                    if (
-                        all_failed
-                        and client.stop_reasons
-                        and written.statuses.total() >= written.had
-                    ):
+                batches = self._output_batches(system, context, posts, out)
+                for batch in tracked(batches, "posts", total - done, lambda p: p.statuses.total()):
+                    writer.append(batch)
+                    replies, errors = replies + batch.replies, errors + batch.errors
+                    stalled = batch.statuses.keys() == {"failed"} and client.stop_reasons
+                    if stalled and writer.statuses.total() >= writer.lines_before:
                         break
                     client.restart_models()
-                if complete := written.statuses.total() - written.statuses["failed"] == total:
-                    written.seal()
+                if complete := writer.statuses.total() - writer.statuses["failed"] == total:
+                    writer.mark_complete()
                     forget_spending(context.cache, work)
             spending = client.ledger.spending
             return Extraction(
@@ -125,7 +120,7 @@ class Extractor:
                 system=system.name,
                 complete=complete,
                 posts=total,
-                statuses=dict(written.statuses.most_common()),
+                statuses=dict(writer.statuses.most_common()),
                 calls=spending.calls,
                 cached=max(0, replies + fitting - spending.calls),
                 spent_usd=spending.usd,
@@ -135,9 +130,9 @@ class Extractor:
     def _posts(self) -> Iterator[Post]:
         return self._source.sample(self._limit, self._config.scoring.seed)
 
-    def _pieces(
+    def _output_batches(
         self, system: System, context: Context, posts: Iterator[Post], out: Path
-    ) -> Iterator[Piece]:
+    ) -> Iterator[OutputBatch]:
         records = Records(system, context, self._choice.k)
         if not system.calls_models:
             executor = context.executor if system.runs_on(context.executor) else Executor()
@@ -165,15 +160,13 @@ class Extractor:
             client.asked = []
 
     def _made_of(self) -> dict[str, Any]:
-        splits = self._choice.splits
+        datasets = self._choice.splits.datasets if self._choice.splits else []
         return {
             "harness version": __version__,
             "input file": self._source.digest(),
             "reading of the columns": self._source.layout.model_dump(exclude_defaults=True),
             "system": self._choice.name,
-            "set of labelled posts": [posts.digest() for posts in splits.datasets]
-            if splits
-            else [],
+            "set of labelled posts": [posts.digest() for posts in datasets],
             "schema": self._choice.task.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,

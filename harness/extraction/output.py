@@ -1,4 +1,4 @@
-"""An extraction's output file, which takes up where it was left."""
+"""An extraction's output file, to which a stopped extraction can go on writing."""
 
 import zlib
 from collections import Counter
@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from harness.extraction.records import Piece
-from harness.extraction.state import AGAIN, Mark, State, resumable, state_path
+from harness.extraction.records import OutputBatch
+from harness.extraction.state import AGAIN, Checkpoint, State, resumable, state_path
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.locks import lock
 from harness.runtime.paths import storing, write_text
@@ -17,10 +17,10 @@ from harness.runtime.paths import storing, write_text
 class Output:
     def __init__(self, path: Path, file: BinaryIO, state: State) -> None:
         self._path, self._file = path, file
-        self.had = sum(state.written.statuses.values())
-        """How many lines there were. Those after the settled ones are written again."""
+        self.lines_before = sum(state.written.statuses.values())
+        """How many lines the file had. Those from the first failure on are written again."""
         self._cut_short = path.stat().st_size < state.written.size
-        """If so, it is all worked out again, and what the file has is checked on the way."""
+        """A file that was cut short is made again, and checked against the lines that it has."""
         if self._cut_short:
             state = State(made_of=state.made_of)
         else:
@@ -35,24 +35,24 @@ class Output:
     def statuses(self) -> Counter[str]:
         return Counter(self._state.written.statuses)
 
-    def append(self, piece: Piece) -> None:
-        there = self._file.read(len(piece.lines)) if self._cut_short else b""
-        self._check(piece.lines.startswith(there))
-        self._cut_short = there == piece.lines
+    def append(self, batch: OutputBatch) -> None:
+        existing = self._file.read(len(batch.lines)) if self._cut_short else b""
+        self._check(batch.lines.startswith(existing))
+        self._cut_short = existing == batch.lines
         with storing(self._path):
-            self._file.write(piece.lines[len(there) :])
+            self._file.write(batch.lines[len(existing) :])
             self._file.flush()
         state = self._state
-        state.written = Mark(
-            statuses=self.statuses + piece.statuses,
-            size=state.written.size + len(piece.lines),
-            crc32=zlib.crc32(piece.lines, state.written.crc32),
+        state.written = Checkpoint(
+            statuses=self.statuses + batch.statuses,
+            size=state.written.size + len(batch.lines),
+            crc32=zlib.crc32(batch.lines, state.written.crc32),
         )
         if not self.statuses["failed"]:
             state.settled = state.written
         self._save()
 
-    def seal(self) -> None:
+    def mark_complete(self) -> None:
         self._state.complete, self._cut_short = True, False
         self._save()
 

@@ -15,7 +15,7 @@ from harness.systems.base import Context, System, predictions
 _OURS = ("system", "status", "confidence", "trained_on", "gold")
 
 
-class Piece(NamedTuple):
+class OutputBatch(NamedTuple):
     lines: bytes
     statuses: Counter[str]
     errors: Counter[str]
@@ -41,10 +41,10 @@ class Records:
         hidden = [without_columns(post, columns).unlabelled() for post in posts]
         return predictions(self._system, hidden)
 
-    def __call__(self, posts: Sequence[Post]) -> Piece:
+    def __call__(self, posts: Sequence[Post]) -> OutputBatch:
         answers = self.predict(posts)
         calls = [call for answer in answers for call in answer.calls]
-        return Piece(
+        return OutputBatch(
             b"".join(map(json_line, map(self._record, posts, answers))),
             Counter(answer.status for answer in answers),
             Counter(call.error for call in calls if call.error),

@@ -13,18 +13,18 @@ from harness.runtime.progress import tracked
 
 
 class Source:
-    def __init__(self, given: Path | Dataset, layout: Layout) -> None:
-        self.given, self.layout = given, layout
-        self.name = given.source if isinstance(given, Dataset) else str(given)
+    def __init__(self, posts: Path | Dataset, layout: Layout) -> None:
+        self.posts, self.layout = posts, layout
+        self.name = posts.source if isinstance(posts, Dataset) else str(posts)
         self._count: int | None = None
-        if isinstance(given, Path) and given.exists() and not (given.is_file() or given.is_dir()):
-            raise InputError(f"{given} is read more than once, so it must be a file.")
+        if isinstance(posts, Path) and posts.exists() and not (posts.is_file() or posts.is_dir()):
+            raise InputError(f"{posts} is read more than once, so it must be a file.")
         if next(iter(self), None) is None:
             raise InputError(f"There are no posts in {self.name}.")
 
     def __iter__(self) -> Iterator[Post]:
         count = 0
-        for _, post in placed_posts(self.given, self.layout)[0]:
+        for _, post in placed_posts(self.posts, self.layout)[0]:
             count += 1
             yield post
         self._count = count
@@ -40,11 +40,11 @@ class Source:
         return compress(self, map(drawn.__contains__, range(self.count())))
 
     def digest(self) -> str:
-        return file_hash(self.given) if isinstance(self.given, Path) else self.given.digest()
+        return file_hash(self.posts) if isinstance(self.posts, Path) else self.posts.digest()
 
 
 class Corpus(Collection[Post]):
-    """The experiment's posts and then the source's others: what corpus statistics come from."""
+    """Corpus statistics come from these posts: the experiment's, then the rest of the source."""
 
     def __init__(self, known: Collection[Post], source: Source) -> None:
         self._known, self._source = known, source
@@ -58,4 +58,4 @@ class Corpus(Collection[Post]):
         return sum(1 for _ in self)
 
     def __contains__(self, post: object) -> bool:
-        return any(post == each for each in self)
+        return any(post == member for member in self)

@@ -14,8 +14,8 @@ _ENDINGS = (".jsonl", ".ndjson", ".json", "")
 AGAIN = "Choose another --out, or pass --overwrite; cached replies cost nothing."
 
 
-class Mark(BaseModel, defer_build=True):
-    """A point in the output, and what comes before it."""
+class Checkpoint(BaseModel, defer_build=True):
+    """A position in the output, with the statuses and the checksum of the lines before it."""
 
     statuses: dict[str, int] = Field(default_factory=dict)
     size: int = 0
@@ -26,10 +26,10 @@ class State(BaseModel, defer_build=True):
     format: int = FORMAT
     complete: bool = False
     made_of: dict[str, Any]
-    """All that decides the output."""
-    written: Mark = Field(default_factory=Mark)
-    settled: Mark = Field(default_factory=Mark)
-    """Where to resume: before the first piece in which a post failed."""
+    """Every input and setting that decides the output."""
+    written: Checkpoint = Field(default_factory=Checkpoint)
+    settled: Checkpoint = Field(default_factory=Checkpoint)
+    """Where the extraction resumes, which is before the first batch in which a post failed."""
 
 
 def state_of(out: Path) -> State | None:
@@ -38,7 +38,7 @@ def state_of(out: Path) -> State | None:
 
 
 def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State | None:
-    """What is already in `out`, if it is of an extraction that agrees in these respects."""
+    """The state of the extraction in `out`, if it has one. One made otherwise is refused."""
     if out.suffix.lower() not in _ENDINGS or out.is_dir():
         raise InputError("The output is a JSON Lines file: name one, such as phrases.jsonl.")
     if overwrite or not (out.exists() and out.stat().st_size):
@@ -48,13 +48,9 @@ def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State |
             f"{out} already exists, and is no extraction that can be resumed. Choose another --out."
         )
     for name, value in made_of.items():
-        if name == "harness version" and state.made_of.get(name) != value:
-            raise InputError(
-                f"{out} was written by harness {state.made_of.get(name)}, and this version may "
-                f"write its phrases differently. {AGAIN}"
-            )
-        if state.made_of.get(name) != value:
-            raise InputError(f"{out} holds an extraction with a different {name}. {AGAIN}")
+        if (stored := state.made_of.get(name)) != value:
+            release = f" ({stored})" if name == "harness version" else ""
+            raise InputError(f"{out} holds an extraction with a different {name}{release}. {AGAIN}")
     return state
 
 

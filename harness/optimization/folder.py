@@ -13,7 +13,7 @@ from harness.llm.secrets import is_hashed_url
 from harness.optimization.rewriting import extension
 from harness.optimization.search import Trial
 from harness.prompting.templates import Template
-from harness.results.folder import TRIALS, check_marked
+from harness.results.folder import EXPERIMENT, TRIALS
 from harness.runtime.documents import to_yaml
 from harness.runtime.errors import InputError
 from harness.runtime.paths import write_text
@@ -26,7 +26,6 @@ _CARRIED = {"api_base", "concurrency", "timeout", "tagger"}
 
 def clear(out: Path, config: Config) -> None:
     """Make the folder ready for this search, unless it holds something that must be kept."""
-    experiment = check_marked(out, MARK)
     prompts = (Path(spec.prompt) for spec in config.systems.prompts if isinstance(spec, PromptSpec))
     for path in (config.data.posts, config.data.train, *prompts):
         if isinstance(path, Path) and path.is_file() and out.resolve() in path.resolve().parents:
@@ -38,7 +37,7 @@ def clear(out: Path, config: Config) -> None:
     shutil.rmtree(out / "test", ignore_errors=True)
     for stale in (*out.glob("rewrite-*.jinja"), out / TRIALS):
         stale.unlink(missing_ok=True)
-    write_text(experiment, MARK)
+    write_text(out / EXPERIMENT, MARK)
 
 
 def copy_template(spec: Spec, out: Path) -> Spec:
@@ -79,5 +78,5 @@ def write_experiment(
     for section in (settings, *settings["models"]):
         if is_hashed_url(section.get("api_base", "")):  # posts must never go to such an address
             section["api_base"] = "the address might hold a secret, so it was not saved"
-    write_text(out / "experiment.yaml", MARK + to_yaml(settings))
+    write_text(out / EXPERIMENT, MARK + to_yaml(settings))
     write_text(out / "schema.yaml", to_yaml(schema.model_dump(mode="json", exclude_defaults=True)))

@@ -20,7 +20,7 @@ _SCHEMA = reply_schema("instructions")
 
 
 def rewrite(run: Results, model: Model, client: Client, attempt: int) -> str:
-    """Further instructions for a run's one system; empty if the model gave none.
+    """Ask for further instructions for a run's one system. The model may give none.
 
     Each attempt reads the next few of the posts with the most errors.
     """

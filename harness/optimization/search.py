@@ -1,4 +1,4 @@
-"""The search: a greedy walk over prompts, steps, rules and votes, on the development posts."""
+"""A greedy search over prompts, steps, rules and votes, scored on the development posts."""
 
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ class Trial(BaseModel, defer_build=True):
     score: float | None = None
     """In the search's metric, on the development posts. None if the budget did not allow it."""
     calls: int = 0
-    """Those that no earlier trial had needed, whether or not they were cached."""
+    """The calls that no earlier trial had needed, whether or not they were cached."""
 
 
 class Optimization(BaseModel, defer_build=True):
@@ -45,7 +45,7 @@ class Optimization(BaseModel, defer_build=True):
     """What this search paid; cached replies cost nothing."""
     test: Summary | None
     gain: Comparison | None
-    """On the test posts: the optimised system's score minus the starting one's."""
+    """The optimised system's score on the test posts, minus that of the starting system."""
 
 
 class Search:
@@ -56,12 +56,12 @@ class Search:
         self._runs: dict[str, Results] = {}
         self.trials: list[Trial] = []
 
-    def best(self, *, with_model: bool | None = None) -> Trial | None:
-        """The earliest of the best: later trials are the more elaborate."""
+    def best(self, *, with_model: bool | None = None) -> Trial:
+        """The best trial. In a tie the earliest wins, since later ones are more elaborate."""
         tried = [
             t for t in self.trials if t.score is not None and with_model in (None, t.uses_model)
         ]
-        return max(tried, key=lambda trial: trial.score or 0, default=None)
+        return max(tried, key=lambda trial: trial.score or 0)
 
     def without_model(self) -> None:
         self._try("dictionary", {"baseline": "dictionary"})
@@ -71,21 +71,20 @@ class Search:
 
     def with_model(self, start: Spec, rewriter: Model | None, rewrites: int) -> None:
         """The likeliest gains for their cost come first, because the budget may end the search."""
-        free = self.best(with_model=False)
-        assert free
+        baseline = self.best(with_model=False)
         first = self._try("start", start.written())
         similar = self._try(
             "similar examples", {"prompt": "few-shot-similar", "example_words": _EXAMPLE_WORDS}
         )
-        prompt = self._better(first, similar)
-        self._build_on(prompt, free)
-        steps = {"steps": [free.recipe.written(), "choose"], "candidates": _CANDIDATES}
+        prompt = _better(first, similar)
+        self._build_on(prompt, baseline)
+        steps = {"steps": [baseline.recipe.written(), "choose"], "candidates": _CANDIDATES}
         chooser = self._try("choose among candidates", steps)
-        self._vote(free, chooser)
+        self._vote(baseline, chooser)
 
         leader = prompt
         for attempt in range(rewrites):
-            leader = self._better(leader, self._rewritten(leader, rewriter, attempt))
+            leader = _better(leader, self._rewritten(leader, rewriter, attempt))
         fields = leader.recipe.mapping()
         variants: dict[str, dict[str, Any]] = {
             "more examples": fields | {"examples": 6},
@@ -95,22 +94,21 @@ class Search:
             "generate, expand, retrieve, rank": {"steps": [fields, "expand", "retrieve", "rank"]},
         }
         for name, recipe in variants.items():
-            leader = self._better(leader, self._try(name, recipe))
+            leader = _better(leader, self._try(name, recipe))
         if leader is not prompt:
-            self._build_on(leader, free)
+            self._build_on(leader, baseline)
 
-    def _build_on(self, trial: Trial, free: Trial) -> None:
+    def _build_on(self, trial: Trial, baseline: Trial) -> None:
         if trial.score is not None:
+            self._try(f"{trial.name}, refined", trial.recipe.mapping() | {"refine": "fit"})
+            self._vote(baseline, trial)
+
+    def _vote(self, baseline: Trial, trial: Trial) -> None:
+        if trial.score is not None:
+            members = [baseline.recipe.written(), trial.recipe.written()]
             self._try(
-                f"{trial.name}, refined",
-                trial.recipe.mapping() | {"refine": "fit"},
+                f"{trial.name}, voting with {baseline.name}", {"vote": members, "share": "fit"}
             )
-            self._vote(free, trial)
-
-    def _vote(self, free: Trial, trial: Trial) -> None:
-        if trial.score is not None:
-            members = [free.recipe.written(), trial.recipe.written()]
-            self._try(f"{trial.name}, voting with {free.name}", {"vote": members, "share": "fit"})
 
     def _rewritten(self, trial: Trial, rewriter: Model | None, attempt: int) -> Trial:
         prompt = trial.recipe.prompt if isinstance(trial.recipe, PromptSpec) else None
@@ -121,19 +119,17 @@ class Search:
             return trial
         self._calls_left -= 1
         model = self._splits.config.systems.choose_model(rewriter)
-        if not (words := rewrite(self._runs[trial.name], model, self._context.client, attempt)):
+        if not (
+            instructions := rewrite(self._runs[trial.name], model, self._context.client, attempt)
+        ):
             return trial
         path = self._out / f"rewrite-{attempt + 1}.jinja"
         parent = (
             Path(prompt).name if Path(prompt).stem not in built_in() or "." in prompt else prompt
         )
-        write_text(path, extension(parent, words))
+        write_text(path, extension(parent, instructions))
         recipe = trial.recipe.mapping() | {"prompt": str(path)}
         return self._try(f"rewrite {attempt + 1}", recipe)
-
-    @staticmethod
-    def _better(held: Trial, challenger: Trial) -> Trial:
-        return challenger if (challenger.score or 0) > (held.score or 0) else held
 
     def _try(self, name: str, written: Any) -> Trial:
         spec, config, client = parse_spec(written), self._splits.config, self._context.client
@@ -174,3 +170,7 @@ class Search:
             reason = next(iter(results.usage[0].errors), "")
             raise IncompleteError(f"The search stopped at {name!r}: {reason}.")
         return results
+
+
+def _better(leader: Trial, challenger: Trial) -> Trial:
+    return challenger if (challenger.score or 0) > (leader.score or 0) else leader

@@ -1,4 +1,4 @@
-"""Training, development and test posts. The search is never handed the last."""
+"""Dividing posts for a search, which is never given the test posts."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,9 +16,9 @@ _FEWEST = 6
 
 class SearchSplits(NamedTuple):
     search: Dataset
-    """Splits `train` and `dev`."""
+    """The posts that the search sees, in the splits `train` and `dev`."""
     final: Dataset
-    """Splits `train`, which now takes in the development posts, and `test`."""
+    """The split `test`, and a split `train` that also has the development posts."""
 
 
 def split_for_search(config: Config) -> SearchSplits:
@@ -31,33 +31,34 @@ def split_for_search(config: Config) -> SearchSplits:
     if settings.split or data.labelled(wanted):
         test = data.to_score(wanted)
     else:
-        apart = [post for post in labelled if post.split not in ("train", "dev")]
-        pool = apart or data.labelled("train") or labelled
-        whole = apart and (extra or data.labelled("train"))
-        test = apart if whole else sample(pool, len(pool) // 4, seed)
+        unassigned = [post for post in labelled if post.split not in ("train", "dev")]
+        pool = unassigned or data.labelled("train") or labelled
+        all_unassigned = unassigned and (extra or data.labelled("train"))
+        test = unassigned if all_unassigned else sample(pool, len(pool) // 4, seed)
     others = [post for post in (*extra, *labelled) if post.split != "test"]
-    rest = without_copies(others, test)
-    if not test or len(rest) < _FEWEST:
+    learnable = without_copies(others, test)
+    if not test or len(learnable) < _FEWEST:
         raise InputError(
             f"A search needs test posts, and at least {_FEWEST} other labelled posts. "
             "`harness data curate --splits train=60,dev=20,test=20` makes them."
         )
-    own = [post for post in rest if post.split == "dev"]
+    dev_split = [post for post in learnable if post.split == "dev"]
     size = settings.limit or DEV_POSTS
-    dev = sample(own or rest, size if own else min(size, len(rest) // 3), seed)
+    dev = sample(
+        dev_split or learnable, size if dev_split else min(size, len(learnable) // 3), seed
+    )
     # Near-copies of the posts to be scored stay in these two sets, and each run bars them itself.
-    train = without_exact_copies(rest, own or dev)
+    train = without_exact_copies(learnable, dev_split or dev)
+    test = [post.model_copy(update={"split": "test"}) for post in test]
     return SearchSplits(
-        Dataset([*_as("train", train, rename=True), *_as("dev", dev, rename=True)]),
-        Dataset([*_as("train", rest.draw_order, rename=True), *_as("test", test, rename=False)]),
+        Dataset([*_renamed("train", train), *_renamed("dev", dev)]),
+        Dataset([*_renamed("train", learnable.draw_order), *test]),
     )
 
 
-def _as(split: str, posts: Sequence[Post], *, rename: bool) -> list[Post]:
+def _renamed(split: str, posts: Sequence[Post]) -> list[Post]:
     """Posts from two files may share ids, so all but the test posts get new ones."""
     return [
-        post.model_copy(
-            update={"split": split, "id": f"{split}-{n}-{post.id}" if rename else post.id}
-        )
-        for n, post in enumerate(posts, 1)
+        post.model_copy(update={"split": split, "id": f"{split}-{number}-{post.id}"})
+        for number, post in enumerate(posts, 1)
     ]

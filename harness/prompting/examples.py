@@ -80,12 +80,14 @@ class SimilarExamples(_Selector):
 
     def choose(self, posts: Sequence[Post]) -> list[list[Post]]:
         if self._embed:
-            found = (self._vectors @ each for each in self._embed([post.content for post in posts]))
+            by_post = (
+                self._vectors @ vector for vector in self._embed([post.content for post in posts])
+            )
         else:
-            found = (self._index.similarities(self._stems(post)) for post in posts)
+            by_post = (self._index.similarities(self._stems(post)) for post in posts)
         return [
             self._first(np.argsort(-similarities, kind="stable"), post, self._count)[::-1]
-            for post, similarities in zip(posts, found, strict=True)
+            for post, similarities in zip(posts, by_post, strict=True)
         ]
 
     def _stems(self, post: Post) -> list[str]:

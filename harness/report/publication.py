@@ -22,7 +22,7 @@ _MARK = "# Score these predictions again with: harness run experiment.yaml\n"
 
 
 def publish(run: Run, out: Path) -> Path:
-    experiment = folder.check_marked(out, _MARK)
+    folder.check_marked(out, _MARK)
     redaction = Redaction(run)
     public, predictions = redaction.without_paths(), redaction.predictions()
     settings = {"data": folder.GOLD, "predictions": folder.PREDICTIONS, "schema": "schema.yaml"}
@@ -31,7 +31,7 @@ def publish(run: Run, out: Path) -> Path:
     if isinstance(run.scoring.embeddings, str):
         settings["embeddings"] = without_paths(run.scoring.embeddings)
     texts = {
-        experiment.name: _MARK + to_yaml(settings),
+        folder.EXPERIMENT: _MARK + to_yaml(settings),
         "schema.yaml": to_yaml(_schema(run, predictions)),
         folder.SCORES: to_csv(public.rows("scores"), public.signature),
         folder.REPORT: RunPage(public, redaction).page(),

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.results.results import Results
 from harness.runtime.errors import IncompleteError, InputError
@@ -26,10 +25,10 @@ class MovedPost(BaseModel, defer_build=True):
     before: float
     after: float
     gained: list[str]
-    """Gold phrases found more often than before."""
+    """The gold phrases that were found more often than before."""
     lost: list[str]
     spurious: list[str]
-    """Wrong phrases that it was not given before."""
+    """The wrong phrases that had not been predicted for this post before."""
 
 
 class Change(BaseModel, defer_build=True, extra="allow"):
@@ -72,26 +71,26 @@ def compare(
     predictions = _side_by_side(before, after, pairs)
     both, scoring = after.with_predictions(after.posts, predictions), after.scoring
     samples = list(both.primary.by_system().values())
-    sides = [(2 * n + 1, 2 * n) for n in range(len(pairs))]
+    sides = [(2 * number + 1, 2 * number) for number in range(len(pairs))]
     gaps = resampler(samples, scoring.main_metric, scoring).differences(sides)
     changes = []
-    for n, ((old, new), gap) in enumerate(zip(pairs, gaps, strict=True)):
-        scores = {
-            f"{metric.name}_{side}": known(metric.score(sample).mean())
+    for number, ((old, new), gap) in enumerate(zip(pairs, gaps, strict=True)):
+        fields = gap._asdict() | {
+            f"{metric.name}_{side}": known(metric.score(samples[2 * number + offset]).mean())
             for metric in scoring.metrics()
-            for side, sample in (("before", samples[2 * n]), ("after", samples[2 * n + 1]))
+            for offset, side in enumerate(("before", "after"))
         }
-        moved = sorted(_moved(both, n), key=lambda post: -abs(post.after - post.before))
+        del fields["posts_needed"]
+        moved = sorted(_moved(both, number), key=lambda post: -abs(post.after - post.before))
         changes.append(
             Change(
                 before=old,
                 after=new,
-                **scores,
-                **{name: value for name, value in gap._asdict().items() if name != "posts_needed"},
                 regression=(gap.difference or 0) < 0 and gap.p < ALPHA,
                 improved=[post for post in moved if post.after > post.before],
                 regressed=[post for post in moved if post.after < post.before],
                 diff=_diff(before, old, after, new),
+                **fields,
             )
         )
     unpaired = [
@@ -113,44 +112,40 @@ def _check(before: Results, after: Results) -> None:
     for run in (before, after):
         if not run.complete:
             raise IncompleteError(f"{run.folder} is incomplete. Finish it before comparing.")
-    old, new = ({post.id: _labelled(post) for post in run.posts} for run in (before, after))
+    old, new = ({p.id: (p.content, set(p.gold)) for p in run.posts} for run in (before, after))
     if changed := sorted(id for id in old.keys() | new.keys() if old.get(id) != new.get(id)):
         raise InputError(
             f"The runs were scored on different posts or gold: {len(changed):,} differ, such as "
             f"{changed[0]!r}. Run both with the same --data, --split, --limit and --seed."
         )
-    for (name, ours), theirs in zip(_rules(before).items(), _rules(after).values(), strict=True):
-        if ours != theirs:
-            values = f" ({ours} and {theirs})" if isinstance(ours, str) else ""
+    for (name, first), second in zip(_rules(before).items(), _rules(after).values(), strict=True):
+        if first != second:
+            values = f" ({first} and {second})" if isinstance(first, str) else ""
             raise InputError(
                 f"The runs were scored with different {name}{values}. Run one again with the "
                 "other's; cached replies cost nothing."
             )
 
 
-def _labelled(post: Post) -> tuple[str, set[str]]:
-    return post.content, set(post.gold)
-
-
 def _rules(run: Results) -> dict[str, Any]:
-    """Whatever decides the score that is compared."""
+    """The settings that decide the compared score, on which the two runs must agree."""
     scoring, match = run.scoring, run.scoring.match[0]
     return {
         "match": match,
         "k": scoring.k[0],
         **{name: getattr(scoring, name) for name in _MUST_AGREE},
-        "aliases": {name: set(each) for name, each in run.manifest.schema_.aliases.items()},
+        "aliases": {name: set(aliases) for name, aliases in run.manifest.schema_.aliases.items()},
         "known terms": match in ("fuzzy", "semantic") and run.manifest.known_terms,
         "embeddings": match == "semantic" and f"{scoring.encoder} at {scoring.semantic_threshold}",
     }
 
 
 def _pairs(old: list[str], new: list[str]) -> list[tuple[str, str]]:
-    """By name; and if just one system went and one came, those two."""
+    """Pair systems by name. If just one was removed and one added, they are a pair too."""
     pairs = [(name, name) for name in old if name in new]
-    went, came = [n for n in old if n not in new], [n for n in new if n not in old]
-    if len(went) == len(came) == 1:
-        pairs.append((went[0], came[0]))
+    removed, added = [n for n in old if n not in new], [n for n in new if n not in old]
+    if len(removed) == len(added) == 1:
+        pairs.append((removed[0], added[0]))
     if not pairs:
         raise InputError("The runs have no system in common. Name two with --pair OLD NEW.")
     return pairs
@@ -192,18 +187,18 @@ def _moved(both: Results, n: int) -> Iterator[MovedPost]:
         )
 
 
-def _wrong(alignment: Alignment, series: Flags) -> dict[int, dict[int, None]]:
+def _wrong(alignment: Alignment, series: Flags) -> dict[int, list[int]]:
     """For each post, the forms of these series' wrong phrases."""
-    rows, found = series[alignment.series] & ~alignment.hit, defaultdict[int, dict[int, None]](dict)
-    for post, form in zip(
-        alignment.post[rows].tolist(), alignment.predicted.form[rows].tolist(), strict=True
-    ):
-        found[post][form] = None
-    return found
+    rows = series[alignment.series] & ~alignment.hit
+    by_post: dict[int, list[int]] = defaultdict(list)
+    pairs = zip(alignment.post[rows].tolist(), alignment.predicted.form[rows].tolist(), strict=True)
+    for post, form in dict.fromkeys(pairs):
+        by_post[post].append(form)
+    return by_post
 
 
 def _diff(before: Results, old: str, after: Results, new: str) -> str:
-    """Of the settings and templates; if those agree, of what the first post was sent."""
+    """The change in settings and templates; or if there is none, in the first post's prompt."""
     post = after.posts[0].id
     for view in (_settings, lambda run, name: _sent(run, name, post)):
         lines = view(before, old), view(after, new)
@@ -219,6 +214,6 @@ def _settings(run: Results, name: str) -> list[str]:
 
 
 def _sent(run: Results, name: str, post: str) -> list[str]:
-    prediction = run.predictions[name][0][[each.id for each in run.posts].index(post)]
+    prediction = run.predictions[name][0][[scored.id for scored in run.posts].index(post)]
     messages = [message for call in prediction.calls for message in call.messages]
     return [line for role, content in messages for line in f"[{role}]\n{content}".splitlines()]

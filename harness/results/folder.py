@@ -25,17 +25,13 @@ from harness.runtime.staging import current, has_files, staged
 from harness.scoring.arrays import Numbering
 from harness.scoring.leaderboard import Score, ranked
 
-MANIFEST, GOLD, PREDICTIONS, MESSAGES = (
-    "run.json",
-    "gold.jsonl",
-    "predictions.jsonl",
-    "messages.jsonl",
-)
+MANIFEST, GOLD = "run.json", "gold.jsonl"
+PREDICTIONS, MESSAGES = "predictions.jsonl", "messages.jsonl"
 _DATA = (GOLD, PREDICTIONS, MESSAGES)
-SCORES, REPORT = "scores.csv", "report.html"
+SCORES, REPORT, EXPERIMENT = "scores.csv", "report.html", "experiment.yaml"
 TRIALS, OPTIMIZED = "trials.csv", "optimized"
 """What marks a search's folder, and the name of the system that the search chose."""
-_OPTIONAL = {"cut": None, "confidence": None, "chances": (), "overruled": None, "shown": ()}
+_OMITTED_IF = {"cut": None, "confidence": None, "chances": (), "overruled": None, "shown": ()}
 
 
 @contextmanager
@@ -56,14 +52,12 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[None]:
         yield
 
 
-def check_marked(folder: Path, mark: str) -> Path:
-    """A folder may be written if it is empty, or if its experiment file, which is returned,
-    starts with the `mark` that the same command left."""
-    experiment = current(folder, "experiment.yaml")
-    ours = experiment.is_file() and experiment.read_bytes().startswith(mark.encode())
-    if folder.is_file() or (has_files(folder) and not ours):
+def check_marked(folder: Path, mark: str) -> None:
+    """Refuse a folder with files in it, unless its experiment file starts with this `mark`."""
+    experiment = current(folder, EXPERIMENT)
+    is_marked = experiment.is_file() and experiment.read_bytes().startswith(mark.encode())
+    if folder.is_file() or (has_files(folder) and not is_marked):
         raise InputError(f"{folder} already holds other files. Choose another --out.")
-    return folder / experiment.name
 
 
 def new_folder(name: str) -> Path:
@@ -169,16 +163,16 @@ def _prediction_records(run: Results, messages: Numbering) -> Iterator[dict[str,
     """Each distinct message is stored once; a call lists the lines that make up its prompt."""
     for system, draws in run.predictions.items():
         for repeat, draw in enumerate(draws):
-            for post, each in zip(run.posts, draw, strict=True):
+            for post, prediction in zip(run.posts, draw, strict=True):
                 record: dict[str, Any] = {
                     "system": system,
                     "id": post.id,
                     "repeat": repeat,
-                    "status": each.status,
-                    "keyphrases": each.keyphrases,
+                    "status": prediction.status,
+                    "keyphrases": prediction.keyphrases,
                 }
-                for name, usual in _OPTIONAL.items():
-                    if (value := getattr(each, name)) != usual:
+                for name, usual in _OMITTED_IF.items():
+                    if (value := getattr(prediction, name)) != usual:
                         record[name] = value
                 record["calls"] = [
                     {
@@ -188,22 +182,22 @@ def _prediction_records(run: Results, messages: Numbering) -> Iterator[dict[str,
                         "sent": call.sent,
                         "error": call.error,
                     }
-                    for call in each.calls
+                    for call in prediction.calls
                 ]
                 yield record
 
 
 def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
     messages = [Message(**record) for record in _read_lines(current(folder, MESSAGES))]
-    found: dict[str, dict[int, dict[str, Prediction]]] = {}
+    systems: dict[str, dict[int, dict[str, Prediction]]] = {}
     for record in _read_lines(current(folder, PREDICTIONS)):
         for call in record["calls"]:
             call["messages"] = tuple(messages[line] for line in call["messages"])
-        draw = found.setdefault(record["system"], {}).setdefault(record["repeat"], {})
+        draw = systems.setdefault(record["system"], {}).setdefault(record["repeat"], {})
         draw[record["id"]] = Prediction(**record)
     return {
         system: [[draws[repeat][post.id] for post in posts] for repeat in sorted(draws)]
-        for system, draws in found.items()
+        for system, draws in systems.items()
     }
 
 

@@ -49,7 +49,7 @@ class Manifest(BaseModel, defer_build=True):
 
 
 def library_versions() -> dict[str, str]:
-    """Of the installed libraries that can change a result, read from their folders' names."""
+    """The versions of the libraries that can change a result, read from their folders' names."""
     versions = {"python": platform.python_version()}
     for folder in sys.path:
         for info in Path(folder).glob("*.dist-info"):

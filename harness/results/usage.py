@@ -24,11 +24,11 @@ class Usage(BaseModel, defer_build=True):
     output_tokens: int | None
     cost_usd: float | None
     cost_per_1000_posts: float | None
-    """At the price of single calls, even for replies from a batch."""
+    """This is at the price of single calls, even for replies from a batch."""
     spent_usd: float | None
     """What this run paid for the system, including the calls that fitted it."""
     latency_seconds: float | None
-    """The median."""
+    """The median time that a reply took."""
     served: dict[str, list[str]]
     """For each model, the versions that answered."""
     changed: dict[str, Any]
@@ -43,9 +43,9 @@ class Usage(BaseModel, defer_build=True):
         calls = [call for draw in draws for prediction in draw for call in _distinct(prediction)]
         replies = [call.reply for call in calls if call.reply]
         paid = [call.reply for call in calls if call.reply and call.sent]
-        known = bool(replies) or (free and not calls)
-        cost = total(reply.cost_usd for reply in replies) if known else None
-        usual = total(reply.comparable_usd for reply in replies) if known else None
+        is_known = bool(replies) or (free and not calls)
+        cost = total(reply.cost_usd for reply in replies) if is_known else None
+        undiscounted = total(reply.comparable_usd for reply in replies) if is_known else None
         answered = statuses.total() - statuses["failed"] - statuses["dropped"]
         seconds = [reply.seconds for reply in replies if reply.seconds is not None]
         served: dict[str, list[str]] = {}
@@ -58,10 +58,12 @@ class Usage(BaseModel, defer_build=True):
             statuses=dict(statuses.most_common()),
             calls=len(paid),
             cached=len(replies) - len(paid),
-            input_tokens=total(reply.input_tokens for reply in replies) if known else None,
-            output_tokens=total(reply.output_tokens for reply in replies) if known else None,
+            input_tokens=total(reply.input_tokens for reply in replies) if is_known else None,
+            output_tokens=total(reply.output_tokens for reply in replies) if is_known else None,
             cost_usd=cost,
-            cost_per_1000_posts=None if usual is None or not answered else 1000 * usual / answered,
+            cost_per_1000_posts=None
+            if undiscounted is None or not answered
+            else 1000 * undiscounted / answered,
             spent_usd=total([fitting.usd if fitting else 0, *(reply.cost_usd for reply in paid)]),
             latency_seconds=median(seconds) if seconds else None,
             served=served,

@@ -27,12 +27,12 @@ def race(
     for start, end in pairwise([0, *contest.looks]):
         batch, asked = order[start:end], {*contest.running, *failing}
         posts = [splits.asked[n] for n in batch]
-        answers = predict_all([each for each in fits if each.name in asked], posts, context)
+        answers = predict_all([fitted for fitted in fits if fitted.name in asked], posts, context)
         for name, draws in answers.items():
             whole = predictions.setdefault(name, [[_DROPPED] * len(order) for _ in draws])
             for kept, draw in zip(whole, draws, strict=True):
-                for place, each in zip(batch, draw, strict=True):
-                    kept[place] = each
+                for place, prediction in zip(batch, draw, strict=True):
+                    kept[place] = prediction
         # A system that lacks many answers has not lost, and must not shrink the others' sample.
         failing |= {name for name, [draw, *_] in answers.items() if _lacks_many(draw)}
         contest.running = [name for name in contest.running if name not in failing]

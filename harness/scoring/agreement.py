@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 import numpy as np
 from pydantic import BaseModel
@@ -40,12 +40,12 @@ class Agreement(BaseModel, defer_build=True):
     alpha_ignoring_themes: float | None
     alpha_by_theme: dict[str, float | None]
     kappa: float | None
-    """That of the labels, or else of the groupings."""
+    """The kappa of the labels, or else that of the groupings."""
     labels: Kappa | None
     groupings: Kappa | None
     representatives: Kappa | None
     per_post: list[PostAgreement]
-    """Least agreement first."""
+    """The posts with the least agreement come first."""
 
 
 def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -> Agreement:
@@ -54,10 +54,11 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
         raise InputError(
             "No post has two annotators. Give one file for each, or an `annotator` column."
         )
-    given = [phrase for post in posts for own in post.annotations.values() for phrase in own]
-    spanned = bool(given) and all(phrase.start is not None for phrase in given)
-    single = all(len(own) == 1 for post in posts for own in post.annotations.values())
-    if single and not spanned and not any(char.isalpha() for p in given for char in p.text):
+    lists = [phrases for post in posts for phrases in post.annotations.values()]
+    marked = list(chain.from_iterable(lists))
+    spanned = bool(marked) and all(phrase.start is not None for phrase in marked)
+    single = all(len(phrases) == 1 for phrases in lists)
+    if single and not spanned and not any(char.isalpha() for p in marked for char in p.text):
         normaliser = LabelNormaliser(language=normaliser.language)  # codes such as -1, + and ?
     scorer = Scorer(ScoringConfig(average=average, language=normaliser.language), normaliser)
     counts = pairwise_counts(posts, scorer)
@@ -71,9 +72,8 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
         labels = fleiss(
             [normaliser.normal(o[0].text) for o in p.annotations.values()] for p in posts
         )
-    shared = (
-        [list(_shared(post, normaliser)) for post in posts] if any(p.group for p in given) else []
-    )
+    grouped = posts if any(phrase.group for phrase in marked) else []
+    shared = [list(_shared(post, normaliser)) for post in grouped]
     groupings = fleiss(
         [a.group is not None and a.group == b.group for a, b in zip(*pair, strict=True)]
         for phrases in shared
@@ -86,7 +86,9 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
             words=len(post.content.split()),
             jaccard=value,
             alpha=alpha(_disagreements([post], lambda p: p.theme).values()) if spanned else None,
-            annotations={name: [p.text for p in own] for name, own in post.annotations.items()},
+            annotations={
+                name: [p.text for p in phrases] for name, phrases in post.annotations.items()
+            },
         )
         for post, value in zip(posts, jaccard.tolist(), strict=True)
     ]
@@ -104,39 +106,39 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
         kappa=categorical.kappa if categorical else None,
         labels=labels,
         groupings=groupings,
-        representatives=fleiss(chosen) if any(p.representative for p in given) else None,
-        per_post=sorted(per_post, key=lambda each: (each.jaccard, each.alpha or 0)),
+        representatives=fleiss(chosen) if any(p.representative for p in marked) else None,
+        per_post=sorted(per_post, key=lambda post: (post.jaccard, post.alpha or 0)),
     )
 
 
 def pairwise_counts(posts: Sequence[Post], scorer: Scorer) -> Counts:
     """Every annotator of a post scored against every other, as a system is against gold."""
     pairs = [(post, *pair) for post in posts for pair in permutations(post.annotations.values(), 2)]
-    gold = [post.model_copy(update={"keyphrases": theirs}) for post, _, theirs in pairs]
-    answers = [Prediction(tuple(phrase.text for phrase in ours)) for _, ours, _ in pairs]
+    gold = [post.model_copy(update={"keyphrases": gold_phrases}) for post, _, gold_phrases in pairs]
+    answers = [Prediction(tuple(phrase.text for phrase in predicted)) for _, predicted, _ in pairs]
     return scorer.counts(gold, answers)
 
 
 def _disagreements(
     posts: Sequence[Post], category: Callable[[Keyphrase], str | None]
 ) -> dict[str | None, Disagreement]:
-    """Posts lie end to end. Those with another number of annotators make another continuum."""
+    """Posts are laid end to end, with one continuum for each number of annotators."""
     lengths: dict[int, int] = defaultdict(int)
     spans: dict[tuple[str | None, int], list[list[Span]]] = {}
     for post in posts:
         count, offset = len(post.annotations), lengths[len(post.annotations)]
         reach = len(post.text)
-        for seat, name in enumerate(sorted(post.annotations)):
+        for annotator, name in enumerate(sorted(post.annotations)):
             for phrase in post.annotations[name]:
                 start, end = phrase.start or 0, phrase.end or 0
-                seats = spans.setdefault((category(phrase), count), [[] for _ in range(count)])
-                seats[seat].append((offset + start, offset + end))
+                units = spans.setdefault((category(phrase), count), [[] for _ in range(count)])
+                units[annotator].append((offset + start, offset + end))
                 reach = max(reach, end)
         lengths[count] += reach
     totals: dict[str | None, np.ndarray] = defaultdict(lambda: np.zeros(2))
-    for (theme, count), seats in spans.items():
+    for (theme, count), units in spans.items():
         # Both disagreements are per squared length, so this weighs each continuum by its spans.
-        totals[theme] += np.array(disagreement(seats, max(1, lengths[count]))) * lengths[count] ** 2
+        totals[theme] += np.array(disagreement(units, max(1, lengths[count]))) * lengths[count] ** 2
     return {theme: Disagreement(*total.tolist()) for theme, total in totals.items()}
 
 
@@ -152,6 +154,8 @@ def _shared(post: Post, normaliser: Normaliser) -> Iterator[list[Keyphrase]]:
 
     first, *others = post.annotations.values()
     for phrase in first:
-        twins = [next((each for each in own if same(phrase, each)), None) for own in others]
-        if None not in twins:
-            yield [phrase, *filter(None, twins)]
+        matches = [
+            next((other for other in phrases if same(phrase, other)), None) for phrases in others
+        ]
+        if None not in matches:
+            yield [phrase, *filter(None, matches)]

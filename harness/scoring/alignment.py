@@ -13,7 +13,7 @@ _WHOLE = np.iinfo(np.int32).max
 
 
 class Counts(NamedTuple):
-    """Each has a row per series and a column per post."""
+    """Each array has a row for each series and a column for each post."""
 
     hits: Ints
     predicted: Ints
@@ -28,7 +28,7 @@ class Counts(NamedTuple):
 
 
 class Alignment:
-    """At one level and one k: duplicates dropped, answers cut, phrases paired one to one."""
+    """For one match and k, it drops duplicates, cuts answers and pairs phrases one to one."""
 
     def __init__(self, matcher: Matcher, match: Level, k: str) -> None:
         self.matcher, self.match, self.k = matcher, match, k
@@ -94,9 +94,9 @@ class Alignment:
         return np.bincount(owners, minlength=len(self.phrases.answers)).reshape(self.shape)
 
     def gold_per_answer(self, chosen: Flags) -> Ints:
-        """The same for gold phrases, chosen in each series."""
+        """How many of the chosen gold phrases each post has, in each series."""
         owners = [self.gold.owner[row] for row in np.broadcast_to(chosen, self.found.shape)]
-        return np.stack([np.bincount(each, minlength=self.shape[1]) for each in owners])
+        return np.stack([np.bincount(row_owners, minlength=self.shape[1]) for row_owners in owners])
 
     @cached_property
     def _cuts(self) -> Ints:

@@ -26,7 +26,7 @@ class Numbering(defaultdict[Any, int]):
 
 
 def paired(first: Ints, second: Ints) -> Ints:
-    """Two columns as one key."""
+    """Two columns of integers combined into one column of keys."""
     return np.asarray(first.astype(np.int64) << 32 | second)
 
 

@@ -18,7 +18,7 @@ class Kappa(BaseModel, defer_build=True):
 
 def fleiss(ratings: Iterable[Sequence[Hashable]]) -> Kappa | None:
     """Each item has the ratings it was given; the number may vary. None if no item has two."""
-    items = [Counter(each) for each in ratings if len(each) > 1]
+    items = [Counter(item) for item in ratings if len(item) > 1]
     if not items:
         return None
     shares: dict[Hashable, float] = defaultdict(float)

@@ -44,14 +44,14 @@ class Matcher:
         self._misspelt = cache(lambda a, b: speller.same(phrases.forms[a], phrases.forms[b]))
 
     def edges(self, predicted: Side, gold: Side, level: int) -> Edges:
-        """Each level takes in the stricter ones."""
-        found = [np.stack(batch) for batch in self._batches(predicted, gold, level)]
-        rows, golds, levels = np.concatenate(found, axis=1)
+        """The pairs that match at this level, or at any stricter one."""
+        batches = [np.stack(batch) for batch in self._batches(predicted, gold, level)]
+        rows, golds, levels = np.concatenate(batches, axis=1)
         _, first = np.unique(paired(rows, golds), return_index=True)
         return Edges(rows[first], golds[first], levels[first])
 
     def cosines(self, first: Ints, second: Ints) -> Floats:
-        """Between pairs of forms."""
+        """The cosine of the embeddings of each pair of forms."""
         assert self.embed
         forms, rows = np.unique(np.concatenate([first, second]), return_inverse=True)
         vectors = self.embed([self.phrases.forms[form] for form in forms])
@@ -89,21 +89,21 @@ class Matcher:
         )
 
     def _misspellings(self, a: Ints, b: Ints) -> Flags:
-        """The cheap tests first, so that the speller sees few pairs."""
+        """The cheap tests come first, so that the speller sees few pairs."""
         squeezed, length, edits, _ = self._shapes
         allowed = np.minimum(edits[a], edits[b])
         keep: Flags = self.phrases.stem_of[a] != self.phrases.stem_of[b]
         keep &= np.abs(length[a] - length[b]) <= allowed
-        ours, theirs = squeezed[a[keep]], squeezed[b[keep]]
+        first, second = squeezed[a[keep]], squeezed[b[keep]]
         keep[keep] = (
-            cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= allowed[keep]
+            cpdist(first, second, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= allowed[keep]
         )
         keep[keep] = list(map(self._misspelt, a[keep].tolist(), b[keep].tolist()))
         return keep
 
 
 class _Shapes(NamedTuple):
-    """Of each form."""
+    """What the quick tests for a misspelling need to know about each form."""
 
     squeezed: np.ndarray
     length: Ints
@@ -119,16 +119,16 @@ def one_to_one(edges: Edges, answer: Ints, rank: Ints) -> Flags:
     """
     gold = paired(answer, edges.gold)
     rival_golds, rival_predictions = _shared(edges.predicted), _shared(gold)
-    worth = 1e12 + 1e8 * (edges.level == EXACT) - len(LEVELS) * rank - edges.level
-    # Nearly always the rivals for a phrase want nothing else, and the worthiest of them wins.
-    order = np.argsort(-worth, kind="stable")
+    preference = 1e12 + 1e8 * (edges.level == EXACT) - len(LEVELS) * rank - edges.level
+    # Nearly always the rivals for a phrase want nothing else, and the preferred one wins.
+    order = np.argsort(-preference, kind="stable")
     chosen = np.empty(len(order), bool)
     chosen[order] = firsts(edges.predicted[order]) & firsts(gold[order])
     tangled = np.flatnonzero(np.isin(answer, answer[rival_golds & rival_predictions]))
     chosen[tangled] = False
     for _, group in groupby(tangled.tolist(), key=answer.__getitem__):
         rivals = np.array(list(group))
-        best = _assignment(edges.predicted[rivals], edges.gold[rivals], worth[rivals])
+        best = _assignment(edges.predicted[rivals], edges.gold[rivals], preference[rivals])
         chosen[rivals[best]] = True
     return chosen
 
@@ -138,11 +138,13 @@ def _shared(keys: Ints) -> Flags:
     return np.asarray(counts[inverse] > 1)
 
 
-def _assignment(rows: Ints, golds: Ints, worth: Floats) -> Ints:
+def _assignment(rows: Ints, golds: Ints, preference: Floats) -> Ints:
     from scipy.optimize import linear_sum_assignment
 
     rows, golds = (np.unique(side, return_inverse=True)[1] for side in (rows, golds))
     edge = np.full((rows.max() + 1, golds.max() + 1), -1)
     edge[rows, golds] = np.arange(len(rows))
-    taken: Ints = edge[linear_sum_assignment(np.where(edge < 0, 0, worth[edge]), maximize=True)]
+    taken: Ints = edge[
+        linear_sum_assignment(np.where(edge < 0, 0, preference[edge]), maximize=True)
+    ]
     return taken[taken >= 0]

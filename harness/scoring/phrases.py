@@ -42,7 +42,7 @@ class Phrases:
         self.systems = list(predictions)
         self.series = [(name, n) for name, draws in predictions.items() for n in range(len(draws))]
         self.system_of = np.array([self.systems.index(name) for name, _ in self.series])
-        self.answers = [each for draws in predictions.values() for draw in draws for each in draw]
+        self.answers = list(chain.from_iterable(chain(*predictions.values())))
         self.ok = np.array([answer.status == "ok" for answer in self.answers])
 
         spellings, forms, stems = Numbering(), Numbering({"": 0}), Numbering()
@@ -50,7 +50,7 @@ class Phrases:
             [post.gold for post in posts],
             [answer.keyphrases for answer in self.answers],
         ]
-        written = [spellings.of(chain.from_iterable(each)) for each in lists]
+        written = [spellings.of(chain.from_iterable(items)) for items in lists]
         form_of = forms.of(map(normaliser.normal, spellings))
         self.spellings: list[str] = list(spellings)
         self.forms: list[str] = list(forms)
@@ -59,8 +59,8 @@ class Phrases:
             for form in forms
         )
         self.gold, self.predicted = (
-            Column(_owners(each), numbers, form_of[numbers])
-            for each, numbers in zip(lists, written, strict=True)
+            Column(_owners(items), numbers, form_of[numbers])
+            for items, numbers in zip(lists, written, strict=True)
         )
 
     def series_of(self, system: str) -> Flags:

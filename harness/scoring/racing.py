@@ -1,9 +1,9 @@
-"""When is a system clearly behind, given that we keep looking?
+"""A sequential test of whether a system is clearly behind, which allows for repeated looks.
 
 A system is set against the mean of the rivals that led it *before* each batch. Those weights never
 depend on the posts they are applied to, so if no rival is truly better, the running sum of
 differences has no upward drift, however many rivals there are. The looks are fixed in advance, and
-the bar is the height that such a sum passes at any of them with chance `ALPHA` (Pocock, 1977).
+such a sum passes the critical value at any of them with probability `ALPHA` (Pocock, 1977).
 """
 
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Race:
         """The number of posts seen at the end of each batch. The first only picks the leaders."""
         while self.looks[-1] < posts:
             self.looks.append(min(posts, max(FIRST_LOOK, round(self.looks[-1] * GROWTH))))
-        self._bar = _bar(tuple(look - PILOT for look in self.looks[1:-1]))
+        self._critical_value = _critical_value(tuple(look - PILOT for look in self.looks[1:-1]))
         self._terms: dict[str, Floats] = {}
         self._behind: dict[str, list[float]] = {name: [] for name in names}
         self._scores: dict[str, float] = {}
@@ -56,11 +56,11 @@ class Race:
 
     def _is_behind(self, name: str) -> bool:
         lead = np.array(self._behind[name])
-        return bool(lead.sum() > self._bar * np.sqrt((lead**2).sum()))
+        return bool(lead.sum() > self._critical_value * np.sqrt((lead**2).sum()))
 
 
 @cache
-def _bar(sizes: tuple[int, ...]) -> float:
+def _critical_value(sizes: tuple[int, ...]) -> float:
     if not sizes:
         return np.inf
     steps = np.random.default_rng(0).normal(size=(_WALKS, len(sizes))) * np.sqrt(

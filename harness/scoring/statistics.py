@@ -163,7 +163,7 @@ class Resampler:
                 for done in range(0, count, step)
             ]
         )
-        pieces = np.split(sums, np.cumsum([each.shape[1] for each in columns])[:-1], axis=1)
+        pieces = np.split(sums, np.cumsum([column.shape[1] for column in columns])[:-1], axis=1)
         return [
             piece.reshape(count, len(sample), -1).copy()
             for piece, sample in zip(pieces, samples, strict=True)

@@ -1,4 +1,4 @@
-"""Someone else's predictions, from a file."""
+"""Predictions that were made elsewhere, read from a file."""
 
 import re
 from collections import Counter
@@ -142,9 +142,11 @@ def _number(cell: str) -> float | None:
 
 
 def _rows(path: Path, wanted: ReadOptions) -> Iterable[Row]:
-    usual = cache(lambda header: None if set(header) <= _NAMES else list(map(column_key, header)))
+    standard_names = cache(
+        lambda header: None if set(header) <= _NAMES else list(map(column_key, header))
+    )
     for row in read_rows(path, wanted):
-        names = usual(tuple(row.fields))
+        names = standard_names(tuple(row.fields))
         yield Row(row.place, dict(zip(names, row.fields.values(), strict=True))) if names else row
 
 

@@ -76,3 +76,13 @@ def test_a_batch_receipt_in_format_1_opens_whole():
 def test_a_later_format_is_refused(cli):
     write("run/run.json", '{"format": 2}')
     assert "newer harness" in cli("audit", "run", status=2).stderr
+
+
+def test_a_composed_system_is_restored_from_a_run_that_recorded_no_specs(server):
+    """Its template file is gone, so the text must come from the run folder."""
+    folder = STORED / "composed-run-1"
+    assert harness.load_run(folder).summary.scores[0].system == "team"
+    posts = write("posts.jsonl", (folder / "posts.jsonl").read_text())
+    result = harness.extract(posts, "out.jsonl", run=folder, api_base=server.url, cache="cache")
+    assert (result.system, result.complete, result.calls) == ("team", True, 6)
+    assert "Index this: post 0 says BAKA quietly" in [seen.last for seen in server.seen]

@@ -220,7 +220,7 @@ def test_extraction_repeats_a_runs_answers(system):
     scored = [row for row in run.rows("alignment", system=system) if row["rank"]]
     for post in run.posts:
         own = [row["phrase"] for row in scored if row["id"] == post.id]
-        assert found[post.id] == list(map(run.normaliser.normal, own))
+        assert found[post.id] == list(map(run.task.normaliser.normal, own))
 
 
 def test_a_run_folder_in_format_1_gives_its_system(cli, server):
