@@ -111,8 +111,11 @@ def split_list(line: str) -> list[str]:
         return list(filter(None, map(_bare, numbered)))
     masked = _BRACKETED.sub(lambda match: "_" * len(match[0]), line)
     commas = [match.start() for match in _COMMA.finditer(masked)]
-    strong = [match.start() for match in _SEMICOLON.finditer(masked)]
-    cuts = strong if strong and len(commas) <= 3 * len(strong) else commas
+    semicolons = [match.start() for match in _SEMICOLON.finditer(masked)]
+    cuts = commas
+    if semicolons and len(commas) <= 3 * len(semicolons):
+        # A phrase may hold a comma, as "pain, chronic" does, but not a Chinese or Japanese one.
+        cuts = sorted(semicolons + [comma for comma in commas if line[comma] in "，、､"])
     parts = [
         line[a + 1 : b].removeprefix("| ")
         for a, b in zip([-1, *cuts], [*cuts, len(line)], strict=True)

@@ -21,11 +21,13 @@ _THOUGHT_END = re.compile(
     r"|\[BEGIN FINAL RESPONSE\]|\.\.\.done thinking\.|Here is my response:",
     re.IGNORECASE,
 )
-_TOKEN = r"<[|｜][^\s<>]{1,40}>|<\w{1,20}\|>|\[\|\w{1,20}\|\]|<(?:s|bos|pad|start_of_turn)>"
+_TOKEN = (
+    r"<[|｜][^\s<>]{1,40}>|<\w{1,20}\|>|\[(?:\|\w{1,20}\||/INST)\]|<(?:s|bos|pad|start_of_turn)>"
+)
 _TURN_START = re.compile(rf"\s*(?:(?:{_TOKEN})\s*(?:(?:assistant|model)(?=[\n<]))?\s*)*")
 _TURN_END = re.compile(
     r"[<\[][|｜](?:eo[tms]|end|im_end|im_start|return|call|user|start_header)[^\s<>]{0,30}[>\]]"
-    r"|</s>|<eos>|<(?:end|start)_of_turn>|<turn\|>|\[INST\]|\[END FINAL RESPONSE\]",
+    r"|</s>|<eos>|<(?:end|start)_of_turn>|<turn\|>|\[/?INST\]|<</?SYS>>|\[END FINAL RESPONSE\]",
     re.IGNORECASE,
 )
 _ANY_TOKEN = re.compile(_TOKEN)

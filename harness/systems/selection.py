@@ -1,6 +1,6 @@
 """Choosing among candidate phrases from evidence about each, as learnt on labelled posts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -9,14 +9,15 @@ from harness.data.post import MAX_PHRASES, Post
 from harness.data.prediction import Prediction
 from harness.scoring.alignment import Counts
 from harness.scoring.arrays import Flags, Floats, Ints, places
-from harness.scoring.matching import LEVELS, Side
+from harness.scoring.matching import LEVELS, Level, Side, one_to_one
 from harness.scoring.scorer import Scorer
 from harness.systems.base import Context
 
-Evidence = Mapping[str, Sequence[float]]
+Evidence = dict[str, list[float]]
 """For one post, each candidate phrase with its features."""
 _PENALTY = 1.0
 _NEWTON_STEPS = 25
+_UNFITTED_THRESHOLD = 0.5
 
 
 class Selector:
@@ -27,23 +28,33 @@ class Selector:
         posts: Sequence[Post],
         evidence: Sequence[Evidence],
         context: Context,
+        match: Level,
         prior: Sequence[float] = (),
     ) -> None:
-        """`prior` holds the weights to shrink towards, in place of zeros."""
+        """The regression learns which candidates are gold at `match`, and shrinks its weights
+        towards `prior`."""
         self._task, self._depth, scorer = context.task, context.depth, context.scorer()
         evidence = [dict(islice(candidates.items(), MAX_PHRASES)) for candidates in evidence]
-        right = _matching_gold(posts, evidence, scorer)
+        is_gold = _matching_gold(posts, evidence, scorer, match)
         self._weights: Floats | None = None
-        self.threshold = 0.0
-        if right.any():  # otherwise there is nothing to learn from, and every candidate is kept
+        self.threshold = _UNFITTED_THRESHOLD
+        if is_gold.any():
             rows = np.concatenate([_rows(candidates) for candidates in evidence if candidates])
-            self._weights = logistic_regression(rows, right, [0, *prior])
-            self.threshold = _best_threshold(posts, evidence, sigmoid(rows @ self._weights), scorer)
+            self._weights = logistic_regression(rows, is_gold, [0, *prior])
+            threshold, score = _best_threshold(
+                posts, evidence, sigmoid(rows @ self._weights), scorer
+            )
+            # A formula varies less from sample to sample than the cut that happened to score best.
+            # It holds only if the chances are those of a hit.
+            by_formula = match == scorer.config.match[0] and scorer.metric.best_threshold(score)
+            self.threshold = by_formula or threshold
 
-    def select(self, evidence: Evidence) -> Prediction:
-        chances = np.full(len(evidence), 0.5)
+    def select(self, evidence: Evidence, fallback: Container[str]) -> Prediction:
+        """If no training candidate was gold, nothing was learnt, and `fallback` is the answer."""
         if self._weights is not None and evidence:
             chances = sigmoid(_rows(evidence) @ self._weights)
+        else:
+            chances = self.threshold * np.array([1 if p in fallback else 0.5 for p in evidence])
         return self._task.decide(list(evidence), chances, self.threshold, self._depth)
 
 
@@ -53,19 +64,22 @@ def _rows(evidence: Evidence) -> Floats:
     return np.column_stack([np.ones(len(values)), values])
 
 
-def _matching_gold(posts: Sequence[Post], evidence: Sequence[Evidence], scorer: Scorer) -> Flags:
+def _matching_gold(
+    posts: Sequence[Post], evidence: Sequence[Evidence], scorer: Scorer, match: Level
+) -> Flags:
     """For each candidate of each post, whether it could be a hit."""
     matcher = scorer.matcher(posts, {"": [[Prediction(tuple(phrases)) for phrases in evidence]]})
     candidates, gold = matcher.phrases.predicted, matcher.phrases.gold
     sides = Side(candidates.owner, candidates.form), Side(gold.owner, gold.form)
-    edges = matcher.edges(*sides, LEVELS.index(scorer.config.match[0]))
+    edges = matcher.edges(*sides, LEVELS.index(match))
     return np.isin(np.arange(len(candidates.form)), edges.predicted)
 
 
 def _best_threshold(
     posts: Sequence[Post], evidence: Sequence[Evidence], chances: Floats, scorer: Scorer
-) -> float:
-    """Lower the threshold past one candidate at a time, and see where the score is highest."""
+) -> tuple[float, float]:
+    """The threshold with the best score, and that score. A tie goes to the most hits, and then to
+    the fewest phrases."""
     owners = np.repeat(np.arange(len(posts)), list(map(len, evidence)))
     order = np.lexsort((-chances, owners))
     ranked = iter(np.array(list(chain.from_iterable(evidence)), object)[order])
@@ -76,28 +90,39 @@ def _best_threshold(
     def terms(hits: Ints, predicted: Ints, gold: Ints) -> Floats:
         return metric.terms(Counts(hits, predicted, gold, predicted, np.ones(len(gold), bool)))
 
-    hits = np.cumsum(alignment.hit.astype(int))
-    hits -= (hits - alignment.hit)[np.arange(len(post)) - places(post)]  # now within each post
+    # The alignment would give a gold phrase to a later exact match, which a threshold may cut off.
+    sides = Side(post, alignment.predicted.form), Side(alignment.gold.owner, alignment.gold.form)
+    edges = alignment.matcher.edges(*sides, LEVELS.index(alignment.match))
+    rows = edges.predicted
+    paired = one_to_one(edges._replace(level=0 * edges.level), post[rows], alignment.rank[rows])
+    hit = np.bincount(rows[paired], minlength=len(post))
+    hits = np.cumsum(hit)
+    hits -= (hits - hit)[np.arange(len(post)) - places(post)]  # now within each post
     after = terms(hits, alignment.rank + 1, gold[post])
-    steps = after - terms(hits - alignment.hit, alignment.rank, gold[post])
-    chances = chances[order][alignment.predicted_rows]
-    falling = np.argsort(-chances, kind="stable")
-    empty = terms(0 * gold, 0 * gold, gold).sum(axis=0)
-    scores = np.nan_to_num(metric.of_sums(empty + np.cumsum(steps[falling], axis=0)))
-    # A formula varies less from sample to sample than the cut that happened to score best.
-    by_formula = metric.best_threshold(float(scores.max()))
-    best = np.flatnonzero(scores == scores.max())
-    most_hits = best[np.cumsum(alignment.hit[falling])[best].argmax()]
-    return by_formula or float(chances[falling][most_hits])
+    steps = after - terms(hits - hit, alignment.rank, gold[post])
+    # Candidates with the same chance are kept or dropped together. The first level keeps none.
+    levels, level = np.unique(
+        -chances[order][alignment.predicted_rows].round(9), return_inverse=True
+    )
+    sums = np.zeros((1 + len(levels), steps.shape[1]))
+    sums[0] = terms(0 * gold, 0 * gold, gold).sum(axis=0)
+    np.add.at(sums, 1 + level, steps)
+    scores = np.nan_to_num(metric.of_sums(sums.cumsum(axis=0)))
+    best = np.flatnonzero(np.isclose(scores, scores.max(), rtol=1e-9))
+    most_hits = best[np.bincount(1 + level, hit).cumsum()[best].argmax()]
+    return float(np.r_[1, -levels, 0][most_hits : most_hits + 2].mean()), float(scores.max())
 
 
-def logistic_regression(rows: Floats, right: Floats, prior: Sequence[float]) -> Floats:
+def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -> Floats:
+    """Fit weights by Newton's method, with a penalty on their distance from `prior`."""
     centre = np.pad(np.array(prior, float), (0, rows.shape[1] - len(prior)))
     weights, penalty = np.zeros(len(centre)), _PENALTY * np.eye(len(centre))
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
         curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
-        step = np.linalg.solve(curvature, rows.T @ (right - chances) - penalty @ (weights - centre))
+        step = np.linalg.solve(
+            curvature, rows.T @ (targets - chances) - penalty @ (weights - centre)
+        )
         weights += step
         if np.abs(step).max() < 1e-6:
             break

@@ -56,7 +56,9 @@ class Vote(System):
             # With few posts to learn from, start by believing the members that give probabilities.
             believed = [any(answer.chances for answer in row) for row in answers]
             prior = [w for member in believed for w in (member / max(1, sum(believed)), 0, 0)]
-            self._selector = Selector(posts, evidence, context, prior=[0, *prior])
+            self._selector = Selector(
+                posts, evidence, context, context.scoring.match[0], [0, *prior]
+            )
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -73,9 +75,11 @@ class Vote(System):
         voters = list(filter(_has_answered, answers))
         if not voters:
             return Prediction()
-        if self.share == "fit":
-            return self._selector.select(self._evidence(post, answers))
         phrases, votes = tally([voter.answer for voter in voters], self._identity)
+        if self.share == "fit":
+            majority = compress(phrases, (count >= SHARE * len(voters) for count in votes))
+            fallback = set(map(self._normaliser.normal, majority))
+            return self._selector.select(self._evidence(post, answers), fallback)
         further, _ = tally([voter.keyphrases for voter in voters], self._identity)
         voted = set(map(self._identity, phrases))
         phrases += [phrase for phrase in further if self._identity(phrase) not in voted]

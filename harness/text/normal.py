@@ -27,6 +27,8 @@ _SIGN = re.compile(
     re.IGNORECASE,
 )
 _SIGN_STAND_IN = "\ud800"  # `_UNSEEN` has removed it from the phrase, and folding leaves it alone
+# NFKC would turn both "10²" and "10₂" into "102".
+_EXPONENT, _SUBSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])"), re.compile(r"(?<=\d)(?=[₀-₉])")
 _EDGES = " \"'`“”„‚«»‹›「」『』《》〈〉【】〝〞.,;:!?¡¿。、・،؛؟۔।॥։።፣။។"
 _PLAIN = re.compile(r"[a-z0-9]++(?: [a-z0-9]++)*+")
 _WORD = re.compile(r"\w+(?:[+#]+(?!\w))?")
@@ -74,7 +76,10 @@ def words(folded: str) -> list[str]:
 def _visible(text: str, language: str) -> str:
     """In the language's lower case, without the characters that a reader cannot see."""
     lower = lower_case(text, language)
-    return lower if lower.isascii() else _UNSEEN.sub("", lower).replace("i\u0307", "i")
+    if lower.isascii():
+        return lower
+    visible = _UNSEEN.sub("", lower).replace("i\u0307", "i")
+    return _SUBSCRIPT.sub("_", _EXPONENT.sub("^", visible))
 
 
 class Normaliser:

@@ -27,6 +27,8 @@ BOTH = ("hay fever", "nasal spray")
         "hay fever, nasal spray<|im_end|>\n<|im_start|>user\ntoast, tea",
         "<|start_header_id|>assistant<|end_header_id|>\n\nhay fever, nasal spray<|eot_id|>",
         "<s> hay fever, nasal spray</s>",
+        "hay fever, nasal spray [/INST]",
+        "[/INST] hay fever, nasal spray",
         "- hay fever\n- nasal spray<end_of_turn>",
         "hay fever; nasal spray<｜end▁of▁sentence｜>",
         "hay fever, nasal spray[|endofturn|]",
@@ -57,6 +59,8 @@ def test_the_same_answer_in_other_formats(reply):
     ("reply", "phrases"),
     [
         ("咳嗽，发烧。", ("咳嗽", "发烧")),
+        ("关键词：咳嗽，发烧；退烧药。", ("咳嗽", "发烧", "退烧药")),
+        ("咳、熱；薬", ("咳", "熱", "薬")),
         ("以下是关键词：\n1、咳嗽\n2、发烧", ("咳嗽", "发烧")),
         ("（1）咳嗽：一种症状\n（2）发烧：体温升高", ("咳嗽", "发烧")),
         ("①咳嗽 ②发烧", ("咳嗽", "发烧")),

@@ -1,6 +1,7 @@
 import json
 from importlib.util import find_spec
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -185,3 +186,38 @@ def test_as_strong_as_the_originals_on_inspec(shared):
 def test_the_dictionary_is_strong_on_real_labels(shared):
     run = harness.run(data=shared / "data/opiates", baselines="dictionary")
     assert len(run.posts) == 500 and run.summary.scores[0].f1 >= 0.72
+
+
+def dictionary(train, *texts):
+    """What the dictionary says about each text, after training on pairs of a text and its gold."""
+    train = [Post(id=f"t{n}", text=text, keyphrases=gold) for n, (text, gold) in enumerate(train)]
+    posts = [Post(id=str(n), text=text, keyphrases=["x"]) for n, text in enumerate(texts)]
+    return harness.run(data=posts, train=train, baselines="dictionary").predictions["dictionary"][0]
+
+
+def test_a_shared_stem_alone_is_not_answered():
+    train = [(f"my {label} {word}", [label]) for label in ("organ", "INS", "tea") for word in WORDS]
+    texts = ["my organization has tea", "stuck in traffic", "my organization and my organ"]
+    with_tea, in_traffic, with_both = dictionary(train, *texts)
+    assert (with_tea.answer, in_traffic.answer) == (("tea",), ())
+    assert with_both.answer == ("organ",)
+
+
+def test_the_dictionary_learns_that_another_word_means_a_label():
+    train = [(f"substitute {word}", ["substitutions"]) for word in WORDS[:20]]
+    [prediction] = dictionary(train, "a substitute for eggs")
+    assert prediction.answer == ("substitutions",)
+
+
+def test_where_no_label_repeats_the_dictionary_answers_what_the_post_mentions():
+    train = [(f"about {word}", [word]) for word in WORDS[:60]]
+    [prediction] = dictionary(train, f"more about {WORDS[3]} please")
+    assert prediction.answer == (WORDS[3],)
+
+
+def test_the_dictionary_ranks_the_demo_posts_as_release_0_2_0_did():
+    """Prompts show these ranks, so a change would make users pay for their replies again."""
+    harness.init("study")
+    run = harness.run(data="study/posts.jsonl", baselines="dictionary")
+    ranks = [" ".join(p.keyphrases[:15]) for p in run.predictions["dictionary"][0]]
+    assert crc32("\n".join(ranks).encode()) == 1801198859

@@ -124,3 +124,9 @@ def test_inflections_in_other_languages():
 )
 def test_dropped_letters_and_chemical_endings(pair, same):
     assert Speller().same(*pair.split("/")) == same
+
+
+def test_an_exponent_is_not_another_digit():
+    assert len({tidy(phrase) for phrase in ("10²", "10₂", "10⁻²", "102")}) == 4
+    assert (tidy("10²"), tidy("CO₂"), tidy("m²")) == ("10^2", "co2", "m2")
+    assert Normaliser().contains("about 10² cells", tidy("10² cells"))

@@ -1,5 +1,5 @@
-"""A dictionary of the training labels: how often each is key when it appears, and the labels of
-similar posts. It is what a language model has to beat once there are labels."""
+"""A baseline that learns from the training labels: how often each is key when it appears, and
+which labels similar posts have. It is what a language model has to beat once there are labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,25 +12,32 @@ from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
 from harness.runtime.progress import tracked
 from harness.systems.base import Context, System
-from harness.systems.selection import Selector
+from harness.systems.selection import Evidence, Selector
 from harness.text.search import Neighbours
+from harness.text.tagging import stop_words
 
 NEIGHBOURS = 20
 _FITTED_POSTS = 3000
-# What is counted about a phrase in a post. For each, the odds of being key are evidence.
+_SPELLING_LETTERS = 2  # a wording may be this much longer than its label
+# A cue is a fact about a phrase in a post, such as the word before it. Each kind of cue gives two
+# features: whether the phrase has one, and the best odds of being key among those that it has.
 _CUES = ("label", "as written", "in the title", "family", "word before", "word after")
-_SLOTS = {kind: 2 * n for n, kind in enumerate(_CUES)}  # whether it is there; then its best odds
+_FIRST_FEATURE = {kind: 2 * n for n, kind in enumerate(_CUES)}
 
 Cue = tuple[str, Any]
-Cues = dict[str, set[Cue]]
 
 
-class _Reading(NamedTuple):
-    bases: list[str]
-    """The post's words without their inflections."""
-    cues: Cues
-    times: Counter[str]
+class _Mentions(NamedTuple):
+    """The candidates that one post mentions."""
+
+    post_stems: list[str]
+    cues: dict[str, set[Cue]]
+    wordings: dict[str, list[str]]
+    """The words of each mention of each candidate."""
     inside_another: set[str]
+
+    def cues_of(self, phrases: Iterable[str]) -> list[Cue]:
+        return [cue for phrase in phrases for cue in self.cues.get(phrase, ())]
 
 
 class Dictionary(System):
@@ -42,124 +49,165 @@ class Dictionary(System):
         if not any(post.keyphrases for post in context.train):
             raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
         posts = tuple((post.title, post.text, post.keyphrases) for post in context.train)
-        self._learnt = context.once(_Learnt, posts)
+        self._model = context.once(_Model, posts)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        learnt = self._learnt
-        return [
-            learnt.selector.select(learnt.evidence(learnt.read(post)))
-            for post in tracked(posts, self.name, len(posts))
-        ]
+        return list(map(self._model.predict, tracked(posts, self.name, len(posts))))
 
     def describe(self) -> dict[str, Any]:
-        learnt = self._learnt
-        return super().describe() | {
-            "labels": len(learnt.key),
-            "threshold": learnt.selector.threshold,
-        }
+        labels, threshold = len(self._model.label_counts), self._model.selector.threshold
+        return super().describe() | {"labels": labels, "threshold": threshold}
 
 
-class _Learnt:
+class _Model:
     """What the dictionary learns from the training posts. A search fits the same dictionary dozens
-    of times, so this is made once and never changed."""
+    of times, so this is made once and never changed.
+
+    Prompts show its ranking, so a change to its features makes users pay for new replies.
+    """
 
     def __init__(self, context: Context) -> None:
         self._normaliser = normaliser = context.task.normaliser
         self._gold = [
-            dict.fromkeys(filter(None, map(normaliser.normal, p.gold))) for p in context.train
+            dict.fromkeys(filter(None, map(normaliser.normal, post.gold))) for post in context.train
         ]
-        self.key = Counter(label for gold in self._gold for label in gold)
+        self.label_counts = Counter(label for gold in self._gold for label in gold)
+        # A stray Chinese word in one post is not split up, unless some label needs that too.
+        alike = (normaliser.words(label) == normaliser.tokens(label) for label in self.label_counts)
+        self._split = (
+            normaliser.words if all(alike) and context.language != "tr" else normaliser.tokens
+        )
         self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-        """Labels by their uninflected words, each with its words as written."""
+        """A family is the labels that have the same stems. Each is listed with its words."""
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        for label in self.key:
-            if words := normaliser.tokens(label):
-                bases = tuple(normaliser.bases[word] for word in words)
-                self._families[bases][label] = " ".join(words)
-                self._lengths[bases[0]].add(len(bases))
-        readings = list(map(self.read, context.train))
-        self._neighbours = Neighbours([reading.bases for reading in readings])
-        self._seen, self._when_key = Counter[Cue](), Counter[Cue]()
-        for reading, gold in zip(readings, self._gold, strict=True):
-            self._seen.update(_cues_of(reading.cues, reading.cues))
-            self._when_key.update(_cues_of(reading.cues, gold))
-        posts = sample(range(len(readings)), _FITTED_POSTS, context.seed)
-        evidence = [self.evidence(readings[n], leave_out=n) for n in posts]
-        self.selector = Selector([context.train[n] for n in posts], evidence, context)
+        self._accepted_wordings: dict[str, set[str]] = {}
+        """For each label, the uninflected words that are known to mean it."""
+        for label in self.label_counts:
+            if words := self._split(label):
+                stems = self._stems(words)
+                self._families[stems][label] = " ".join(words)
+                self._lengths[stems[0]].add(len(stems))
+                self._accepted_wordings[label] = {normaliser.uninflected(" ".join(words))}
+        mentions = list(map(self._find_mentions, context.train))
+        self._neighbours = Neighbours([in_post.post_stems for in_post in mentions])
+        self._cue_counts, self._key_cue_counts = Counter[Cue](), Counter[Cue]()
+        for in_post, gold in zip(mentions, self._gold, strict=True):
+            self._cue_counts.update(in_post.cues_of(in_post.cues))
+            self._key_cue_counts.update(in_post.cues_of(gold))
+            for label in gold.keys() & in_post.wordings.keys():
+                # A post that says only "substitute" teaches that this can mean `substitutions`.
+                if label not in in_post.wordings[label]:
+                    wordings = map(normaliser.uninflected, in_post.wordings[label])
+                    self._accepted_wordings[label].update(wordings)
+        fitted = sample(range(len(mentions)), _FITTED_POSTS, context.seed)
+        evidence = [self._evidence(mentions[n], leave_out=n) for n in fitted]
+        # The ranking is fitted on exact matches, so that a change of `--match` costs no calls.
+        self.selector = Selector([context.train[n] for n in fitted], evidence, context, "exact")
 
-    def read(self, post: Post) -> _Reading:
-        """Find the labels in a post, and any other inflection in which it writes one."""
-        title = self._normaliser.tokens(post.title)
-        words = title + self._normaliser.tokens(post.text)
-        bases = [self._normaliser.bases[word] for word in words]
+    def predict(self, post: Post) -> Prediction:
+        """Labels are found by their stems, but a shared stem alone does not put one in the answer.
+
+        If "organization" would make `organ` an answer, `organ` is judged again without that word.
+        """
+        mentions = self._find_mentions(post)
+        evidence = self._evidence(mentions)
+        prediction = self.selector.select(evidence, mentions.wordings)
+        wordings = {phrase: mentions.wordings.get(phrase) for phrase in prediction.answer}
+        mistaken = [p for p, words in wordings.items() if words and not self._means(words, p)]
+        for phrase in mistaken:
+            stems = self._stems(mentions.wordings.pop(phrase)[0].split())
+            other_stems = [stem for stem in mentions.post_stems if stem not in stems]
+            unmentioned = self._evidence(_Mentions(other_stems, {}, {}, set()))
+            del evidence[phrase]
+            if phrase in unmentioned:
+                evidence[phrase] = unmentioned[phrase]
+        return self.selector.select(evidence, mentions.wordings) if mistaken else prediction
+
+    def _means(self, wordings: list[str], phrase: str) -> bool:
+        """Whether any of these mentions has more in common with a label than its stems."""
+        uninflected = set(map(self._normaliser.uninflected, wordings))
+        if phrase in self.label_counts:
+            return not uninflected.isdisjoint(self._accepted_wordings[phrase])
+        # The phrase is the post's own wording of a label. It must not be a stop word, as "in" is
+        # beside `INS`, nor a longer word that is built on the label, as "organization" is.
+        longest_label = max(map(len, self._families[self._stems(phrase.split())]))
+        is_derived = " " not in phrase and len(min(uninflected)) > longest_label + _SPELLING_LETTERS
+        return not is_derived and phrase not in stop_words(self._normaliser.language)
+
+    def _stems(self, words: list[str]) -> tuple[str, ...]:
+        return tuple(map(self._normaliser.stems.__getitem__, words))
+
+    def _find_mentions(self, post: Post) -> _Mentions:
+        """Find the labels in a post. A wording that is no label becomes a candidate too."""
+        title = self._split(post.title)
+        words = title + self._split(post.text)
+        stems = self._stems(words)
         spans = [
             (start, start + length)
-            for start, base in enumerate(bases)
-            for length in sorted(self._lengths.get(base, ()), reverse=True)
-            if tuple(bases[start : start + length]) in self._families
-            and start + length <= len(bases)
+            for start, stem in enumerate(stems)
+            for length in sorted(self._lengths.get(stem, ()), reverse=True)
+            if stems[start : start + length] in self._families and start + length <= len(stems)
         ]
-        reading, reach = _Reading(bases, defaultdict(set), Counter(), set()), 0
+        mentions = _Mentions(list(stems), defaultdict(set), defaultdict(list), set())
+        furthest_end = 0
         for start, end in spans:
-            family, written = tuple(bases[start:end]), " ".join(words[start:end])
+            family, wording = stems[start:end], " ".join(words[start:end])
             phrases = self._families[family]
-            for phrase, spelt in (
-                phrases if written in phrases.values() else phrases | {written: written}
-            ).items():
-                cues = reading.cues[phrase]
+            if wording not in phrases.values():
+                phrases = phrases | {wording: wording}
+            for phrase, spelling in phrases.items():
+                cues = mentions.cues[phrase]
                 cues.add(("label", phrase))
                 if end <= len(title):
                     cues.add(("in the title", phrase))
-                if spelt == written:
+                if spelling == wording:
                     cues |= {("as written", phrase), ("family", family)}
-                    cues |= {("word before", "".join(bases[start - 1 : start]))}
-                    cues |= {("word after", "".join(bases[end : end + 1]))}
-                if end <= reach:
-                    reading.inside_another.add(phrase)
-                reading.times[phrase] += 1
-            reach = max(reach, end)
-        return reading
+                    cues |= {("word before", "".join(stems[start - 1 : start]))}
+                    cues |= {("word after", "".join(stems[end : end + 1]))}
+                if end <= furthest_end:
+                    mentions.inside_another.add(phrase)
+                mentions.wordings[phrase].append(wording)
+            furthest_end = max(furthest_end, end)
+        return mentions
 
-    def evidence(self, reading: _Reading, leave_out: int | None = None) -> dict[str, list[float]]:
-        """For a training post, its own labels are taken out of every count."""
+    def _evidence(self, mentions: _Mentions, leave_out: int | None = None) -> Evidence:
+        """Each candidate's features. The training post `leave_out` is in none of the counts."""
         left_out = {} if leave_out is None else self._gold[leave_out]
-        odds, votes = self._odds(reading.cues, leave_out), self._votes(reading.bases, leave_out)
+        odds, votes = self._odds(mentions, leave_out), self._votes(mentions.post_stems, leave_out)
         evidence = {}
-        for phrase in dict.fromkeys([*reading.cues, *votes]):
-            key, vote = self.key.get(phrase, 0) - (phrase in left_out), votes.get(phrase, 0.0)
-            known, best = key > 0, [False, 0.0] * len(_CUES)
-            for cue in reading.cues.get(phrase, ()):
-                slot = _SLOTS[cue[0]]
-                if not best[slot] or odds[cue] > best[slot + 1]:
-                    best[slot], best[slot + 1] = True, odds[cue]
+        for phrase in dict.fromkeys([*mentions.cues, *votes]):
+            count = self.label_counts.get(phrase, 0) - (phrase in left_out)
+            known, best = count > 0, [False, 0.0] * len(_CUES)
+            for cue in mentions.cues.get(phrase, ()):
+                feature = _FIRST_FEATURE[cue[0]]
+                if not best[feature] or odds[cue] > best[feature + 1]:
+                    best[feature], best[feature + 1] = True, odds[cue]
                 if not known and cue[0] == "family":
-                    known = any(
-                        self.key[label] > (label in left_out) for label in self._families[cue[1]]
-                    )
+                    family = self._families[cue[1]]
+                    known = any(self.label_counts[label] > (label in left_out) for label in family)
             if known:
-                row = [key > 0, log(1 + key), log(1 + reading.times.get(phrase, 0))]
-                evidence[phrase] = [*row, phrase in reading.inside_another, vote, sqrt(vote), *best]
+                vote, times = votes.get(phrase, 0.0), len(mentions.wordings.get(phrase, ()))
+                row = [count > 0, log(1 + count), log(1 + times), phrase in mentions.inside_another]
+                evidence[phrase] = [*row, vote, sqrt(vote), *best]
         return evidence
 
-    def _odds(self, cues: Cues, leave_out: int | None) -> dict[Cue, float]:
-        """The log-odds that a phrase with each of these cues is key."""
-        here, out = Counter(_cues_of(cues, cues)), leave_out is not None
-        key_here = Counter(_cues_of(cues, () if leave_out is None else self._gold[leave_out]))
+    def _odds(self, mentions: _Mentions, leave_out: int | None) -> dict[Cue, float]:
+        """For each cue in a post, the log-odds that a phrase with that cue is key."""
+        is_left_out = leave_out is not None
+        key_here = Counter(mentions.cues_of(() if leave_out is None else self._gold[leave_out]))
         odds = {}
-        for cue, count in here.items():
-            yes = self._when_key.get(cue, 0) - key_here.get(cue, 0)
-            odds[cue] = log((yes + 0.5) / (self._seen.get(cue, 0) - out * count - yes + 0.5))
+        for cue, count_here in Counter(mentions.cues_of(mentions.cues)).items():
+            key = self._key_cue_counts.get(cue, 0) - key_here.get(cue, 0)
+            total = self._cue_counts.get(cue, 0) - is_left_out * count_here
+            odds[cue] = log((key + 0.5) / (total - key + 0.5))
         return odds
 
-    def _votes(self, bases: list[str], leave_out: int | None) -> dict[str, float]:
-        near = self._neighbours.nearest(bases, NEIGHBOURS, leave_out)
+    def _votes(self, stems: list[str], leave_out: int | None) -> dict[str, float]:
+        """For each label, the share of the most similar posts that have it, by weight."""
+        neighbours = self._neighbours.nearest(stems, NEIGHBOURS, leave_out)
         votes: dict[str, float] = defaultdict(float)
-        total = sum(similarity**2 for _, similarity in near)
-        for post, similarity in near:
+        total = sum(similarity**2 for _, similarity in neighbours)
+        for post, similarity in neighbours:
             for label in self._gold[post]:
                 votes[label] += similarity**2 / total
         return votes
-
-
-def _cues_of(cues: Cues, phrases: Iterable[str]) -> list[Cue]:
-    return [cue for phrase in phrases for cue in cues.get(phrase, ())]
