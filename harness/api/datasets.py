@@ -11,8 +11,8 @@ from harness.data import checking, variants
 from harness.data.columns import Layout
 from harness.data.config import Posts
 from harness.data.curating import Curation, CurationSettings, Curator
-from harness.data.dataset import Dataset, held, is_test, placed_posts
-from harness.data.merging import gathered
+from harness.data.dataset import Dataset, is_test, load_posts, placed_posts
+from harness.data.merging import join_rows
 from harness.data.post import Post
 from harness.data.readers.folders import is_hidden
 from harness.data.schema import Schema
@@ -63,7 +63,7 @@ def check(
 ) -> checking.Check:
     """Count what is in a dataset, and find what is wrong with it or its schema."""
     with gc_paused():
-        placed = held(*placed_posts(path, layout_of(columns, encoding)))
+        placed = load_posts(*placed_posts(path, layout_of(columns, encoding)))
         return checking.check(placed, Schema.of(schema, checked=False), language_code(language))
 
 
@@ -77,7 +77,7 @@ def curate(
     counts: Counter[str] | None = None,
     **settings: Unpack[CurationSettings],
 ) -> Iterator[Post]:
-    """Drop, clean, sample, merge and split. `counts` is told what was read and dropped."""
+    """Drop, clean, sample, merge and split. `counts` receives the numbers read and dropped."""
     columns = layout_of(columns, encoding)
     curator = Curator(validate(Curation, settings), Schema.of(schema), rereader(posts, columns))
     curator.counts = curator.counts if counts is None else counts
@@ -92,7 +92,7 @@ def propose_aliases(
     columns: Columns = None,
     encoding: str | None = None,
 ) -> dict[str, list[str]]:
-    """Spelling variants under their standard names. Test posts are left out."""
+    """Group spelling variants under their standard names. Test posts are left out."""
     data = Dataset.of(path, layout_of(columns, encoding))
     posts = [post for post in data if not is_test(post, data.source)]
     if not posts:
@@ -112,7 +112,7 @@ def agree(
     average: "Average" = "micro",
     missing_is_empty: bool = False,
 ) -> "Agreement":
-    """Agreement in one dataset with several annotators, or between one file for each."""
+    """Measure agreement in one dataset with several annotators, or between one file for each."""
     from harness.scoring.agreement import agreement
 
     posts = annotated_posts(
@@ -124,7 +124,7 @@ def agree(
 def annotated_posts(
     sources: Sequence[Posts], columns: Columns = None, *, missing_is_empty: bool = False
 ) -> list[Post]:
-    """The posts of one or more sources. Of several, each is one annotator's work."""
+    """Read one or more sources. If there are several, each is one annotator's work."""
     if len(sources) == 1 and isinstance(sources[0], str | Path) and Path(sources[0]).is_dir():
         files = [
             path
@@ -132,15 +132,16 @@ def annotated_posts(
             if _ANNOTATORS_FILE.search(path.name) and not is_hidden(path.name)
         ]
         sources = files or sources
-    sets = [Dataset.of(source, layout_of(columns).for_agreement()) for source in sources]
-    posts = sets[0].posts if len(sets) == 1 else _joined(sets)
+    datasets = [Dataset.of(source, layout_of(columns).for_agreement()) for source in sources]
+    posts = datasets[0].posts if len(datasets) == 1 else _join_annotators(datasets)
     everyone = list(dict.fromkeys(name for post in posts for name in post.annotations))
     if missing_is_empty:
-        nothing = dict.fromkeys(everyone, ())
+        no_annotations = dict.fromkeys(everyone, ())
         return [
-            post.model_copy(update={"annotations": nothing | post.annotations}) for post in posts
+            post.model_copy(update={"annotations": no_annotations | post.annotations})
+            for post in posts
         ]
-    if len(sets) > 1 and (gaps := sum(len(post.annotations) < len(everyone) for post in posts)):
+    if len(datasets) > 1 and (gaps := sum(len(post.annotations) < len(everyone) for post in posts)):
         note(
             f"{counted(gaps, 'post')} are not in every file, and count only for the annotators "
             "who have them. If a missing post means nothing was marked, pass --missing-is-empty."
@@ -148,32 +149,24 @@ def annotated_posts(
     return posts
 
 
-def _joined(sets: Sequence[Dataset]) -> list[Post]:
-    stems = [Path(dataset.source).stem for dataset in sets]
-    names = (
-        stems
-        if len(set(stems)) == len(sets)
-        else [f"{n}: {s.source}" for n, s in enumerate(sets, 1)]
-    )
+def _join_annotators(datasets: Sequence[Dataset]) -> list[Post]:
+    names = [Path(dataset.source).stem for dataset in datasets]
+    if len(set(names)) < len(names):
+        names = [f"{number}: {dataset.source}" for number, dataset in enumerate(datasets, 1)]
     # Ids that only number the rows say nothing about which posts are the same.
     numbered = all(
-        p.id == str(n) and p.content for dataset in sets for n, p in enumerate(dataset, 1)
+        p.id == str(n) and p.content for dataset in datasets for n, p in enumerate(dataset, 1)
     )
-    rows = (
-        (
-            dataset.source,
-            post.content if numbered else post.id,
-            post.model_copy(
-                update={"annotations": {} if post.keyphrases is None else {name: post.keyphrases}}
-            ),
-        )
-        for name, dataset in zip(names, sets, strict=True)
-        for post in dataset
-    )
-    posts = [post for _, post in gathered(rows, "the annotators' files")]
-    return (
-        [p.model_copy(update={"id": str(n)}) for n, p in enumerate(posts, 1)] if numbered else posts
-    )
+    rows = []
+    for name, dataset in zip(names, datasets, strict=True):
+        for post in dataset:
+            annotations = {} if post.keyphrases is None else {name: post.keyphrases}
+            key = post.content if numbered else post.id
+            rows.append((dataset.source, key, post.model_copy(update={"annotations": annotations})))
+    posts = [post for _, post in join_rows(rows, "the annotators' files")]
+    if numbered:
+        return [post.model_copy(update={"id": str(n)}) for n, post in enumerate(posts, 1)]
+    return posts
 
 
 def layout_of(columns: Columns, encoding: str | None = None) -> Layout:
@@ -183,5 +176,5 @@ def layout_of(columns: Columns, encoding: str | None = None) -> Layout:
 
 
 def rereader(posts: Posts, columns: Columns) -> Callable[[], Iterable[Post]]:
-    """A way to look through the posts while they are being read. An iterator allows none."""
+    """Return a function that reads the posts again. It yields none if `posts` is an iterator."""
     return partial(read_posts, () if isinstance(posts, Iterator) else posts, columns)

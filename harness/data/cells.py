@@ -1,4 +1,4 @@
-"""Text and lists inside one cell."""
+"""Reading the text or the list in one cell of a table."""
 
 import ast
 import json
@@ -7,24 +7,26 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from harness.runtime.executor import batched
+
 SEPARATORS = {"semicolon": ";", "lines": "\n", "bar": "|", "comma": ","}
 _LITERAL = re.compile(r"""\s*(?:[\[({]\s*["'{\[(]|(?:\[\s*\]|(?:set)?\(\s*\))\s*$)""")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# Each separator with its Chinese, Japanese and Arabic forms. The comma in 1,000 is not one.
-_FORMS = {
+# Each separator also has Chinese, Japanese and Arabic pattern. The comma in 1,000 is not one.
+_SEPARATOR_PATTERNS = {
     ";": re.compile("[;；؛]"),
     "\n": re.compile("[\n\r]"),
     "|": re.compile("[|｜]"),
-    ",": re.compile(r"(?<!\d)[,，]|[,，](?!\d{3}\b)|[、،]"),
+    ",": re.compile(r"[,，、،](?!(?<=\d[,，])\d{3}\b)"),
 }
-_ANGLED = re.compile(r"(<[^<>]+>)+")  # Stack Exchange's tags
+_STACK_EXCHANGE_TAGS = re.compile(r"(<[^<>]+>)+")
 # Another separator is compared with the comma by the number of cells that have it.
-_STRAY = 0.05  # at or below this ratio, the comma is the separator
-_RIVAL = 0.5  # at or above this ratio, the other one is
+_MAX_RATIO_FOR_COMMA = 0.05
+_MIN_RATIO_FOR_OTHER = 0.5
 
 
 def as_text(value: Any) -> str:
-    """A cell as text. A spreadsheet's 7.0 is the id 7, and its NaN is an empty cell."""
+    """A spreadsheet's 7.0 is the id 7, and its NaN is an empty cell."""
     if isinstance(value, str):
         return value
     if isinstance(value, list | dict):
@@ -35,15 +37,15 @@ def as_text(value: Any) -> str:
 
 
 def is_true(cell: Any) -> bool:
-    """Whether a flag is set, also when a table spells it as text."""
+    """A table may spell a flag as text."""
     return str(cell).strip().lower() in ("true", "1", "1.0", "yes")
 
 
-def parsed(cell: Any) -> Any:
-    """The list or mapping that a table's cell spells out. Any other cell is returned as it is."""
+def parse_cell(cell: Any) -> Any:
+    """Return the list or mapping that a cell spells out, or else the cell as it is."""
     if isinstance(cell, str) and _LITERAL.match(cell):
         with suppress(ValueError):
-            items = _literal(cell.strip())
+            items = _parse_literal(cell.strip())
             return items[0] if cell.lstrip()[0] == "{" and len(items) == 1 else items
     return cell
 
@@ -56,7 +58,7 @@ class ListColumn:
         self._separator = SEPARATORS.get(separator or "", separator)
 
     def split(self, cell: Any) -> list[Any] | None:
-        """None for an empty cell; `[]` is how a cell says that there is nothing to list."""
+        """Return None for an empty cell. A cell that lists nothing is written as `[]`."""
         if isinstance(cell, list | tuple):
             return list(cell)
         if cell is None or cell != cell or not str(cell).strip():
@@ -65,19 +67,19 @@ class ListColumn:
             raise ValueError("expected a list of phrases, not a mapping")
         text = str(cell).strip()
         if _LITERAL.match(text):
-            return _literal(text)
-        if _ANGLED.fullmatch(text):
+            return _parse_literal(text)
+        if _STACK_EXCHANGE_TAGS.fullmatch(text):
             return text[1:-1].split("><")
-        self._separator = self._separator or _decide(self._cells())
+        self._separator = self._separator or _detect_separator(self._cells())
         if text[0] + text[-1] == "[]" and "[" not in text[1:]:
             text = text[1:-1]
-        forms = _FORMS.get(self._separator)
-        parts = forms.split(text) if forms else text.split(self._separator)
-        return [" ".join(part.split()) for part in parts if part.strip()]
+        pattern = _SEPARATOR_PATTERNS.get(self._separator)
+        parts = pattern.split(text) if pattern else text.split(self._separator)
+        return [" ".join(words) for words in map(str.split, parts) if words]
 
 
-def _literal(text: str) -> list[Any]:
-    if re.fullmatch(rf"\[(?:(?:{_STRING})\s+)+(?:{_STRING})\]", text):  # as NumPy prints an array
+def _parse_literal(text: str) -> list[Any]:
+    if re.fullmatch(rf"\[(?:(?:{_STRING})\s+)+(?:{_STRING})\]", text):  # NumPy prints no commas.
         text = f"[{','.join(re.findall(_STRING, text))}]"
     for parse in (json.loads, ast.literal_eval):
         try:
@@ -90,18 +92,18 @@ def _literal(text: str) -> list[Any]:
     raise ValueError(f"{text[:60]!r} starts like a list but is not one. Check its quotes")
 
 
-def _decide(cells: Iterable[Any]) -> str:
-    """The separator most cells have. Commas also occur inside phrases, so they count for less."""
+def _detect_separator(cells: Iterable[Any]) -> str:
+    """Choose the separator that most cells have. Commas count for less, as phrases have them."""
     counts = dict.fromkeys(SEPARATORS, 0)
-    for cell in cells:
-        if isinstance(cell, str) and not _LITERAL.match(cell):
-            for name, separator in SEPARATORS.items():
-                counts[name] += bool(_FORMS[separator].search(cell.strip()))
+    texts = (cell.strip() for cell in cells if isinstance(cell, str) and not _LITERAL.match(cell))
+    for batch in batched(texts, 1000):
+        for name, separator in SEPARATORS.items():
+            counts[name] += sum(map(bool, map(_SEPARATOR_PATTERNS[separator].search, batch)))
     commas = counts.pop("comma")
     best = max(counts, key=counts.__getitem__)
-    if counts[best] <= _STRAY * commas:
+    if counts[best] <= _MAX_RATIO_FOR_COMMA * commas:
         return ","
-    if counts[best] >= _RIVAL * commas:
+    if counts[best] >= _MIN_RATIO_FOR_OTHER * commas:
         return SEPARATORS[best]
     raise ValueError(
         f"the lists in this column could be split by {best} ({counts[best]:,} cells) or by comma "

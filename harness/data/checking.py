@@ -1,4 +1,4 @@
-"""What is in a dataset, and what is wrong with it."""
+"""Counting what is in a dataset, and finding what is wrong with it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from harness.data.copies import copy_groups
 from harness.data.merging import PlacedPost
-from harness.data.offsets import spells
+from harness.data.offsets import cuts_a_word, matches_with_gaps
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
@@ -25,9 +25,9 @@ class Check(BaseModel):
     keyphrases: int
     distinct_keyphrases: int
     absent_share: float | None
-    """Of the gold phrases, those that are not in their post. No extractive system can find them."""
+    """This share of the gold is not in its post, so no extractive system can find it."""
     errors: dict[str, list[str]]
-    """What would make a score wrong, by kind."""
+    """These faults would make a score wrong. They are grouped by kind."""
     warnings: dict[str, list[str]]
 
 
@@ -37,14 +37,17 @@ def check(placed: Sequence[PlacedPost], schema: Schema, language: str) -> Check:
     gold = [set(filter(None, map(normaliser.normal, post.gold))) for post in posts]
     absent = 0
     for post, forms in zip(posts, gold, strict=True):
-        absent += sum(not normaliser.contains(post.content, form) for form in forms)
+        unmarked = forms.difference(map(normaliser.normal, _phrases_with_gaps(post)))
+        absent += sum(not normaliser.contains(post.content, form) for form in unmarked)
     places = defaultdict(list)
     for place, post in placed:
         places[post.id].append(place)
     groups = [[posts[n] for n in group] for group in copy_groups(posts) if len(group) > 1]
     errors = {
         "duplicate ids": [f"{id}: {', '.join(at[:5])}" for id, at in places.items() if len(at) > 1],
-        "overlap between splits": [_named(g) for g in groups if len({p.split for p in g}) > 1],
+        "overlap between splits": [
+            _describe_copies(g) for g in groups if len({p.split for p in g}) > 1
+        ],
         "spans that do not match their text": [bad for post in posts for bad in _bad_spans(post)],
         "conflicting aliases": schema.conflicts(),
     }
@@ -54,9 +57,15 @@ def check(placed: Sequence[PlacedPost], schema: Schema, language: str) -> Check:
     warnings = {
         "no labels": [hint] if unlabelled else [],
         "language": list(filter(None, [language_doubt((p.content for p in posts), language)])),
-        "duplicate texts": list(map(_named, groups)),
+        "duplicate texts": list(map(_describe_copies, groups)),
         "posts with no text": [post.id for post in posts if not post.content.strip()],
-        "phrases with no theme": _themeless(posts, schema, normaliser),
+        "spans that cut a word": [
+            f"{post.id}: {span.text!r}"
+            for post in posts
+            for span in post.keyphrases or ()
+            if span.end and cuts_a_word(span, post.text)
+        ],
+        "phrases with no theme": _without_theme(posts, schema, normaliser),
         "phrases in two themes": _in_two_themes(schema, normaliser),
     }
     total = sum(map(len, gold))
@@ -74,21 +83,28 @@ def check(placed: Sequence[PlacedPost], schema: Schema, language: str) -> Check:
     )
 
 
-def _named(posts: Sequence[Post]) -> str:
+def _describe_copies(posts: Sequence[Post]) -> str:
     names = [f"{post.id} ({post.split})" if post.split else post.id for post in posts]
     return " = ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
+def _phrases_with_gaps(post: Post) -> Iterator[str]:
+    for span in post.keyphrases or ():
+        marked = post.text[span.start : span.end] if span.end else span.text
+        if marked != span.text and matches_with_gaps(marked, span.text):
+            yield span.text
+
+
 def _bad_spans(post: Post) -> Iterator[str]:
     for phrase in dict.fromkeys(chain(post.keyphrases or (), *post.annotations.values())):
-        there = post.text[phrase.start : phrase.end]
+        marked = post.text[phrase.start : phrase.end]
         if (phrase.end or 0) > len(post.text):
             yield f"{post.id}: {phrase.text!r} ends at {phrase.end}, past the text's end"
-        elif phrase.start is not None and not spells(fold(there), fold(phrase.text)):
-            yield f"{post.id}: {phrase.text!r}, but {phrase.start}–{phrase.end} is {there[:60]!r}"
+        elif phrase.start is not None and not matches_with_gaps(fold(marked), fold(phrase.text)):
+            yield f"{post.id}: {phrase.text!r}, but {phrase.start}–{phrase.end} is {marked[:60]!r}"
 
 
-def _themeless(posts: Sequence[Post], schema: Schema, normaliser: Normaliser) -> list[str]:
+def _without_theme(posts: Sequence[Post], schema: Schema, normaliser: Normaliser) -> list[str]:
     phrases = [phrase for post in posts for phrase in post.keyphrases or ()]
     if not (schema.themes or any(phrase.theme for phrase in phrases)):
         return []
@@ -98,10 +114,10 @@ def _themeless(posts: Sequence[Post], schema: Schema, normaliser: Normaliser) ->
 
 
 def _in_two_themes(schema: Schema, normaliser: Normaliser) -> list[str]:
-    homes = defaultdict(set)
+    themes_of = defaultdict(set)
     for name, theme in schema.themes.items():
         for phrase in theme.keyphrases:
-            homes[normaliser.normal(phrase)].add(name)
+            themes_of[normaliser.normal(phrase)].add(name)
     return [
-        f"{form}: {', '.join(sorted(names))}" for form, names in homes.items() if len(names) > 1
+        f"{form}: {', '.join(sorted(names))}" for form, names in themes_of.items() if len(names) > 1
     ]

@@ -1,4 +1,4 @@
-"""Which of a file's columns plays which part."""
+"""Recognising which column of a file holds the id, the text, the keyphrases and so on."""
 
 import codecs
 import re
@@ -12,7 +12,7 @@ from harness.runtime.documents import Strict
 from harness.runtime.errors import suggest
 
 ONE_PHRASE = ("keyphrase", "keyword", "phrase", "tag", "span")
-# A part's own name wins. Two of its other names in one file are ambiguous.
+# A column named for the part itself is preferred. Two of the other names in one file are an error.
 USUAL_NAMES = {
     "id": ("postid", "docid", "documentid", "tweetid", "uid"),
     "title": ("headline",),
@@ -32,12 +32,12 @@ USUAL_NAMES = {
     "nertags": ("biotags", "iobtags", "docbiotags"),
 }  # fmt: skip
 KEYPHRASE_NAMES = ("keyphrases", *USUAL_NAMES["keyphrases"])
-_OF_AN_EXTRACTION = ("system", "status")  # they say where the column `keyphrases` came from
-_AN_ANNOTATOR = re.compile(r"(annotator|rater|coder)(\d+|[a-z])")
+_EXTRACTION_COLUMNS = ("system", "status")  # These say where `keyphrases` came from.
+_ANNOTATOR_COLUMN = re.compile(r"(annotator|rater|coder)(\d+|[a-z])")
 
 
 class Layout(Strict):
-    """Names for the columns that are not recognised by themselves."""
+    """Names the columns that are not recognised automatically, and says how to read the file."""
 
     id: str | None = None
     title: str | None = None
@@ -49,12 +49,12 @@ class Layout(Strict):
     end: str | None = None
     theme: str | None = None
     separator: str | None = None
-    """What splits a list in a cell."""
+    """This splits a list in a cell."""
     sheet: str | None = None
     quotes: bool = True
-    """Whether a double quote at the start of a cell opens a quoted cell."""
+    """If this is true, a double quote at the start of a cell opens a quoted cell."""
     encoding: str | None = None
-    """The encoding of text files. Without it, the encoding is detected."""
+    """If this is None, the encoding of text files is detected."""
     _label_columns: frozenset[str] = frozenset()
     _compares_annotators: bool = False
 
@@ -68,7 +68,7 @@ class Layout(Strict):
         return name and codecs.lookup(name).name
 
     def for_labels(self, columns: Sequence[str]) -> Self:
-        """A copy that keeps these columns of class labels in the metadata, as they are written."""
+        """Return a copy that keeps these columns of class labels in the metadata, unchanged."""
         layout = self.model_copy()
         layout._label_columns = frozenset(map(column_key, columns))
         return layout
@@ -77,7 +77,7 @@ class Layout(Strict):
         return column_key(column) in self._label_columns
 
     def for_agreement(self) -> Self:
-        """A copy that reads the classes that an annotator chose as that annotator's annotations."""
+        """Return a copy that reads the classes that an annotator chose as annotations."""
         layout = self.model_copy()
         layout._compares_annotators = True
         return layout
@@ -86,44 +86,43 @@ class Layout(Strict):
     def compares_annotators(self) -> bool:
         return self._compares_annotators
 
-    def named(self) -> dict[str, str]:
+    def named_columns(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
 
     def read_options(self) -> ReadOptions:
         usual = {name for part, names in USUAL_NAMES.items() for name in (part, *names)}
-        names = usual | set(map(column_key, self.named().values()))
+        names = usual | set(map(column_key, self.named_columns().values()))
         return ReadOptions(names, self.sheet, self.quotes, self.encoding)
 
 
 class Columns(NamedTuple):
     parts: dict[str, str]
     annotators: list[str]
-    """Columns that each hold one annotator's list."""
+    """Each of these columns holds one annotator's list."""
     metadata: list[str]
     class_labels: list[str]
-    """Columns that would not be metadata, but hold the classes to be predicted."""
+    """These columns are kept as metadata only because they hold the classes to be predicted."""
 
     @property
     def one_phrase(self) -> bool:
-        """Whether the name of the keyphrases column says that each cell has just one."""
+        """A singular name, such as `keyword`, says that each cell has just one phrase."""
         return column_key(self.parts.get("keyphrases", "")) in ONE_PHRASE
 
 
 def recognise(header: Sequence[str], layout: Layout) -> Columns:
-    named = layout.named()
+    named = layout.named_columns()
     taken = set(map(column_key, named.values()))
-    free = [name for name in header if column_key(name) not in taken and name[:1] != "_"]
+    unclaimed = [name for name in header if column_key(name) not in taken and name[:1] != "_"]
     candidates = {}
     for part, others in USUAL_NAMES.items():
         if part in named:
-            candidates[part] = [
-                name for name in header if column_key(name) == column_key(named[part])
-            ]
+            key = column_key(named[part])
+            candidates[part] = [name for name in header if column_key(name) == key]
         else:
-            exact = [name for name in free if column_key(name) == part]
-            candidates[part] = exact or [name for name in free if column_key(name) in others]
+            exact = [name for name in unclaimed if column_key(name) == part]
+            candidates[part] = exact or [name for name in unclaimed if column_key(name) in others]
     candidates["nertags"] = candidates["nertags"][:1]
-    _settle(candidates, named)
+    _drop_unsupported_parts(candidates, named)
     for part, names in candidates.items():
         if len(names) > 1:
             raise ValueError(
@@ -131,8 +130,8 @@ def recognise(header: Sequence[str], layout: Layout) -> Columns:
                 f"Choose one with --{part}-column"
             )
     parts = {part: names[0] for part, names in candidates.items() if names}
-    rest = [name for name in free if name not in parts.values()]
-    annotators = [name for name in rest if _AN_ANNOTATOR.fullmatch(column_key(name))]
+    rest = [name for name in unclaimed if name not in parts.values()]
+    annotators = [name for name in rest if _ANNOTATOR_COLUMN.fullmatch(column_key(name))]
     annotators = annotators if len(annotators) > 1 and "annotator" not in parts else []
     if "text" in named and "text" not in parts:
         raise ValueError(f"there is no column {named['text']!r}. {suggest(named['text'], header)}")
@@ -144,28 +143,20 @@ def recognise(header: Sequence[str], layout: Layout) -> Columns:
     # Unread columns of keyphrases give labels away, so they are not metadata.
     withheld = [name for name in header if column_key(name) in KEYPHRASE_NAMES]
     if "keyphrases" in header and parts.get("keyphrases") != "keyphrases":
-        withheld += _OF_AN_EXTRACTION if set(_OF_AN_EXTRACTION) <= set(header) else ()
+        withheld += _EXTRACTION_COLUMNS if set(_EXTRACTION_COLUMNS) <= set(header) else ()
     metadata = [name for name in rest if name not in annotators and name not in withheld]
     return Columns(parts, annotators, metadata, list(filter(layout.is_label, withheld)))
 
 
-def _settle(candidates: dict[str, list[str]], named: dict[str, str]) -> None:
-    """Some names mean something only in company; without it they are ordinary metadata."""
-    single = "keyphrases" in named or all(
-        column_key(n) in ONE_PHRASE for n in candidates["keyphrases"]
-    )
-    if not (candidates["start"] and candidates["end"] and single):
+def _drop_unsupported_parts(candidates: dict[str, list[str]], named: dict[str, str]) -> None:
+    """Columns such as `start` and `label` are plain metadata unless a row holds one phrase."""
+    phrase_columns = candidates["keyphrases"]
+    is_singular = all(column_key(name) in ONE_PHRASE for name in phrase_columns)
+    if not (candidates["start"] and candidates["end"] and (is_singular or "keyphrases" in named)):
         candidates["start"] = candidates["end"] = []
-    if candidates["annotator"] and not (
-        candidates["keyphrases"] or candidates["start"] or candidates["spans"]
-    ):
-        candidates["keyphrases"], candidates["theme"] = (
-            candidates["theme"],
-            [],
-        )  # one class label each
-    if not (
-        candidates["start"]
-        or "theme" in named
-        or (candidates["keyphrases"] and single and "keyphrases" not in named)
-    ):
+    has_phrases = phrase_columns or candidates["start"] or candidates["spans"]
+    if candidates["annotator"] and not has_phrases:  # Each annotator gave a class label.
+        candidates["keyphrases"], candidates["theme"] = candidates["theme"], []
+    has_one_phrase = phrase_columns and is_singular and "keyphrases" not in named
+    if not (candidates["start"] or "theme" in named or has_one_phrase):
         candidates["theme"] = []

@@ -1,4 +1,4 @@
-"""From a raw dump to posts worth labelling, as in Romano et al. (2024)."""
+"""Turning a raw dump into posts that are worth labelling, as in Romano et al. (2024)."""
 
 import hashlib
 import heapq
@@ -17,8 +17,8 @@ from harness.data.anonymising import PHONE, Anonymiser
 from harness.data.cells import is_true
 from harness.data.copies import copy_groups
 from harness.data.dates import DateOrder, Dates, no_dates
-from harness.data.exports.reddit import DELETED_LATER
-from harness.data.merging import Merge, merged
+from harness.data.exports.export import DELETED_LATER
+from harness.data.merging import Merge, merge_annotations
 from harness.data.post import Keyphrase, Post, split_name
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict
@@ -30,13 +30,11 @@ _POLL = re.compile(r"reddit\.com/poll/")
 _WORD = re.compile(r"\w")
 
 
-def _shares(value: Any) -> Any:
-    """`train=70,dev=15,test=15`."""
-    return (
-        dict(part.partition("=")[::2] for part in value.split(","))
-        if isinstance(value, str)
-        else value
-    )
+def _parse_shares(value: Any) -> Any:
+    """Parse text such as `train=70,dev=15,test=15`."""
+    if not isinstance(value, str):
+        return value
+    return dict(part.partition("=")[::2] for part in value.split(","))
 
 
 class Curation(Strict):
@@ -48,7 +46,7 @@ class Curation(Strict):
     date_column: str | None = None
     date_order: DateOrder | None = None
     sample: PositiveInt | None = None
-    splits: Annotated[dict[str, PositiveFloat], BeforeValidator(_shares)] = Field(
+    splits: Annotated[dict[str, PositiveFloat], BeforeValidator(_parse_shares)] = Field(
         default_factory=dict
     )
     merge: Merge | None = None
@@ -56,7 +54,7 @@ class Curation(Strict):
 
 
 class CurationSettings(TypedDict, total=False):
-    """The same, as keyword arguments."""
+    """These are the fields of `Curation`, as keyword arguments."""
 
     keep: Iterable[str]
     since: date | str
@@ -70,41 +68,41 @@ class CurationSettings(TypedDict, total=False):
 
 
 class Curator:
-    """Streams, except that a sample is held in memory, and so is whatever is to be split."""
+    """Streams posts. Only a sample, and posts that are to be split, are held in memory."""
 
     def __init__(
-        self, curation: Curation, schema: Schema, every: Callable[[], Iterable[Post]]
+        self, curation: Curation, schema: Schema, reread: Callable[[], Iterable[Post]]
     ) -> None:
         self._curation = curation
-        self._dates = Dates(curation.date_column, curation.date_order, every)
+        self._dates = Dates(curation.date_column, curation.date_order, reread)
         self._normal = Normaliser(schema.aliases).normal
         self._anonymiser = Anonymiser(curation.keep)
         self._clean_phrase = lru_cache(10_000)(self._clean)
         self.counts: Counter[str] = Counter()
-        """Posts read, and posts dropped for each reason."""
+        """This counts the posts read, and those dropped for each reason."""
 
     def __call__(self, posts: Iterable[Post]) -> Iterator[Post]:
         curation = self._curation
-        kept: Iterable[Post] = filter(self._wanted, posts)
+        kept: Iterable[Post] = filter(self._is_kept, posts)
         if curation.sample:
-            drawn = heapq.nsmallest(
-                curation.sample, enumerate(kept), lambda entry: self._draw_order(entry[1])
-            )
-            kept = [post for _, post in sorted(drawn, key=lambda entry: entry[0])]
+            drawn = heapq.nsmallest(curation.sample, enumerate(kept), self._draw_order)
+            kept = [post for _, post in sorted(drawn)]
         kept = map(self._cleaned, kept)
         yield from _split(list(kept), curation.splits, curation.seed) if curation.splits else kept
         if self.counts["read"] and self.counts["undated"] == self.counts["read"]:
             raise no_dates(curation.date_column)
 
-    def _draw_order(self, post: Post) -> bytes:
+    def _draw_order(self, numbered: tuple[int, Post]) -> bytes:
+        _, post = numbered
         return hashlib.sha256(f"{self._curation.seed}/{post.id}".encode()).digest()
 
-    def _wanted(self, post: Post) -> bool:
+    def _is_kept(self, post: Post) -> bool:
         self.counts["read"] += 1
-        reason = self._out_of_range(post) or _junk(post)
-        if dropped := reason is not None and reason not in self._curation.keep:
-            self.counts[str(reason)] += 1
-        return not dropped
+        reason = self._out_of_range(post) or _reason_to_drop(post)
+        if reason is None or reason in self._curation.keep:
+            return True
+        self.counts[reason] += 1
+        return False
 
     def _out_of_range(self, post: Post) -> str | None:
         since, until = self._curation.since, self._curation.until
@@ -121,18 +119,19 @@ class Curator:
     def _cleaned(self, post: Post) -> Post:
         text, gold = self._clean(post.text), post.keyphrases
         if self._curation.merge and post.annotations:
-            gold = merged(post.annotations, self._curation.merge, self._normal)
+            gold = merge_annotations(post.annotations, self._curation.merge, self._normal)
 
         def moved(phrases: Iterable[Keyphrase]) -> tuple[Keyphrase, ...]:
             return tuple(self._moved(phrase, post.text, text) for phrase in phrases)
 
         return post.model_copy(
             update={
-                "title": self._clean(post.title),
+                "id": self._anonymiser.pseudonym(post.id, "post"),
+                "title": post.title and self._clean(post.title),
                 "text": text,
                 "keyphrases": gold and moved(gold),
                 "annotations": {
-                    self._anonymiser.annotator(name): moved(phrases)
+                    self._anonymiser.pseudonym(name): moved(phrases)
                     for name, phrases in post.annotations.items()
                 },
                 "metadata": self._anonymiser.metadata(post.metadata),
@@ -140,10 +139,10 @@ class Curator:
         )
 
     def _moved(self, phrase: Keyphrase, old: str, new: str) -> Keyphrase:
-        """The phrase cleaned as its post was. Its offsets follow it, or go if it has gone."""
+        """Clean a phrase as its post was cleaned, and find its offsets in the new text."""
         text = self._clean_phrase(phrase.text)
-        if PHONE in new and text not in new and self._clean(f"phone: {text}") == f"phone: {PHONE}":
-            text = PHONE  # only the words around it in the post showed that it is one
+        if PHONE in new and text not in new and self._anonymiser.is_phone_number(text):
+            text = PHONE  # Only the words around it in the post showed that it is one.
         if phrase.start is None or old == new:
             return phrase if text in ("", phrase.text) else replace(phrase, text=text)
         expected = len(self._clean(old[: phrase.start]))
@@ -154,34 +153,35 @@ class Curator:
         return replace(phrase, text=text, start=start, end=start + len(text))
 
 
-def _junk(post: Post) -> str | None:
-    about = post.metadata
+def _reason_to_drop(post: Post) -> str | None:
+    metadata = post.metadata
     if (
         _DELETED.fullmatch(post.text)
         or _DELETED.fullmatch(post.title)
-        or about.get("removed_by_category")
-        or is_true(about.get(DELETED_LATER))
+        or metadata.get("removed_by_category")
+        or is_true(metadata.get(DELETED_LATER))
     ):
         return "deleted"
-    if about.get("poll_data") or _POLL.search(post.text):
+    if metadata.get("poll_data") or _POLL.search(post.text):
         return "polls"
     if not post.text.strip():
-        links_out = str(about.get("is_self")).lower() == "false"
-        return "link-only" if links_out else None if post.title else "empty"
-    only_links = ("://" in post.text or "www." in post.text) and not _WORD.search(
-        LINK.sub("", post.text)
-    )
-    return "link-only" if only_links else None
+        if str(metadata.get("is_self")).lower() == "false":
+            return "link-only"
+        return None if post.title else "empty"
+    has_link = "://" in post.text or "www." in post.text
+    return "link-only" if has_link and not _WORD.search(LINK.sub("", post.text)) else None
 
 
 def _split(posts: list[Post], shares: dict[str, float], seed: int) -> list[Post]:
     """Each group of copies goes whole to the split that is furthest from its share."""
     groups = copy_groups(posts)
     random.Random(seed).shuffle(groups)
-    room = {name: share / sum(shares.values()) * len(posts) for name, share in shares.items()}
+    posts_needed = {
+        name: share / sum(shares.values()) * len(posts) for name, share in shares.items()
+    }
     for group in sorted(groups, key=len, reverse=True):
-        name = max(room, key=room.__getitem__)
-        room[name] -= len(group)
+        name = max(posts_needed, key=posts_needed.__getitem__)
+        posts_needed[name] -= len(group)
         for index in group:
             posts[index] = posts[index].model_copy(update={"split": split_name(name)})
     return posts

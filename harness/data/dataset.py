@@ -1,4 +1,4 @@
-"""A set of posts, and which of them a run scores."""
+"""Loading a set of posts, and choosing those that a run scores."""
 
 import hashlib
 import random
@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from harness.data.columns import Layout
 from harness.data.merging import PlacedPost
 from harness.data.post import Post, split_name
-from harness.data.readers import frame
+from harness.data.readers.formats import read_rows
 from harness.data.readers.rows import split_in_name
-from harness.data.reading import PostReader, stream
+from harness.data.readers.table import frame_rows
+from harness.data.reading import PostReader
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.files import json_line
 from harness.runtime.memory import gc_paused
@@ -22,13 +23,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_BYTES = 600_000_000
-_POST_BYTES = 1500  # what Python spends on a post beyond its text
+_POST_BYTES = 1500  # Python spends about this much on a post beyond its text.
 
 T = TypeVar("T")
 
 
 class Dataset:
-    """Posts with distinct ids."""
+    """Holds posts whose ids are distinct."""
 
     def __init__(self, posts: Iterable[Post], source: str = "the dataset") -> None:
         self.posts = list(posts)
@@ -39,23 +40,18 @@ class Dataset:
             _refuse_repeats(_numbered(self.posts), source)
 
     @classmethod
-    def of(cls, given: Any, layout: Layout | None = None) -> "Dataset":
-        """From a path, a frame or posts; or as it is."""
-        return given if isinstance(given, Dataset) else cls._of(*placed_posts(given, layout))
+    def of(cls, posts: Any, layout: Layout | None = None) -> "Dataset":
+        """Load a path, a frame or posts. A `Dataset` is returned as it is."""
+        if isinstance(posts, Dataset):
+            return posts
+        stream, source = placed_posts(posts, layout)
+        placed = load_posts(stream, source)
+        _refuse_repeats(placed, source)
+        return cls((post for _, post in placed), source)
 
     @classmethod
     def read(cls, path: str | Path, layout: Layout | None = None) -> "Dataset":
         return cls.of(path, layout)
-
-    @classmethod
-    def from_frame(cls, posts: "pd.DataFrame", layout: Layout | None = None) -> "Dataset":
-        return cls.of(posts, layout)
-
-    @classmethod
-    def _of(cls, posts: Iterable[PlacedPost], source: str) -> "Dataset":
-        placed = held(posts, source)
-        _refuse_repeats(placed, source)
-        return cls((post for _, post in placed), source)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -82,7 +78,7 @@ class Dataset:
             )
 
     def to_score(self, split: str | None = None) -> list[Post]:
-        """The named split; else `dev` if there is one; else every labelled post outside `train`."""
+        """Return the named split, or else `dev`, or else every labelled post outside `train`."""
         self.check_labelled()
         if split is None:
             posts = self.labelled("dev") or [p for p in self.labelled() if p.split != "train"]
@@ -90,19 +86,21 @@ class Dataset:
             posts = self.labelled(split_name(split))
         if not posts:
             splits = sorted({post.split for post in self.labelled() if post.split})
-            wanted = f"in the split {split!r}" if split else "outside `train`; pass --split"
+            where = f"in the split {split!r}" if split else "outside `train`; pass --split"
             hint = suggest(split or "", splits) if splits else "It has no splits: drop --split."
-            raise InputError(f"{self.source} has no labelled posts {wanted}. {hint}")
+            raise InputError(f"{self.source} has no labelled posts {where}. {hint}")
         return posts
 
 
-def placed_posts(given: Any, layout: Layout | None) -> tuple[Iterable[PlacedPost], str]:
-    """A stream of the posts of a path, a frame or an iterable; and what to call it."""
-    if isinstance(given, str | Path):
-        return stream(given, layout), str(given)
-    if hasattr(given, "itertuples"):
-        return PostReader(partial(frame.read, given), "the frame", layout or Layout()), "the frame"
-    return _numbered(given), given.source if isinstance(given, Dataset) else "the posts"
+def placed_posts(posts: Any, layout: Layout | None) -> tuple[Iterable[PlacedPost], str]:
+    """Return a stream of the posts of a path, a frame or an iterable, and a name for messages."""
+    layout = layout or Layout()
+    if isinstance(posts, str | Path):
+        rows = partial(read_rows, Path(posts), layout.read_options())
+        return PostReader(rows, str(posts), layout), str(posts)
+    if hasattr(posts, "itertuples"):
+        return PostReader(partial(frame_rows, posts), "the frame", layout), "the frame"
+    return _numbered(posts), posts.source if isinstance(posts, Dataset) else "the posts"
 
 
 def _numbered(posts: Any) -> Iterator[PlacedPost]:
@@ -114,12 +112,11 @@ def _numbered(posts: Any) -> Iterator[PlacedPost]:
         yield f"post {number}", post
 
 
-def held(posts: Iterable[PlacedPost], source: str) -> list[PlacedPost]:
-    """All the posts in memory, up to the limit."""
+def load_posts(posts: Iterable[PlacedPost], source: str) -> list[PlacedPost]:
+    """Read all the posts into memory, unless they pass the limit."""
     placed, size = [], 0
     with gc_paused():
-        for each in posts:
-            post = each[1]
+        for place, post in posts:
             extra = [*post.metadata.values(), *(post.keyphrases or ())]
             size += _POST_BYTES + len(post.text) + len(post.title) + sum(map(sys.getsizeof, extra))
             if size > MAX_BYTES:
@@ -127,19 +124,19 @@ def held(posts: Iterable[PlacedPost], source: str) -> list[PlacedPost]:
                     f"{source} passes the limit of {MAX_BYTES // 10**6} MB for posts held in "
                     "memory. Take a sample with `harness data curate --sample N`."
                 )
-            placed.append(each)
+            placed.append((place, post))
     return placed
 
 
 def is_test(post: Post, source: str | Path) -> bool:
-    """By its split, or else by the name of its file."""
+    """A post that has no split takes it from the name of its file."""
     return (post.split or split_in_name(Path(source))) == "test"
 
 
 def sample(
     items: Sequence[T], limit: int | None, seed: int, only: Callable[[T], bool] | None = None
 ) -> list[T]:
-    """A seeded sample in file order, of `only` the items that pass that test.
+    """Draw a seeded sample, in file order, from the items for which `only` is true.
 
     A larger sample contains every smaller one, so the smaller one's cached replies are used again.
     """

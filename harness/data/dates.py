@@ -1,4 +1,4 @@
-"""The date of a post, however its file spells it."""
+"""Finding and parsing the date of a post."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +12,15 @@ from harness.data.readers.rows import blank, column_key
 from harness.runtime.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
-_USUAL = ("date", "createdutc", "createdat", "created", "timestamp", "datetime", "published")
+_USUAL_COLUMNS = (
+    "date",
+    "createdutc",
+    "createdat",
+    "created",
+    "timestamp",
+    "datetime",
+    "published",
+)
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
@@ -21,19 +29,19 @@ class Dates:
     """`dates(post)` is the post's day, in UTC if it has a time zone, or None if it has none."""
 
     def __init__(
-        self, column: str | None, order: DateOrder | None, every: Callable[[], Iterable[Post]]
+        self, column: str | None, order: DateOrder | None, reread: Callable[[], Iterable[Post]]
     ) -> None:
-        """`every` gives the posts again, in case another date shows which comes first."""
-        self._order, self._every = order, every
-        wanted = (column_key(column),) if column else _USUAL
+        """`reread` yields the posts again, as another date may show whether days come first."""
+        self._order, self._reread = order, reread
+        keys = (column_key(column),) if column else _USUAL_COLUMNS
         self._column = lru_cache(1000)(
-            lambda names: next((n for w in wanted for n in names if column_key(n) == w), "")
+            lambda names: next((n for key in keys for n in names if column_key(n) == key), "")
         )
 
     def __call__(self, post: Post) -> date | None:
         if blank(value := self._cell(post)):
             return None
-        order = self._order or (self._evident_order if _is_ambiguous(str(value).strip()) else None)
+        order = self._order or (self._order_in_file if _is_ambiguous(str(value).strip()) else None)
         try:
             return parse_date(value, order)
         except (ValueError, OverflowError, OSError) as error:
@@ -44,8 +52,8 @@ class Dates:
         return post.metadata.get(self._column(tuple(post.metadata)))
 
     @cached_property
-    def _evident_order(self) -> DateOrder | None:
-        matches = (_DAY_AND_MONTH.match(str(self._cell(post)).strip()) for post in self._every())
+    def _order_in_file(self) -> DateOrder | None:
+        matches = (_DAY_AND_MONTH.match(str(self._cell(post)).strip()) for post in self._reread())
         pairs = {(int(parts[1]), int(parts[2])) for parts in matches if parts}
         orders: set[DateOrder] = {"dmy" if a > 12 else "mdy" for a, b in pairs if max(a, b) > 12}
         return orders.pop() if len(orders) == 1 else None

@@ -1,4 +1,4 @@
-"""Joining the rows of one post: one row per span, per phrase or per annotator."""
+"""Merging annotators' answers, and joining the rows of a post that takes several."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,15 +12,16 @@ from harness.text.normal import tidy
 
 Merge = Literal["union", "majority", "intersection"]
 PlacedPost = tuple[str, Post]
-_CLASS_COLUMNS = ("label", "accept")  # as the annotation tools name them
+"""A post with its place in the file, such as `line 12`."""
+_CLASS_COLUMNS = ("label", "accept")  # The annotation tools use these names.
 
 
-def merged(
+def merge_annotations(
     annotations: Mapping[str, Sequence[Keyphrase]],
     rule: Merge = "union",
     normal: Callable[[str], str] = tidy,
 ) -> tuple[Keyphrase, ...]:
-    """The phrases that any, more than half, or all of a post's annotators gave."""
+    """Return the phrases that any, more than half, or all of a post's annotators gave."""
     forms = ({normal(phrase.text) for phrase in phrases} for phrases in annotations.values())
     votes = Counter(chain.from_iterable(forms))
     needed = {"union": 1, "majority": len(annotations) // 2 + 1, "intersection": len(annotations)}
@@ -29,7 +30,7 @@ def merged(
 
 
 def majority(answers: Sequence[Any]) -> Any:
-    """The class that more than half of the annotators chose, or None if they are divided.
+    """Return the class that more than half of the annotators chose, or None if they are divided.
 
     An answer may be a list of classes, and then each class has its own vote.
     """
@@ -43,14 +44,14 @@ def majority(answers: Sequence[Any]) -> Any:
     return agreed if any(isinstance(answer, list) for answer in answers) else agreed[0]
 
 
-def gathered(
+def join_rows(
     rows: Iterable[tuple[str, str, Post]],
     source: str,
     is_label: Callable[[str], bool] = lambda column: False,
 ) -> Iterator[PlacedPost]:
     """Rows come as (place, key, post), and those with one key become one post.
 
-    It has the metadata of its first row, except that a column of class labels has the majority's.
+    The post has the metadata of its first row, but the class labels of the majority.
     """
     groups: dict[str, list[PlacedPost]] = {}
     for place, key, post in rows:

@@ -1,7 +1,7 @@
-"""Offsets that count something other than characters.
+"""Converting offsets that count something other than characters.
 
-Annotation tools that run in a browser count UTF-16 units, of which an emoji has two. And a text
-that was saved again on Windows has two characters at each line end, where its offsets count one.
+Annotation tools that run in a browser count UTF-16 units, of which an emoji has two. A text that
+was saved again on Windows has two characters at each line end, where its offsets count one.
 """
 
 import re
@@ -9,78 +9,106 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from harness.data.post import Keyphrase
-from harness.data.readers.tokens import UNSPACED
+from harness.data.tokens import UNSPACED
 
-_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
-_IMPOSSIBLE = 10  # the misfit of a span that cannot be meant; a cut word has 2
+Unit = tuple[tuple[re.Pattern[str], int], ...]
+"""A way to count: patterns for the characters that do not count as one, with the difference."""
+
+_EMOJI = re.compile("[\U00010000-\U0010ffff]")
+_UTF16: Unit = ((_EMOJI, 1),)
+_SHORT_LINE_ENDS: Unit = ((re.compile("(?<=\r)\n"), -1),)
+_UNITS = ((), _UTF16, _SHORT_LINE_ENDS, _UTF16 + _SHORT_LINE_ENDS)
+_UTF8: Unit = ((re.compile("[^\0-\x7f]"), 1), (re.compile("[^\0-\u07ff]"), 1), (_EMOJI, 1))
+_IMPOSSIBLE = 10  # This is the penalty for a span that cannot be meant. A cut word costs 2.
 
 
-class Unit(NamedTuple):
-    utf16: bool
-    short_line_ends: bool
+class OffsetConverter:
+    """Converts the offsets of one file's spans to characters.
 
-
-_UNITS = (Unit(False, False), Unit(True, False), Unit(False, True), Unit(True, True))
-
-
-class Offsets:
-    """Counts the offsets of one file's spans in characters.
-
-    A post's spans usually fit its text in just one unit. If they do not, the unit is the one that
-    fits the whole file best, and characters on a tie.
+    A post's spans usually fit its text in just one unit. If they do not, the whole file decides.
     """
 
-    def __init__(self, read_file: Callable[["Offsets"], object] | None = None) -> None:
-        """`read_file` reads all the posts again, with the `Offsets` that it is handed."""
+    def __init__(self, read_file: Callable[["OffsetConverter"], object] | None = None) -> None:
+        """`read_file` reads all the posts again, with the converter that it is passed."""
         self._read_file = read_file
-        self._misfits: Counter[Unit] = Counter()
+        self._penalties: Counter[Unit] = Counter()
+        self._cuts: Counter[bool] = Counter()
 
     def in_characters(self, spans: Sequence[Keyphrase], text: str) -> Sequence[Keyphrase]:
-        """The spans' own `text` is empty where the file gives only offsets."""
-        if "\r\n" not in text and (text.isascii() or not _TWO_UNITS.search(text)):
-            return spans
-        if all(span.start is None for span in spans):
-            return spans
-        readings = {unit: _recounted(spans, text, unit) for unit in _UNITS}
-        misfits = {unit: sum(_misfit(span, text) for span in readings[unit]) for unit in _UNITS}
-        self._misfits.update(misfits)
-        units = [unit for unit in _UNITS if not misfits[unit]] or list(_UNITS)
+        """A span's own `text` is empty if the file gives only its offsets."""
+        has_emoji = not text.isascii() and _EMOJI.search(text)
+        if has_emoji or "\r\n" in text or not (self._read_file or text.isascii()):
+            spans = self._best_reading(spans, text)
+        cuts = [cuts_a_word(span, text) for span in spans if not span.text]
+        if not self._read_file:
+            self._cuts.update(cuts)
+        elif any(cuts) and self._unit_is_unknown:
+            raise ValueError(
+                "its spans cut through words, like others in the file. Offsets must count "
+                "characters from 0, not bytes, and end after a span's last character. If the "
+                "spans are meant, give each its `text`"
+            )
+        return spans
+
+    def _best_reading(self, spans: Sequence[Keyphrase], text: str) -> Sequence[Keyphrase]:
+        readings = {unit: _convert(spans, text, unit) for unit in _UNITS}
+        penalties = {unit: _penalty(readings[unit], text) for unit in _UNITS}
+        if not self._read_file:
+            self._penalties.update(
+                {**penalties, _UTF8: _penalty(_convert(spans, text, _UTF8), text)}
+            )
+            return readings[min(_UNITS, key=penalties.__getitem__)]
+        units = [unit for unit in _UNITS if not penalties[unit]] or list(_UNITS)
         if len({readings[unit] for unit in units}) == 1:
             return readings[units[0]]
-        totals = self._misfits_in_file if self._read_file else misfits
-        return readings[min(units, key=totals.__getitem__)]
+        totals = self._whole_file._penalties
+        best = min(units, key=totals.__getitem__)
+        tied = {readings[unit] for unit in units if totals[unit] == totals[best]}
+        if len(tied) > 1 and penalties[best] < _IMPOSSIBLE and not all(s.text for s in spans):
+            raise ValueError(
+                "its offsets could count an emoji or a line end as one character or as two, and "
+                "no span in the file shows which. Write one of this post's spans with its text, "
+                'as {"start": ..., "end": ..., "text": ...}'
+            )
+        return readings[best]
 
     @cached_property
-    def _misfits_in_file(self) -> Counter[Unit]:
+    def _whole_file(self) -> "OffsetConverter":
         assert self._read_file
-        self._read_file(survey := Offsets())
-        return survey._misfits
+        self._read_file(converter := OffsetConverter())
+        return converter
+
+    @cached_property
+    def _unit_is_unknown(self) -> bool:
+        """Annotators cut a word now and then. Bytes or inclusive ends cut one far more often."""
+        penalties, cuts = self._whole_file._penalties, self._whole_file._cuts
+        counts_bytes = 2 * penalties[_UTF8] < min(penalties[unit] for unit in _UNITS)
+        return counts_bytes or cuts[True] > cuts[False]
 
 
-def spells(marked: str, phrase: str) -> bool:
-    """Whether the marked text is the phrase, or the phrase with gaps, as brat allows."""
+def cuts_a_word(span: Keyphrase, text: str) -> bool:
+    """Scripts without letter case are left out: Korean and Arabic attach particles to words."""
+    pairs = (text[edge - 1 : edge + 1] for edge in (span.start, span.end) if edge)
+    return any(len(pair) == 2 and pair.isalpha() and pair.lower().islower() for pair in pairs)
+
+
+def matches_with_gaps(marked: str, phrase: str) -> bool:
+    """Tell whether the marked text is the phrase. Other words may come between, as brat allows."""
     marked, words = marked.strip(), phrase.split()
     if len(words) < 2:
         return [marked] == words
-    if not marked.startswith(words[0]):
-        return False
     position = 0
     for word in words[:-1]:
         if (start := marked.find(word, position)) < 0:
             return False
         position = start + len(word)
-    return marked[position:].endswith(words[-1])
+    return marked.startswith(words[0]) and marked[position:].endswith(words[-1])
 
 
-def _recounted(spans: Sequence[Keyphrase], text: str, unit: Unit) -> tuple[Keyphrase, ...]:
-    # Each entry is the index of a character, and how many more units than one it takes.
-    uneven = [(match.start(), 1) for match in _TWO_UNITS.finditer(text) if unit.utf16]
-    uneven += [
-        (match.start() + 1, -1) for match in re.finditer("\r\n", text) if unit.short_line_ends
-    ]
+def _convert(spans: Sequence[Keyphrase], text: str, unit: Unit) -> tuple[Keyphrase, ...]:
+    uneven = [(match.start(), extra) for pattern, extra in unit for match in pattern.finditer(text)]
     uneven.sort()
 
     def index(offset: int) -> int:
@@ -92,23 +120,27 @@ def _recounted(spans: Sequence[Keyphrase], text: str, unit: Unit) -> tuple[Keyph
 
     return tuple(
         span
-        if span.start is None or span.end is None
+        if not uneven or span.start is None or span.end is None
         else replace(span, start=index(span.start), end=index(span.end))
         for span in spans
     )
 
 
-def _misfit(span: Keyphrase, text: str) -> int:
-    """How unlikely it is that an annotator marked these characters."""
-    if span.start is None or span.end is None:
-        return 0
-    marked = text[span.start : span.end]
-    if span.end > len(text) or not marked:
-        return _IMPOSSIBLE
-    if span.text:
-        return 0 if marked == span.text else 1 if spells(marked, span.text) else _IMPOSSIBLE
-    cuts = sum(_is_inside_a_word(text, edge) for edge in (span.start, span.end))
-    return 2 * cuts + sum(not edge.isalnum() for edge in (marked[0], marked[-1]))
+def _penalty(spans: Sequence[Keyphrase], text: str) -> int:
+    """Measure how unlikely it is that an annotator marked these characters."""
+    penalty = 0
+    for span in spans:
+        if span.start is None or span.end is None:
+            continue
+        marked = text[span.start : span.end]
+        if span.end > len(text) or not marked:
+            penalty += _IMPOSSIBLE
+        elif not span.text:
+            penalty += 2 * sum(_is_inside_a_word(text, edge) for edge in (span.start, span.end))
+            penalty += sum(not character.isalnum() for character in (marked[0], marked[-1]))
+        elif marked != span.text:
+            penalty += 1 if matches_with_gaps(marked, span.text) else _IMPOSSIBLE
+    return penalty
 
 
 def _is_inside_a_word(text: str, index: int) -> bool:

@@ -11,12 +11,12 @@ MAX_PHRASES = 2_000
 _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("development", "val", "valid", "validation"), "dev"
 )
-_OWN_FIELDS = ("id", "title", "text", "split", "keyphrases", "annotations")
+POST_FIELDS = ("id", "title", "text", "split", "keyphrases", "annotations")
 
 
 @dataclass(frozen=True, slots=True)
 class Keyphrase:
-    """A gold phrase. Offsets, where given, count characters of the post's `text`."""
+    """A gold phrase. Its offsets, if it has any, count characters of the post's `text`."""
 
     text: str
     theme: str | None = None
@@ -33,12 +33,14 @@ class Keyphrase:
         return {k: v for k, v in fields.items() if v is not None and v is not False}
 
 
-_plain = lru_cache(100_000)(Keyphrase)  # labels repeat, so posts share them
+_shared_keyphrase = lru_cache(100_000)(Keyphrase)  # Labels repeat, so posts share them.
 
 
 def _from_strings(phrases: Any) -> Any:
     if isinstance(phrases, list | tuple):
-        return [_plain(phrase) if isinstance(phrase, str) else phrase for phrase in phrases]
+        return [
+            _shared_keyphrase(phrase) if isinstance(phrase, str) else phrase for phrase in phrases
+        ]
     return phrases
 
 
@@ -67,7 +69,7 @@ class Post(BaseModel):
 
     @property
     def content(self) -> str:
-        """Title and text together: what systems read."""
+        """Systems read the title and the text together."""
         return (
             f"{self.title}\n\n{self.text}" if self.title and self.text else self.title or self.text
         )
@@ -83,12 +85,12 @@ class Post(BaseModel):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Post":
-        """The inverse of `record`."""
-        own = {name: record.pop(name) for name in _OWN_FIELDS if name in record}
-        return cls(**own, metadata=record)
+        """Rebuild a post from what `record` returned."""
+        fields = {name: record.pop(name) for name in POST_FIELDS if name in record}
+        return cls(**fields, metadata=record)
 
     def record(self) -> dict[str, Any]:
-        """The post as one line of a canonical dataset."""
+        """Return the post as one line of a canonical dataset."""
         record: dict[str, Any] = {"id": self.id}
         if self.title:
             record["title"] = self.title
@@ -102,7 +104,7 @@ class Post(BaseModel):
                 name: [phrase.record() for phrase in phrases]
                 for name, phrases in self.annotations.items()
             }
-        return record | {k: v for k, v in self.metadata.items() if k not in _OWN_FIELDS}
+        return record | {k: v for k, v in self.metadata.items() if k not in POST_FIELDS}
 
 
 def split_name(split: str) -> str:

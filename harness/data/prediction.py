@@ -28,64 +28,64 @@ class Reply:
 
     text: str
     finish: str = "stop"
-    """Why it ended: `stop`, `length`, `content_filter`, `too_long`, or the provider's own word."""
+    """This is `stop`, `length`, `content_filter`, `too_long`, or the provider's own word."""
     reasoning: str | None = None
     model: str | None = None
     endpoint: str | None = None
     served: str | None = None
-    """The model version that the provider says it ran."""
+    """This is the model version that the provider says it ran."""
     date: str | None = None
     input_tokens: int | None = None
     cached_input_tokens: int | None = None
-    """The part of the input that the provider read from its prompt cache."""
+    """This is the part of the input that the provider read from its prompt cache."""
     cache_write_tokens: int | None = None
-    """The part of the input that the provider added to its prompt cache."""
+    """This is the part of the input that the provider added to its prompt cache."""
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
-    """The part of the output that the model spent on thinking."""
+    """This is the part of the output that the model spent on thinking."""
     cost_usd: float | None = None
     reported_usd: float | None = None
-    """The cost as the provider itself stated it. No price overrides this."""
+    """This is the cost as the provider itself stated it. No price overrides this."""
     undiscounted_usd: float | None = None
-    """What a reply from a batch would have cost as a single call."""
+    """This is what a reply from a batch would have cost as a single call."""
     seconds: float | None = None
     changed: dict[str, Any] = Field(default_factory=dict)
-    """The settings that had to change, with what was sent instead. None means left out."""
+    """This maps each setting that had to change to what was sent, or to None if left out."""
 
     @property
     def comparable_usd(self) -> float | None:
-        """The cost as a single call, so that no system looks cheaper for having used a batch."""
+        """Return the cost as a single call, so that a batch makes no system look cheaper."""
         return self.undiscounted_usd or self.cost_usd
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call:
     key: str | None = None
-    messages: SkipValidation[tuple[Message, ...]] = ()  # shared with the request, not copied
+    messages: SkipValidation[tuple[Message, ...]] = ()  # The request shares these.
     reply: Reply | None = None
     sent: bool = False
-    """Whether this run asked for the reply, rather than finding it in the cache or a file."""
+    """This is false if the reply came from the cache or a file."""
     error: str | None = None
     placeholder: bool = False
-    """Whether a dry run made the reply up."""
+    """This is true if a dry run made the reply up."""
     cut_short: "Call | None" = None
-    """An earlier call for the same post, whose model was still thinking at the token cap."""
+    """This is an earlier call for the post, which hit the token cap while the model thought."""
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
     keyphrases: Annotated[tuple[str, ...], Field(max_length=MAX_PHRASES)] = ()
-    """Best first."""
+    """The best phrase comes first."""
     status: Status = "ok"
     cut: NonNegativeInt | None = None
-    """How many phrases are the system's answer, if the rest are only further ranks."""
+    """If this is set, only this many phrases are the answer, and the rest are further ranks."""
     confidence: float | None = None
     chances: tuple[float, ...] = ()
-    """For each phrase, how likely it is to be key, if the system can say."""
+    """These are the probabilities that each phrase is a keyphrase, if the system gives them."""
     overruled: tuple[str, ...] | None = None
-    """In a cascade, the first system's answer, if the post was deferred."""
+    """If a cascade deferred the post, this is the first system's answer."""
     shown: tuple[str, ...] = ()
-    """The phrases of the examples in the prompt."""
+    """These are the phrases of the examples in the prompt."""
     calls: tuple[Call, ...] = ()
 
     @property
@@ -94,17 +94,17 @@ class Prediction:
 
     @property
     def provisional(self) -> bool:
-        """Whether it rests on a reply that a dry run made up, so that the real one may differ."""
+        """A prediction that rests on a dry run's made-up reply may differ from the real one."""
         return any(call.placeholder for call in self.calls)
 
     @property
     def decided(self) -> bool:
-        """Whether a threshold chose the answer. If so, no phrase below it replaces a duplicate."""
+        """If a system chooses by a threshold, no phrase below it replaces a duplicate."""
         return bool(self.chances) and self.cut is not None
 
 
 def combined(result: Prediction, parts: Sequence[Prediction]) -> Prediction:
-    """A result with the calls and the status of the predictions that it was made from."""
+    """Give `result` the calls and the status of the predictions that it was made from."""
     calls = tuple(call for part in parts for call in part.calls)
     statuses = [part.status for part in parts]
     if "failed" in statuses:
@@ -117,5 +117,5 @@ def combined(result: Prediction, parts: Sequence[Prediction]) -> Prediction:
 
 FAILED = Prediction(status="failed")
 
-# For each system, one list per draw, holding a prediction for each post in order.
+# Each system has one list per draw, which holds a prediction for each post in order.
 Predictions = dict[str, list[list[Prediction]]]

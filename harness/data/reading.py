@@ -1,80 +1,80 @@
-"""From a file's rows to posts."""
+"""Turning the rows of a file into posts."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from harness.data.cells import ListColumn, as_text, parsed
+from harness.data.cells import ListColumn, as_text, parse_cell
 from harness.data.columns import Columns, Layout, recognise
 from harness.data.exports.export import Export
-from harness.data.merging import PlacedPost, gathered
-from harness.data.offsets import Offsets
+from harness.data.merging import PlacedPost, join_rows
+from harness.data.offsets import OffsetConverter
 from harness.data.post import Post
-from harness.data.readers.formats import read_rows
 from harness.data.readers.rows import Row, blank
-from harness.data.readers.tokens import joined, tagged_spans
-from harness.data.spans import keyphrases
-from harness.data.token_tags import are_numbered, as_tags
+from harness.data.spans import parse_keyphrases
+from harness.data.tokens import (
+    are_tags,
+    bio_tags,
+    join_tokens,
+    parse_tag,
+    repeats_outside_tag,
+    split_tags,
+    tagged_spans,
+    tokens_in,
+)
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError, suggest
 
-
-def stream(path: str | Path, layout: Layout | None = None) -> Iterator[PlacedPost]:
-    """A file's posts, each with its place. Memory is constant if each post has one row."""
-    layout = layout or Layout()
-    return iter(
-        PostReader(partial(read_rows, Path(path), layout.read_options()), str(path), layout)
-    )
+_ROWS_SAMPLED = 1000
 
 
 class PostReader:
-    """`rows` may be called again, to look down a column."""
+    """Streams posts with their places. It calls `rows` again when it must see a whole column."""
 
     def __init__(
         self,
         rows: Callable[[], Iterable[Row]],
         source: str,
         layout: Layout,
-        offsets: Offsets | None = None,
+        offsets: OffsetConverter | None = None,
     ) -> None:
         self._rows, self._source, self._layout = rows, source, layout
         self._recognise = lru_cache(1000)(partial(recognise, layout=layout))
         self._export = Export(rows, layout)
-        self._offsets = offsets or Offsets(self._read_again)
-        self._lists: dict[str, ListColumn] = {}
-        self._unmet = layout.named()
-        self._several_rows: bool | None = None
-        """Whether a post can take several rows."""
-        self._one_a_row = False
-        """Whether each row holds one phrase, rather than a list."""
+        self._offsets = offsets or OffsetConverter(self._read_again)
+        self._lists = cache(self._list_column)
+        self._has_tags = cache(self._column_has_tags)
+        self._unseen_columns = layout.named_columns()
+        self._post_has_several_rows: bool | None = None
+        self._row_has_one_phrase = False
 
     def __iter__(self) -> Iterator[PlacedPost]:
         posts = self._posts()
-        first = next(posts, None)
-        rows = chain([first] if first else [], posts)
-        if self._several_rows:
-            yield from gathered(rows, self._source, self._layout.is_label)
+        rows = chain(list(islice(posts, 1)), posts)  # The first row shows how posts are laid out.
+        if self._post_has_several_rows:
+            yield from join_rows(rows, self._source, self._layout.is_label)
         else:
             yield from ((place, post) for place, _, post in rows)
 
-    def _read_again(self, offsets: Offsets) -> None:
+    def _read_again(self, offsets: OffsetConverter) -> None:
         deque(PostReader(self._rows, self._source, self._layout, offsets)._posts(), maxlen=0)
 
     def _posts(self) -> Iterator[tuple[str, str, Post]]:
         fields: dict[str, Any] = {}
-        last = ""
-        for number, (place, written) in enumerate(self._rows(), 1):
+        post_key = ""
+        for number, (place, raw_fields) in enumerate(self._rows(), 1):
             try:
-                fields = self._export.standard(written)
+                fields = self._export.standardise(raw_fields)
                 columns = self._recognise(tuple(fields))
-                if self._several_rows is None:
-                    self._one_a_row = self._is_one_a_row(columns)
-                    self._several_rows = self._one_a_row or "annotator" in columns.parts
+                if self._post_has_several_rows is None:
+                    self._row_has_one_phrase = self._has_one_phrase_per_row(columns)
+                    self._post_has_several_rows = (
+                        self._row_has_one_phrase or "annotator" in columns.parts
+                    )
                 post = self._post(fields, columns, number)
             except InputError:
                 raise
@@ -82,18 +82,20 @@ class PostReader:
                 raise InputError(f"{self._source}, {place}: {explain(error.errors()[0])}") from None
             except (ValueError, TypeError, AttributeError, LookupError) as error:
                 raise InputError(f"{self._source}, {place}: {str(error).rstrip('.')}.") from None
-            if self._unmet:
-                self._unmet = {k: v for k, v in self._unmet.items() if k not in columns.parts}
+            if self._unseen_columns:
+                self._unseen_columns = {
+                    k: v for k, v in self._unseen_columns.items() if k not in columns.parts
+                }
             key = as_text(fields.get(columns.parts.get("id", ""))).strip() or post.content
-            if not key and post.keyphrases and not (self._several_rows and last):
+            if not key and post.keyphrases and not (self._post_has_several_rows and post_key):
                 raise InputError(f"{self._source}, {place} has keyphrases, but no id and no text.")
-            last = key or last  # under a merged cell, the post above goes on
-            yield place, last, post
-        for name in self._unmet.values() if fields else ():
+            post_key = key or post_key  # A row under a merged cell continues the post above.
+            yield place, post_key, post
+        for name in self._unseen_columns.values() if fields else ():
             raise InputError(f"{self._source} has no column {name!r}. {suggest(name, fields)}")
 
-    def _is_one_a_row(self, columns: Columns) -> bool:
-        """Offsets say so; and so does a column such as `keyword`, if posts come more than once."""
+    def _has_one_phrase_per_row(self, columns: Columns) -> bool:
+        """That is so if there are offsets, or a column such as `keyword` and repeated posts."""
         parts = columns.parts
         if "start" in parts or self._layout.theme:
             return True
@@ -101,8 +103,8 @@ class PostReader:
             return False
         post = parts.get("id") or parts.get("text") or parts.get("title")
         names = [name for name in (post, parts.get("annotator")) if name]
-        tags = {as_text(row.fields.get(parts["keyphrases"])) for row in islice(self._rows(), 1000)}
-        if as_tags(sorted(tags - {""}), None) and not any(" " in tag for tag in tags):
+        tags = set(map(as_text, islice(self._cells(parts["keyphrases"]), _ROWS_SAMPLED))) - {""}
+        if all(parse_tag(tag) and " " not in tag for tag in tags) and are_tags([*tags], None, ""):
             raise ValueError(
                 "each row seems to hold one token and its BIO tag. Save those two columns without "
                 "a header as a .conll file, with a blank line between posts"
@@ -111,111 +113,110 @@ class PostReader:
         return len(set(keys)) < len(keys) or any(not key[0] for key in keys)
 
     def _post(self, fields: dict[str, Any], columns: Columns, number: int) -> Post:
-        value = {part: fields[name] for part, name in columns.parts.items()}
-        if isinstance(value.get("text"), list):
-            value["tokens"], value["text"] = value["text"], _text_of(value["text"])
-        has_text = "text" in value or "title" in value or "tokens" not in value
-        text = as_text(value.get("text")) if has_text else _text_of(value["tokens"])
-        gold = self._gold(value, columns, text)
-        annotations = self._annotations(value.get("annotations"), text)
+        cells = {part: fields[name] for part, name in columns.parts.items()}
+        if isinstance(cells.get("text"), list):
+            cells["tokens"], cells["text"] = cells["text"], _text_of(cells["text"])
+        has_text = "text" in cells or "title" in cells or "tokens" not in cells
+        text = as_text(cells.get("text")) if has_text else _text_of(cells["tokens"])
+        gold = self._gold(cells, columns, text)
+        annotations = self._annotations(cells.get("annotations"), text)
         for name in columns.annotators:
-            if (items := self._list(name, fields[name])) is not None:
-                annotations[name] = keyphrases(items, text, self._offsets)
-        if gold is not None and not blank(value.get("annotator")):
-            annotations[as_text(value["annotator"]).strip()] = gold
+            if (items := self._lists(name).split(fields[name])) is not None:
+                annotations[name] = parse_keyphrases(items, text, self._offsets)
+        if gold is not None and not blank(cells.get("annotator")):
+            annotations[as_text(cells["annotator"]).strip()] = gold
         if gold is None and annotations:
             gold = list(dict.fromkeys(chain.from_iterable(annotations.values())))
         if "\r" in text and not (
-            self._several_rows or any(getattr(p, "end", None) for p in gold or ())
+            self._post_has_several_rows or any(getattr(p, "end", None) for p in gold or ())
         ):
-            text = text.replace("\r\n", "\n")  # unless offsets count those characters
+            text = text.replace("\r\n", "\n")  # No offsets count these characters.
         metadata = {name: fields[name] for name in columns.metadata}
-        if "theme" in value and not self._one_a_row:
-            metadata[columns.parts["theme"]] = value["theme"]
+        if "theme" in cells and not self._row_has_one_phrase:
+            metadata[columns.parts["theme"]] = cells["theme"]
         for name in columns.class_labels:
-            if not (self._several_rows and name in columns.parts.values()):
+            if not (self._post_has_several_rows and name in columns.parts.values()):
                 metadata[name] = fields[name]
         if isinstance(metadata.get("meta"), dict):
             metadata = metadata.pop("meta") | metadata
         return Post(
-            id=as_text(value.get("id")).strip() or str(number),
-            title=as_text(value.get("title")).strip(),
+            id=as_text(cells.get("id")).strip() or str(number),
+            title=as_text(cells.get("title")).strip(),
             text=text,
-            split=as_text(value.get("split")) or None,
+            split=as_text(cells.get("split")) or None,
             keyphrases=gold,
             annotations=annotations,
             metadata=metadata,
         )
 
-    def _gold(self, value: dict[str, Any], columns: Columns, text: str) -> Any:
-        if self._one_a_row:
-            span = {part: value.get(part) for part in ("start", "end", "theme")}
-            span["text"] = as_text(value.get("keyphrases")).strip()
+    def _gold(self, cells: dict[str, Any], columns: Columns, text: str) -> Any:
+        if self._row_has_one_phrase:
+            span = {part: cells.get(part) for part in ("start", "end", "theme")}
+            span["text"] = as_text(cells.get("keyphrases")).strip()
             if span["text"] not in ("", "[]") or not blank(span["start"]):
-                return keyphrases([span], text, self._offsets)
-            # A row of spans, or a named annotator's, is there to say that nothing was marked.
-            return [] if span["text"] or "start" in value or value.get("annotator") else None
+                return parse_keyphrases([span], text, self._offsets)
+            # An empty row of a span table, or of a named annotator, says that nothing was marked.
+            return [] if span["text"] or "start" in cells or cells.get("annotator") else None
         for part in ("keyphrases", "spans"):
-            items = self._list(columns.parts[part], value[part]) if part in value else None
-            if items is not None:
-                spans = self._tagged(items, value, text) if part == "keyphrases" else None
-                return keyphrases(items if spans is None else spans, text, self._offsets)
-        if "nertags" in value and not value.keys() & {"keyphrases", "spans"}:
-            tags = self._list(columns.parts["nertags"], value["nertags"]) or []
-            if all(isinstance(tag, str) for tag in tags):
-                spans = self._tagged(tags, value, text)
-                return spans and keyphrases(spans, text, self._offsets)
+            column = columns.parts.get(part)
+            if column and (items := self._lists(column).split(cells[part])) is not None:
+                may_be_tags = part == "keyphrases" and column not in columns.class_labels
+                spans = self._tagged_spans(items, column, cells, text) if may_be_tags else None
+                return parse_keyphrases(items, text, self._offsets) if spans is None else spans
+        if "nertags" in cells and not cells.keys() & {"keyphrases", "spans"}:
+            column = columns.parts["nertags"]
+            tags = self._lists(column).split(cells["nertags"]) or []
+            if all(isinstance(tag, str) for tag in tags) and not any(map(str.isdecimal, tags)):
+                return self._tagged_spans(tags, column, cells, text)
         return None
 
-    def _tagged(self, items: list[Any], value: dict[str, Any], text: str) -> list[Any] | None:
-        """The spans that the items mark, or None if they are not a tag for each token."""
-        tokens = _tokens(value["tokens"]) if "tokens" in value else None
-        tags = as_tags(items, tokens)
-        if "nertags" in value and (tags or are_numbered(items, tokens)):
-            bio_tags = parsed(value["nertags"])  # only these can part two spans that touch
-            tags = (as_tags(bio_tags, tokens) if isinstance(bio_tags, list) else None) or tags
-        if tags is None:
-            if are_numbered(items, tokens):
-                raise ValueError("its tags are numbers. Replace them by their names, such as B-X")
-            return None
-        tokens = tokens or text.split()
+    def _tagged_spans(
+        self, items: list[Any], column: str, cells: dict[str, Any], text: str
+    ) -> list[Any] | None:
+        """Return the spans that the items mark, or None if they are not a tag for each token."""
+        items = split_tags(items)
+        tokens = tokens_in(cells["tokens"]) if "tokens" in cells else None
+        if not are_tags(items, tokens, text):
+            # Only the rest of the column shows that a list such as ["ADR", "ADR"] holds tags.
+            has_one_per_word = len(text.split(maxsplit=len(items))) == len(items) > 0
+            if not (has_one_per_word and self._has_tags(column)):
+                return None
+        ner_tags = parse_cell(cells.get("nertags"))  # Only these can divide two spans that touch.
+        if isinstance(ner_tags, list) and ner_tags and all(map(parse_tag, map(str, ner_tags))):
+            items = ner_tags
+        tags, tokens = bio_tags(items), tokens or text.split()
         if len(tags) != len(tokens):
             raise ValueError(
                 f"it has {len(tags)} BIO tags for {len(tokens)} tokens. A `tokens` column must "
                 "list one token for each tag"
             )
-        return tagged_spans(tokens, tags, text)
+        return list(tagged_spans(tokens, tags, text))
 
-    def _annotations(self, value: Any, text: str) -> dict[str, Any]:
-        if value is None or blank(value := parsed(value)) or value == []:
+    def _annotations(self, cell: Any, text: str) -> dict[str, Any]:
+        if cell is None or blank(cell := parse_cell(cell)) or cell == []:
             return {}
-        if not isinstance(value, dict):
+        if not isinstance(cell, dict):
             raise ValueError("`annotations` should map each annotator to a list of phrases")
         return {
-            name: keyphrases(items if isinstance(items, list) else [items], text, self._offsets)
-            for name, items in value.items()
+            name: parse_keyphrases(
+                items if isinstance(items, list) else [items], text, self._offsets
+            )
+            for name, items in cell.items()
             if items is not None
         }
 
-    def _list(self, column: str, cell: Any) -> list[Any] | None:
-        if column not in self._lists:
-            self._lists[column] = ListColumn(
-                lambda: (row.fields.get(column) for row in self._rows()), self._layout.separator
-            )
-        return self._lists[column].split(cell)
+    def _cells(self, column: str) -> Iterator[Any]:
+        return (row.fields.get(column) for row in self._rows())
 
+    def _list_column(self, column: str) -> ListColumn:
+        return ListColumn(partial(self._cells, column), self._layout.separator)
 
-def _tokens(cell: Any) -> list[str] | None:
-    """None if the cell holds something else, such as a count of tokens."""
-    tokens = parsed(cell)
-    if isinstance(tokens, str) and not tokens.isdecimal():
-        return tokens.split()
-    if not isinstance(tokens, list):
-        return None
-    return [as_text(token.get("text") if isinstance(token, dict) else token) for token in tokens]
+    def _column_has_tags(self, column: str) -> bool:
+        cells = map(parse_cell, islice(self._cells(column), _ROWS_SAMPLED))
+        return any(isinstance(cell, list) and repeats_outside_tag(cell) for cell in cells)
 
 
 def _text_of(cell: Any) -> str:
-    if (tokens := _tokens(cell)) is None:
+    if (tokens := tokens_in(cell)) is None:
         raise ValueError("there is no text. Name its column with --text-column")
-    return joined(tokens)
+    return join_tokens(tokens)

@@ -1,4 +1,4 @@
-"""The schema: what counts as a keyphrase in one study."""
+"""The schema says what counts as a keyphrase in one study."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,14 +13,14 @@ from harness.runtime.errors import InputError
 from harness.text.normal import tidy
 
 
-def _listed(value: Any) -> Any:
+def _split_at_commas(value: Any) -> Any:
     """Let `name: a, b` stand for `name: [a, b]`."""
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
 
 
-Phrases = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 
 
 class Theme(Strict):
@@ -38,7 +38,7 @@ class Theme(Strict):
 class Label(Strict):
     definition: str = ""
     questions: tuple[str, ...] = ()
-    """Yes-or-no questions, in order. The label applies only if every answer is yes."""
+    """The label applies only if the answer to each of these questions is yes."""
 
     @model_validator(mode="before")
     @classmethod
@@ -51,14 +51,14 @@ class Schema(Strict):
     themes: dict[str, Theme] = Field(default_factory=dict)
     aliases: dict[str, Phrases] = Field(default_factory=dict)
     terms: Phrases = ()
-    """Further real terms, which fuzzy matching must not take for misspellings."""
+    """Fuzzy matching must not take these real terms for misspellings."""
     labels: dict[str, Label] = Field(default_factory=dict)
     answer: Literal["binary", "one", "several"] | None = None
-    """How many labels a post has. In a run, None means that the task is keyphrases."""
+    """This says how many labels a post has. In a run, None means that the task is keyphrases."""
 
     @classmethod
     def of(cls, source: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":
-        """From a YAML file or a spreadsheet, or as it is."""
+        """Read a YAML file or a spreadsheet. A `Schema` is only checked."""
         schema = (
             source if isinstance(source, Schema) else cls._read(Path(source)) if source else cls()
         )
@@ -74,7 +74,7 @@ class Schema(Strict):
         document = Document(path, words=True)
         values = {name: value for name, value in document.values.items() if value}
         for part in ("themes", "aliases"):
-            if isinstance(values.get(part), str):  # the name of a spreadsheet
+            if isinstance(values.get(part), str):  # It names a spreadsheet.
                 values[part] = read_sheet(path.parent / values[part])[part]
         return validate(cls, values, document)
 
@@ -87,7 +87,7 @@ class Schema(Strict):
         return conflicts
 
     def aliases_yaml(self, more: Mapping[str, Sequence[str]]) -> str:
-        """Entries to paste. A name that has aliases already is given with them all."""
+        """Return entries to paste into the schema. Each includes its existing aliases."""
         names = {tidy(name): name for name in self.aliases}
         renamed = {names.get(name, name): added for name, added in more.items()}
         entries = {name: [*self.aliases.get(name, ()), *added] for name, added in renamed.items()}

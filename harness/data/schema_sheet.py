@@ -1,4 +1,4 @@
-"""Themes and aliases from a spreadsheet."""
+"""Reading themes and aliases from a spreadsheet."""
 
 from functools import partial
 from pathlib import Path
@@ -38,18 +38,18 @@ def read_sheet(path: Path) -> dict[str, Any]:
                 as_text(row.get(part, [None])[0]).strip()
                 for part in ("keyphrase", "theme", "definition")
             )
-            others, members = (
+            row_aliases, members = (
                 [as_text(item) for cell in row.get(part, ()) for item in column.split(cell) or ()]
                 for part, column in lists.items()
             )
-            if not row.keys() & {"aliases", "theme"} or (others and not name):
+            if not row.keys() & {"aliases", "theme"} or (row_aliases and not name):
                 raise ValueError(
                     "expected a `keyphrase` column, with `aliases` or `theme` beside it"
                 )
         except ValueError as error:
             raise InputError(f"{path}, {place}: {error}.") from None
-        if others:
-            aliases.setdefault(name, []).extend(others)
+        if row_aliases:
+            aliases.setdefault(name, []).extend(row_aliases)
         if theme:
             entry = themes.setdefault(theme, {"definition": "", "keyphrases": []})
             entry["definition"] = entry["definition"] or definition
@@ -58,7 +58,7 @@ def read_sheet(path: Path) -> dict[str, Any]:
 
 
 def _parts(fields: dict[str, Any]) -> dict[str, list[Any]]:
-    """The cells of each part. `alias 1` and `alias 2` are both aliases."""
+    """Group a row's cells by part. `alias 1` and `alias 2` are both aliases."""
     parts: dict[str, list[Any]] = {}
     for name, cell in fields.items():
         if part := _PARTS.get(column_key(name).rstrip("0123456789")):

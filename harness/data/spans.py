@@ -1,20 +1,23 @@
-"""A keyphrase from the many ways in which files write one."""
+"""Parsing a keyphrase from any of the forms in which files write one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from harness.data.cells import as_text
-from harness.data.offsets import Offsets
+from harness.data.offsets import OffsetConverter
 from harness.data.post import Keyphrase
 from harness.data.readers.rows import blank
-from harness.data.readers.tokens import joined
+from harness.data.tokens import join_tokens
 
 
-def keyphrases(items: list[Any], text: str, offsets: Offsets) -> list[str | Keyphrase]:
+def parse_keyphrases(items: list[Any], text: str, offsets: OffsetConverter) -> list[Any]:
     """Each item is a phrase, a phrase's tokens, a mapping, or a list of start, end and theme."""
-    if set(map(type, items)) <= {str}:
+    types = set(map(type, items))
+    if types <= {str}:
         return list(filter(str.strip, items))
+    if types == {Keyphrase}:
+        return items
     phrases = [phrase for item in items if not blank(phrase := _phrase(item, text))]
     spans = [Keyphrase(phrase) if isinstance(phrase, str) else phrase for phrase in phrases]
     return [_with_text(span, text) for span in offsets.in_characters(spans, text)]
@@ -22,7 +25,8 @@ def keyphrases(items: list[Any], text: str, offsets: Offsets) -> list[str | Keyp
 
 def _phrase(item: Any, text: str) -> str | Keyphrase:
     if isinstance(item, list | tuple):
-        if all(isinstance(part, str) for part in item) and not _starts_with_offsets(item):
+        has_offsets = len(item) > 1 and all(str(part).isdecimal() for part in item[:2])
+        if not has_offsets and all(isinstance(part, str) for part in item):
             return _from_tokens(item, text)
         item = dict(zip(("start", "end", "theme"), item, strict=False))
     if not isinstance(item, dict):
@@ -38,10 +42,6 @@ def _phrase(item: Any, text: str) -> str | Keyphrase:
     return Keyphrase(phrase, as_text(theme).strip() or None, start, end, group, representative)
 
 
-def _starts_with_offsets(parts: Sequence[str]) -> bool:
-    return len(parts) > 1 and parts[0].isdecimal() and parts[1].isdecimal()
-
-
 def _from_tokens(tokens: Sequence[str], text: str) -> str:
     """Two strings could also be a phrase and its theme, which only the post can rule out."""
     is_in_post = [token.casefold() in text.casefold() for token in tokens]
@@ -51,7 +51,7 @@ def _from_tokens(tokens: Sequence[str], text: str) -> str:
             f"{str(tokens)[:80]} may not be the words of one keyphrase. Write a keyphrase as one "
             'string, or with its theme as {"text": ..., "theme": ...}'
         )
-    return joined(tokens)
+    return join_tokens(tokens)
 
 
 def _with_text(span: Keyphrase, text: str) -> Keyphrase:

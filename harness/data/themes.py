@@ -27,23 +27,25 @@ class ThemeIndex:
             for name, theme in schema.themes.items()
             for phrase in theme.keyphrases
         )
-        self._listed = _Lookup(listed, normaliser)
+        self._listed = _ThemeLookup(listed, normaliser)
         pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
         # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.
         used = sorted({theme for _, theme in pairs})
         spellings = {tidy(name): name for name in reversed([*schema.themes, *used])}
-        self._name = {theme: spellings[tidy(theme)] for theme in used}
-        self._name |= {name: name for name in schema.themes}
-        self.names = list(dict.fromkeys([*schema.themes, *sorted(self._name.values())]))
-        self._marked = _Lookup(((form, self._name[theme]) for form, theme in pairs), normaliser)
+        self._spelling = {theme: spellings[tidy(theme)] for theme in used}
+        self._spelling |= {name: name for name in schema.themes}
+        self.names = list(dict.fromkeys([*schema.themes, *sorted(self._spelling.values())]))
+        self._marked = _ThemeLookup(
+            ((form, self._spelling[theme]) for form, theme in pairs), normaliser
+        )
 
     def of(self, form: str, marked: str | None = None) -> tuple[str, ...]:
-        """In alphabetical order. `marked` is the theme that this mention of the phrase has."""
-        return self._listed(form) or ((self._name[marked],) if marked else self._marked(form))
+        """Return the sorted themes of a phrase. `marked` is the theme of this mention of it."""
+        return self._listed(form) or ((self._spelling[marked],) if marked else self._marked(form))
 
 
-class _Lookup:
-    """The themes of a phrase, or failing that of its other inflections."""
+class _ThemeLookup:
+    """Finds the themes of a phrase, or else those of its other inflections."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]], normaliser: Normaliser) -> None:
         self._pairs, self._uninflected = list(pairs), normaliser.uninflected
@@ -63,7 +65,7 @@ class _Lookup:
 
 
 def grouped(pairs: Iterable[tuple[Key, str]]) -> dict[Key, tuple[str, ...]]:
-    """Each key's distinct themes, in alphabetical order."""
+    """Return each key's distinct themes, in alphabetical order."""
     themes: dict[Key, tuple[str, ...]] = {}
     for key, theme in pairs:
         themes[key] = tuple(sorted({*themes[key], theme})) if key in themes else (theme,)
@@ -71,7 +73,7 @@ def grouped(pairs: Iterable[tuple[Key, str]]) -> dict[Key, tuple[str, ...]]:
 
 
 def theme_number(name: str, themes: Sequence[str | None]) -> int:
-    """The position among `themes` of the one that a user names, in any letter case."""
+    """Return the position among `themes` of the one that a user names, in any letter case."""
     if name in themes:
         return themes.index(name)
     names = [(theme or NO_THEME).casefold() for theme in themes]

@@ -9,21 +9,21 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
+from harness.data.post import POST_FIELDS
 from harness.data.readers import encoded_cells
 from harness.runtime.errors import InputError
-from harness.runtime.files import PACKED, create, ending, json_line, write_lines
+from harness.runtime.files import COMPRESSORS, create, ending, json_line, write_lines
 
 Records = Iterable[dict[str, Any]]
-_FIRST_COLUMNS = ("id", "title", "text", "split", "keyphrases", "annotations")
 
 
 def write_records(path: Path, records: Records) -> int:
-    """Write a new file, which appears only once it is whole. Returns the number of posts."""
+    """Write a new file, which appears only once it is whole. Return the number of posts."""
     if ending(path) not in _WRITERS:
         raise InputError(
             f"Cannot write posts as {ending(path)}. End the name in one of "
             f"{', '.join(filter(None, _WRITERS))}, and to compress it add one of "
-            f"{', '.join(PACKED)}."
+            f"{', '.join(COMPRESSORS)}."
         )
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name.")
@@ -43,19 +43,19 @@ def _write_list(file: BinaryIO, records: Records) -> int:
 def _write_table(separator: str, file: BinaryIO, records: Records) -> int:
     """The header depends on every post, so the rows wait in a temporary file."""
     names = dict.fromkeys(["id", "text"])
-    count, is_ascii, shapes = 0, True, set()
+    count, is_ascii, field_sets = 0, True, set()
     with TemporaryFile() as waiting:
         for record in records:
             row = _row(json.loads(json_line(record)))
             names |= dict.fromkeys(row)
-            shapes.add(frozenset(row).difference(_FIRST_COLUMNS))
+            field_sets.add(frozenset(row).difference(POST_FIELDS))
             line = json_line(row)
             waiting.write(line)
             count, is_ascii = count + 1, is_ascii and line.isascii()
-        header = [name for name in _FIRST_COLUMNS if name in names]
+        header = [name for name in POST_FIELDS if name in names]
         header += [name for name in names if name not in (*header, encoded_cells.COLUMN)]
-        headings = list(map(encoded_cells.inert, header))
-        if encoded_cells.COLUMN in names or len(shapes) > 1 or headings != header:
+        headings = list(map(encoded_cells.escape_formula, header))
+        if encoded_cells.COLUMN in names or len(field_sets) > 1 or headings != header:
             header.append(encoded_cells.COLUMN)
             headings.append(encoded_cells.COLUMN)
         # Excel takes a file for UTF-8 only if it starts with a byte-order mark.

@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 from pydantic import TypeAdapter, ValidationError
 
 from harness.data.prediction import Reply
-from harness.data.readers import jsonl
+from harness.data.readers.json_files import read_lines
+from harness.data.readers.rows import ReadOptions
 from harness.llm.pricing import total
 from harness.runtime.errors import InputError
 from harness.runtime.locks import lock
@@ -98,7 +99,7 @@ class Cache:
         """Add an export's replies, all or none, and return how many were new."""
         added = 0
         with self._store.together():
-            for place, entry in jsonl.read(Path(path)):
+            for place, entry in read_lines(Path(path), ReadOptions()):
                 try:
                     key, reply = str(entry["key"]), _REPLY.validate_python(entry["reply"])
                     readable = entry["format"] == EXPORT_FORMAT and _KEY.fullmatch(key)

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing about keyphrases."""
+"""Files, errors, progress and parallel work. Nothing here knows about keyphrases."""

@@ -1,4 +1,4 @@
-"""An existing Dask cluster as the executor. Its scheduler redoes the tasks of a lost worker."""
+"""Running work on an existing Dask cluster, whose scheduler redoes the tasks of a lost worker."""
 
 import logging
 import pickle
@@ -12,7 +12,7 @@ import distributed
 
 from harness import __version__
 from harness.runtime.errors import IncompleteError, InputError
-from harness.runtime.executor import Executor, R, T, in_order, packed
+from harness.runtime.executor import Executor, R, T, pickle_work, results_in_order
 from harness.runtime.progress import note, silence
 
 _CONNECT_SECONDS = 5
@@ -23,13 +23,13 @@ class Cluster(Executor):
 
     def __init__(self, address: str) -> None:
         self._address = address
-        for name in ("distributed", "distributed.client"):  # they log tracebacks for a lost link
+        for name in ("distributed", "distributed.client"):  # They log a lost link at length.
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        try:
+        try:  # Dask raises MemoryError if an HTTP server answers at the address.
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError, RuntimeError, MemoryError) as error:  # the last, from HTTP
+        except (OSError, ValueError, RuntimeError, MemoryError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "
                 "give the address that it prints."
@@ -44,16 +44,15 @@ class Cluster(Executor):
             if not client.nthreads():
                 note(f"Waiting for a worker to join {self._address}.")
                 client.wait_for_workers(1)
-            with warnings.catch_warnings(action="ignore"):  # of its size
-                # A task rather than scattered data, which would die with the workers that hold it.
-                shared = client.submit(bytes, packed(work), pure=False)
+            with warnings.catch_warnings(action="ignore"):  # Dask warns of a large task.
+                # Scattered data would be lost with the workers that hold it. A task is redone.
+                shared = client.submit(bytes, pickle_work(work), pure=False)
             futures = (
-                client.submit(_perform, __version__, shared, pickle.dumps(item), pure=False)
+                client.submit(_run_item, __version__, shared, pickle.dumps(item), pure=False)
                 for item in items
             )
-            yield from map(
-                pickle.loads, in_order(futures, 3 * max(1, sum(client.nthreads().values())))
-            )
+            ahead = 3 * max(1, sum(client.nthreads().values()))
+            yield from map(pickle.loads, results_in_order(futures, ahead))
         except ModuleNotFoundError as error:
             raise InputError(
                 f"The cluster lacks {error.name}. Install it on each machine."
@@ -65,14 +64,14 @@ class Cluster(Executor):
             ) from error
 
 
-def _perform(version: str, work: bytes, item: bytes) -> bytes:
+def _run_item(version: str, work: bytes, item: bytes) -> bytes:
     """Bytes go in and out, or Dask would search every post for futures."""
     if version != __version__:
         raise InputError(f"A worker has harness {__version__}, and this machine {version}.")
-    return pickle.dumps(_unpacked(work)(pickle.loads(item)))
+    return pickle.dumps(_unpickle_work(work)(pickle.loads(item)))
 
 
 @lru_cache(1)
-def _unpacked(work: bytes) -> Any:
+def _unpickle_work(work: bytes) -> Any:
     silence()
     return pickle.loads(work)

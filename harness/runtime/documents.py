@@ -1,4 +1,4 @@
-"""YAML files validated by pydantic, with errors that give the line."""
+"""Reading YAML files and validating them with pydantic, with errors that give the line."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,20 +12,20 @@ from pydantic_core import ErrorDetails
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.files import read_text
 
-MAX_NODES = 1_000_000  # with anchors expanded
+MAX_NODES = 1_000_000  # Nodes are counted with anchors expanded.
 MAX_DEPTH = 50
 
 M = TypeVar("M", bound=BaseModel)
 
 
 class Strict(BaseModel):
-    """Something a user writes: a misspelt field is an error, not a silent default."""
+    """This is the base of what users write, in which a misspelt field is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
 class Document:
-    """One YAML mapping. With `words`, every scalar stays text, so `no` and `null` are phrases."""
+    """Holds a YAML mapping. With `words`, scalars stay text, so `no` and `null` are phrases."""
 
     def __init__(self, path: Path, *, words: bool = False) -> None:
         self.path = path
@@ -47,7 +47,7 @@ class Document:
             raise InputError(f"{path} is not valid YAML: {error}.") from error
 
     def place(self, location: Sequence[str | int]) -> str:
-        """The file and line of the deepest part of `location` that the file has."""
+        """Name the file and line of the deepest part of `location` that the file has."""
         node, line = self._root, None
         for step in location:
             if isinstance(node, yaml.MappingNode):
@@ -99,7 +99,7 @@ def validate(model: type[M], values: Mapping[str, Any], document: Document | Non
 
 
 def explain(error: ErrorDetails, model: type[BaseModel] = BaseModel) -> str:
-    """One of pydantic's findings as a sentence. It repeats no value, which might be a key."""
+    """Put a pydantic error into a sentence. It repeats no value, which might be an API key."""
     names = [step for step in error["loc"] if isinstance(step, str) and step[:1] != "<"]
     field = f"`{'.'.join(names)}`"
     if error["type"] == "extra_forbidden":
@@ -123,7 +123,7 @@ def _fields(annotation: Any, path: Sequence[str]) -> list[str]:
 
 
 def read_stored(model: type[M], path: Path) -> M:
-    """A JSON file of our own, in the model's `format` or an earlier one."""
+    """Read a JSON file that we wrote, in the model's `format` or an earlier one."""
     with suppress(ValidationError):
         stored = model.model_validate_json(path.read_bytes())
         if dict(stored)["format"] <= model.model_fields["format"].default:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class HarnessError(Exception):
-    """Shown without a traceback; the command exits with `exit_status`."""
+    """This is shown without a traceback, and the command exits with `exit_status`."""
 
     exit_status = 2
 
@@ -25,7 +25,7 @@ class StorageError(IncompleteError):
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
-    """A sentence pointing from a wrong name to the right ones."""
+    """Return a sentence that points from a wrong name to the right ones."""
     known = list(choices)
     if close := get_close_matches(name, known, n=1):
         return f"Did you mean {close[0]!r}?"

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @cache
 def _loop(process: int) -> asyncio.AbstractEventLoop:
-    """Keyed by process, because a thread does not survive a fork."""
+    """Each process has its own loop, because a thread does not survive a fork."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="harness-calls", daemon=True).start()
     return loop

@@ -1,7 +1,7 @@
-"""Where CPU-bound work runs: in this process, on this machine's cores, or on a cluster.
+"""CPU-bound work runs in this process, on this machine's cores, or on a cluster.
 
-All three give the results in order and hold only a few items at a time, so a caller cannot tell
-which it has.
+All three executors give the results in order and hold only a few items at a time, so a caller
+cannot tell which it has.
 """
 
 import os
@@ -22,12 +22,12 @@ from harness.runtime.progress import silence
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ALONE_SECONDS = 0.75  # work that ends sooner is not worth starting processes for
+_SECONDS_BEFORE_POOL = 0.75  # Shorter work is not worth starting processes for.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 class Executor:
-    """This one works in the calling process."""
+    """This base executor works in the calling process."""
 
     remote = False
 
@@ -53,18 +53,21 @@ class Processes(Executor):
         self._pools.close()
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        rest, deadline = iter(items), time.monotonic() + _ALONE_SECONDS
+        rest, deadline = iter(items), time.monotonic() + _SECONDS_BEFORE_POOL
         for item in rest:
             if self._count > 1 and time.monotonic() > deadline:
-                yield from self._shared(work, chain([item], rest))
+                yield from self._map_in_pool(work, chain([item], rest))
             else:
                 yield work(item)
 
-    def _shared(self, work: Callable[[T], R], rest: Iterator[T]) -> Iterator[R]:
+    def _map_in_pool(self, work: Callable[[T], R], rest: Iterator[T]) -> Iterator[R]:
         import loky
 
         pool = loky.ProcessPoolExecutor(
-            self._count, initializer=_adopt, initargs=(packed(work), os.getpid()), env=_ONE_THREAD
+            self._count,
+            initializer=_start_worker,
+            initargs=(pickle_work(work), os.getpid()),
+            env=_ONE_THREAD,
         )
         self._pools.callback(pool.shutdown, kill_workers=True)
         try:
@@ -73,7 +76,9 @@ class Processes(Executor):
                 yield work(item)
                 if ready.done():
                     break
-            yield from in_order((pool.submit(_perform, item) for item in rest), 2 * self._count)
+            yield from results_in_order(
+                (pool.submit(_run_item, item) for item in rest), 2 * self._count
+            )
         except loky.BrokenProcessPool as error:
             raise IncompleteError(
                 "A worker process died, perhaps for lack of memory. Run the same command again, "
@@ -94,15 +99,15 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def in_order(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
-    """Their results. Drawing a future submits it, so only `ahead` are drawn early."""
+def results_in_order(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
+    """Taking a future from the iterator submits its task, so only `ahead` are taken early."""
     pending = deque(islice(futures, ahead))
     while pending:
         pending.extend(islice(futures, 1))
         yield pending.popleft().result()
 
 
-def packed(work: object) -> bytes:
+def pickle_work(work: object) -> bytes:
     import cloudpickle
 
     try:
@@ -116,21 +121,21 @@ def packed(work: object) -> bytes:
 _work: Callable[[Any], Any]
 
 
-def _adopt(work: bytes, parent: int) -> None:
-    """Set up a worker. Ctrl-C and progress are the parent's business."""
+def _start_worker(work: bytes, parent: int) -> None:
+    """The parent process handles Ctrl-C and shows progress."""
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence()
-    threading.Thread(target=_outlive_nobody, args=[parent], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
     _work = pickle.loads(work)
 
 
 @infrequent_gc()
-def _perform(item: Any) -> Any:
+def _run_item(item: Any) -> Any:
     return _work(item)
 
 
-def _outlive_nobody(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

@@ -1,4 +1,4 @@
-"""Optional dependencies."""
+"""Checking that optional dependencies are installed."""
 
 import json
 from importlib.util import find_spec
@@ -22,7 +22,7 @@ def require(extra: str, purpose: str) -> None:
 
 
 def _source(extra: str) -> str:
-    """The requirement that adds an extra from wherever this copy was installed."""
+    """Return the requirement that adds an extra from wherever this copy was installed."""
     from importlib.metadata import distribution
 
     origin = json.loads(distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")

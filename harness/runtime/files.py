@@ -16,6 +16,7 @@ from pydantic_core import to_json
 
 from harness.runtime.errors import InputError
 from harness.runtime.paths import replacing
+from harness.runtime.progress import note
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -23,7 +24,7 @@ else:
     from backports import zstd
 
 MAX_DOCUMENT_CHARACTERS = 200_000_000
-# Unicode, and what Windows saves text as in most languages. Windows-1250, Windows-1257 and CP949
+# The candidates are Unicode and most of Windows' code pages. Windows-1250, Windows-1257 and CP949
 # are left out, because a short Windows-1252 file with "naïve", "£" or "µg" is taken for them.
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
@@ -31,6 +32,7 @@ _ENCODINGS = (
     "cp874", "cp932", "euc-kr", "gb18030", "big5hkscs",
 )  # fmt: skip
 _SAMPLE_BYTES = 16 << 20
+_noted_guesses: set[tuple[Path, str]] = set()
 
 
 def _zstandard(file: Path | BinaryIO, mode: str) -> Any:
@@ -45,7 +47,7 @@ def _gzip(file: Path | BinaryIO, mode: str) -> Any:
     return gzip.open(file) if isinstance(file, Path) else gzip.GzipFile("", mode, 6, file, mtime=0)
 
 
-PACKED: dict[str, Callable[[Path | BinaryIO, str], Any]] = {
+COMPRESSORS: dict[str, Callable[[Path | BinaryIO, str], Any]] = {
     ".zst": _zstandard,
     ".gz": _gzip,
     ".bz2": bz2.open,
@@ -54,14 +56,14 @@ PACKED: dict[str, Callable[[Path | BinaryIO, str], Any]] = {
 
 
 def ending(path: Path) -> str:
-    """The ending that names a file's format: `.csv` for posts.CSV.gz."""
-    return (path.with_suffix("") if path.suffix.lower() in PACKED else path).suffix.lower()
+    """Return the ending that names a file's format, such as `.csv` for posts.CSV.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
 
 
 @contextmanager
 def create(path: Path) -> Iterator[BinaryIO]:
     """Write a file, compressed if its name says so. It appears only once it is whole."""
-    pack = PACKED.get(path.suffix.lower())
+    pack = COMPRESSORS.get(path.suffix.lower())
     with (
         replacing(path) as draft,
         draft.open("wb") as file,
@@ -89,17 +91,12 @@ def write_lines(out: Path | BinaryIO, records: Iterable[Any]) -> int:
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     """Stream a file as text, unpacked if need be, with its line ends left as they are."""
-    unpack = PACKED.get(path.suffix.lower(), io.FileIO)
+    unpack = COMPRESSORS.get(path.suffix.lower(), io.FileIO)
     try:
         with io.BufferedReader(unpack(path, "rb"), _SAMPLE_BYTES) as raw:
-            codec = (
-                encoding
-                or chardet.detect(
-                    raw.peek(), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-                )["encoding"]
-            )
+            codec = encoding or _detect_encoding(raw.peek(), path)
             # This codec reads UTF-8 with or without a byte-order mark.
-            is_utf8 = codec in (None, "ascii", "utf-8")
+            is_utf8 = codec in ("ascii", "utf-8")
             yield io.TextIOWrapper(raw, "utf-8-sig" if is_utf8 else codec, newline="")
     except UnicodeError as error:
         raise InputError(
@@ -109,6 +106,22 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}.") from error
+
+
+def _detect_encoding(sample: bytes, path: Path) -> str:
+    """One code page can be taken for another, so the user is told of any but Unicode."""
+    detected = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    codec = detected["encoding"] or "utf-8"
+    # A folder with a file for each post gets one note.
+    source = (path.parent if path.suffix in (".txt", ".ann", ".key") else path).absolute()
+    if not codec.lower().startswith(("ascii", "utf")) and (source, codec) not in _noted_guesses:
+        _noted_guesses.add((source, codec))
+        note(
+            f"{path} is not in Unicode, and is read as {codec}. If its letters come out wrong, "
+            "save it as UTF-8 or pass --encoding, such as cp1252 for Western Europe, cp1250 for "
+            "Central Europe or cp1257 for the Baltic."
+        )
+    return codec
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -27,7 +27,7 @@ def fetching(name: str) -> Iterator[None]:
 
 
 def model_file(model: str, file: str) -> Path:
-    """A file of a model, from a folder or a hub repository. One already here costs no request."""
+    """Find a model's file in a folder or on the hub. A file fetched before costs no request."""
     if Path(model).is_dir():
         if not Path(model, file).is_file():
             raise InputError(f"{model} has no {file}.")
@@ -35,14 +35,14 @@ def model_file(model: str, file: str) -> Path:
     with fetching(f"{file} of {model}"):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        if isinstance(found := try_to_load_from_cache(model, file), str):
-            return Path(found)
+        if isinstance(cached := try_to_load_from_cache(model, file), str):
+            return Path(cached)
         note(f"Fetching {file} of {model} from the Hugging Face hub; this happens once.")
         return Path(hf_hub_download(model, file))
 
 
 def revision(model: str) -> str:
-    """Changes when a model does: the hub's commit, or the times of a folder's files."""
+    """Identify a model's version by the hub's commit, or by the times of a folder's files."""
     folder = model_file(model, "config.json").parent
     edits = [str(file.stat().st_mtime_ns) for file in sorted(Path(model).glob("*"))]
     return "-".join([folder.name, *edits])

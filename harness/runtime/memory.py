@@ -1,4 +1,4 @@
-"""Doing bulk work quickly, in bounded memory."""
+"""Tuning the garbage collector for bulk work, and memoising in bounded memory."""
 
 import gc
 from collections.abc import Callable, Iterator
@@ -8,12 +8,10 @@ from typing import Any, TypeVar
 K = TypeVar("K")
 V = TypeVar("V")
 
-_REMEMBERED = 500_000
-
 
 @contextmanager
 def infrequent_gc() -> Iterator[None]:
-    """For long work that makes many objects and few cycles."""
+    """Collect garbage less often, during long work that makes many objects and few cycles."""
     before = gc.get_threshold()
     gc.set_threshold(100_000, 50, 100)
     try:
@@ -31,7 +29,7 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_on:
-            gc.freeze()  # and thaw: this makes the new objects old without a scan
+            gc.freeze()  # Freezing and unfreezing ages the new objects without a scan.
             gc.unfreeze()
             gc.enable()
 
@@ -39,14 +37,14 @@ def gc_paused() -> Iterator[None]:
 class Memo(dict[K, V]):
     """`memo[key]` is `function(key)`, at the speed of a dictionary and in bounded memory."""
 
-    def __init__(self, function: Callable[[K], V], most: int = _REMEMBERED) -> None:
+    def __init__(self, function: Callable[[K], V], most: int = 500_000) -> None:
         self._function, self._most = function, most
 
     def __missing__(self, key: K) -> V:
         if len(self) >= self._most:
             self.clear()
-        self[key] = found = self._function(key)
-        return found
+        self[key] = value = self._function(key)
+        return value
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Memo, (self._function, self._most)

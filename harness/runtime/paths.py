@@ -13,27 +13,27 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def bundled(name: str) -> Path:
-    """`prompts` or `datasets`: inside the package in a wheel, beside it in a checkout."""
+    """Find `prompts` or `datasets`: inside the package in a wheel, or beside it in a checkout."""
     packaged = _PACKAGE / "bundled" / name
     return packaged if packaged.is_dir() else _PACKAGE.parent / name
 
 
 def package_folder(name: str) -> Path:
-    """Where an installed package keeps its files, found without importing it."""
+    """Find the files of an installed package without importing it."""
     spec = find_spec(name)
     assert spec and spec.origin
     return Path(spec.origin).parent
 
 
 def home() -> Path:
-    """The folder for the default cache and for converted models."""
+    """Return the folder for the default cache and for converted models."""
     if chosen := os.environ.get("HARNESS_HOME"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "harness"
 
 
 def file_hash(path: Path) -> str:
-    """SHA-256. A folder's is that of its files' hashes."""
+    """Return the SHA-256 of a file, or that of the hashes of a folder's files."""
     if path.is_dir():
         hashes = [file_hash(file) for file in sorted(path.iterdir()) if file.is_file()]
         return hashlib.sha256("".join(hashes).encode()).hexdigest()

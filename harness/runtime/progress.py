@@ -17,7 +17,7 @@ _silent = False
 
 
 def printable(text: str) -> str:
-    """`text` without the control characters that a terminal would obey."""
+    """Replace the control characters that a terminal would obey."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
@@ -36,7 +36,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 class Progress:
-    """Named bars on a terminal; elsewhere, a line now and then."""
+    """Shows named bars on a terminal. Elsewhere, it prints a line now and then."""
 
     def __init__(self) -> None:
         self._counts: dict[str, list[int]] = {}
@@ -45,7 +45,7 @@ class Progress:
         self._logged = time.monotonic()
 
     def expect(self, name: str, count: int) -> None:
-        """A count of 0 is a total that is not known."""
+        """Add to the total of a bar. A total of 0 means that it is not known."""
         counts = self._counts.setdefault(name, [0, 0])
         counts[1] += count
         if sys.stderr.isatty():
@@ -64,7 +64,7 @@ class Progress:
             note(f"{name}: {counts[0]:,}" + (f" of {counts[1]:,}" if counts[1] else ""))
 
     def show_status(self, name: str, status: str) -> bool:
-        """Show a passing status beside a bar, or clear it. False if there is no bar to show it."""
+        """Show a status beside a bar, or clear it. Return False if there is no bar."""
         if self._bars:
             description = f"{name}: {status}" if status else name
             self._bars.update(self._tasks[name], description=printable(description))

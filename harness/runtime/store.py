@@ -43,12 +43,12 @@ class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
 
 
 class Store:
-    """Safe to share between threads and processes. The first value stored under a key stays."""
+    """Threads and processes can share a store. The first value stored under a key stays."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._damage_noted = False
-        with self._guarded():
+        with self._reporting_errors():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._cache = diskcache.Cache(
                 str(folder), disk=_PlainDisk, eviction_policy="none", cull_limit=0
@@ -61,8 +61,8 @@ class Store:
         return Store, (self.folder,)
 
     def get(self, key: str) -> Any:
-        """The value under `key`, or None if there is none or its row is damaged."""
-        with self._guarded():
+        """Return the value under `key`, or None if there is none or its row is damaged."""
+        with self._reporting_errors():
             try:
                 return self._cache.get(key, retry=True)
             except (_DamagedRowError, sqlite3.OperationalError) as error:
@@ -73,7 +73,7 @@ class Store:
 
     def keep(self, key: str, value: str | bytes) -> Any:
         """Store `value` unless the key has a readable one; return what the key now holds."""
-        with self._guarded():
+        with self._reporting_errors():
             if self._cache.add(key, value, retry=True):
                 return value
         if (stored := self.get(key)) is not None:
@@ -82,7 +82,7 @@ class Store:
         return value
 
     def replace(self, key: str, value: str | bytes) -> None:
-        with self._guarded():
+        with self._reporting_errors():
             self._cache.set(key, value, retry=True)
 
     def note_damage(self) -> None:
@@ -96,27 +96,27 @@ class Store:
     @contextmanager
     def together(self) -> Iterator[None]:
         """Make the writes inside all happen, or none."""
-        with self._guarded(), self._cache.transact(retry=True):
+        with self._reporting_errors(), self._cache.transact(retry=True):
             yield
 
     def __iter__(self) -> Iterator[str]:
-        """Every key, including those of damaged rows."""
-        with self._guarded():
+        """Yield every key, including those of damaged rows."""
+        with self._reporting_errors():
             yield from (key for key in self._cache if key != _FORMAT_KEY)
 
     def delete(self, key: str) -> None:
-        with self._guarded():
+        with self._reporting_errors():
             self._cache.delete(key, retry=True)
 
     def size(self) -> int:
-        """Bytes on disk."""
+        """Return the number of bytes on disk."""
         return int(self._cache.volume())
 
     def close(self) -> None:
         self._cache.close()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:

@@ -90,6 +90,14 @@ def test_gold_and_metadata_lose_their_numbers_too():
     assert post.metadata == {"note": "[phone]", "phone_use": "high", "parent": "2025550143"}
 
 
+def test_contacts_in_other_fields_and_in_ids():
+    about = {"contact": 4155550132, "contact2": "4155550132", "phone_1": "x", "contacted": 3}
+    posts = [Post(id=name, text="hi", metadata=about) for name in ("jo@example.com", "run@2")]
+    first, second = harness.curate(posts)
+    assert (first.id, second.id) == ("[post 1]", "run@2")
+    assert first.metadata == {"contact": "[phone]", "contact2": "[phone]", "contacted": 3}
+
+
 def test_annotators_lose_their_addresses_and_stay_apart(cli):
     rows = ["1,a,jo@uni.edu,x", "1,a,al@uni.edu,y", "2,b,al@uni.edu,z", "2,b,rater3,z"]
     path = write("a.csv", "\n".join(["id,text,annotator,tags", *rows]))

@@ -30,18 +30,18 @@ def test_check_reports_every_kind_of_fault(cli):
         "themes: {drugs: [suboxone]}\naliases: {suboxone: [subs], sandwich: [Subs2], x: [subs2]}",
     )
     command = ["data", "check", jsonl("a.jsonl", posts), "--schema", "s.yaml"]
-    found = cli(*command, "--json", status=1).json
+    report = cli(*command, "--json", status=1).json
     assert (
-        found.items() >= {"posts": 4, "labelled": 3, "labelled_empty": 1, "keyphrases": 3}.items()
+        report.items() >= {"posts": 4, "labelled": 3, "labelled_empty": 1, "keyphrases": 3}.items()
     )
-    assert found["absent_share"] == pytest.approx(1 / 3)
-    assert found["errors"] == {
+    assert report["absent_share"] == pytest.approx(1 / 3)
+    assert report["errors"] == {
         "duplicate ids": ["b: line 2, line 3"],
         "overlap between splits": ["a (train) = b (test)"],
         "spans that do not match their text": ["b: 'taper', but 0–5 is 'a tap'"],
         "conflicting aliases": ["'subs2' stands for both 'sandwich' and 'x'"],
     }
-    assert found["warnings"]["phrases with no theme"] == ["sleep (1)", "taper (1)"]
+    assert report["warnings"]["phrases with no theme"] == ["sleep (1)", "taper (1)"]
     assert "recall cannot pass 67%" in " ".join(cli(*command, status=1).stdout.split())
     assert "No problems" in cli("data", "check", jsonl("b.jsonl", posts[:1])).stdout
 
@@ -75,7 +75,7 @@ def test_a_dump_is_filtered_and_cleaned(cli):
     before = dump.read_bytes()
     result = cli("data", "curate", dump, "--since", "2024-01-10", "--until", "2024-01-20")
     kept = list(map(json.loads, result.stdout.splitlines()))
-    assert [each["id"] for each in kept] == ["kept", "title only", "last day"]
+    assert [post["id"] for post in kept] == ["kept", "title only", "last day"]
     assert kept[0]["text"] == "Ask [user] or [user]: this [link]"
     assert "someone" not in result.stdout and "2 deleted, 2 link-only, 2 outside" in result.stderr
     assert dump.read_bytes() == before
@@ -148,8 +148,8 @@ def test_spelling_variants_are_proposed_but_not_from_test_posts(cli):
         {"text": "paint", "keyphrases": ["heroin", "paint", "herion"]},
         {"text": "x", "keyphrases": ["withdrawel"], "split": "test"},
     ]
-    found = yaml.safe_load(cli("data", "aliases", jsonl("a.jsonl", posts)).stdout)
-    assert found == {"aliases": {"withdrawal": ["withdrawl"], "heroin": ["herion"]}}
+    proposals = yaml.safe_load(cli("data", "aliases", jsonl("a.jsonl", posts)).stdout)
+    assert proposals == {"aliases": {"withdrawal": ["withdrawl"], "heroin": ["herion"]}}
 
 
 def test_ordinary_text_survives_and_names_do_not():

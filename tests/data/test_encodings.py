@@ -57,3 +57,27 @@ def test_a_named_encoding_is_used_by_every_reader(cli):
 def test_utf_8_may_have_a_byte_order_mark_when_it_is_named():
     Path("a.jsonl").write_text('{"text": "é"}', "utf-8-sig")
     assert [post.text for post in harness.read_posts("a.jsonl", encoding="UTF8")] == ["é"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "notes"),
+    [
+        ("Trzecią noc nie mogę zasnąć", "cp1250", 1),
+        ("болит голова", "cp1251", 1),
+        ("é", "utf-16", 0),
+    ],
+)
+def test_a_guessed_code_page_is_named_once(capsys, text, encoding, notes):
+    path = saved(text, encoding)
+    list(harness.read_posts(path))
+    assert capsys.readouterr().err.count("--encoding") == notes
+    assert [post.text for post in harness.read_posts(path, encoding=encoding)] == [text]
+    assert not capsys.readouterr().err
+
+
+def test_a_folder_in_a_code_page_gets_one_note(capsys):
+    Path("set").mkdir()
+    for number in range(3):
+        Path(f"set/{number}.txt").write_bytes("болит голова".encode("cp1251"))
+    assert len(list(harness.read_posts("set"))) == 3
+    assert capsys.readouterr().err.count("Windows-1251") == 1

@@ -37,6 +37,9 @@ def test_the_shared_cases(shared):
     [
         {"text": TEXT, "tokens": TOKENS, "tags": BIO},
         {"text": TEXT, "labels": BIO},
+        {"text": TEXT, "tags": ["EFFECT", "EFFECT", "O", "O", "DRUG"]},
+        {"text": TEXT, "tags": "EFFECT EFFECT O O DRUG"},
+        {"text": TEXT, "tags": ["b-EFFECT", "i-EFFECT", "o", "o", "b-DRUG"]},
         {"text": TEXT, "labels": " ".join(BIO)},
         {"text": TEXT, "labels": ",".join(BIO)},
         {"tokens": TOKENS, "ner_tags": BIO},
@@ -60,6 +63,20 @@ def test_phrases_that_look_like_tags_stay_phrases(phrases):
     ("name", "content", "message"),
     [
         ("a.jsonl", '{"tokens": ["a", "b"], "tags": [0, 1]}', "tags are numbers"),
+        ("a.jsonl", '{"text": "a b c", "tags": [0, 1, 0]}', "tags are numbers"),
+        ("a.csv", 'text,tags\na b c.,"[0, 1, 0, 0]"', "tags are numbers"),
+        ("a.csv", "text,tags\na b c,0 1 0", "tags are numbers"),
+        (
+            "a.jsonl",
+            '{"text": "😩吃药后头痛又失眠了", "label": [[5, 7, "X"]]}',
+            "as one character or as two",
+        ),
+        (
+            "a.jsonl",
+            '{"text": "it’s café: leg cramps now and more", "label": [[14, 24, "X"]]}',
+            "cut through words",
+        ),
+        ("a.jsonl", '{"text": "bad leg cramps now", "label": [[4, 13, "X"]]}', "cut through words"),
         ("a.jsonl", '{"text": "a b c", "tags": ["O", "B-X"]}', "2 BIO tags for 3 tokens"),
         ("a.jsonl", '{"text": "on subs", "tags": [["subs", "DRUG"]]}', "words of one keyphrase"),
         ("a.csv", "text,tag\non,O\nsubs,B-DRUG\n", "one token and its BIO tag"),
@@ -69,6 +86,66 @@ def test_phrases_that_look_like_tags_stay_phrases(phrases):
 def test_what_cannot_be_read_without_a_guess(name, content, message):
     with pytest.raises(InputError, match=message):
         Dataset.read(write(name, content))
+
+
+def test_blood_types_are_phrases():
+    posts = [{"text": text, "tags": ["O", "B"]} for text in ("blood type O or B", "O B")]
+    assert gold(jsonl("a.jsonl", posts)) == [["O", "B"]] * 2
+
+
+def test_tags_with_no_outside_token_are_known_by_their_column():
+    posts = [{"text": "dry throat", "tags": ["ADR", "ADR"]}, {"text": "I am ok", "tags": ["O"] * 3}]
+    assert gold(jsonl("a.jsonl", posts)) == [["dry throat"], []]
+
+
+def test_class_numbers_are_not_tags():
+    path = jsonl("a.jsonl", [{"text": "Thank you", "labels": [0, 15]}])
+    assert gold(path) == [["0", "15"]]
+    path = jsonl("b.jsonl", [{"text": "a b c", "labels": [0, 1, 0]}])
+    assert classes(path, "labels") == [[0, 1, 0]]
+
+
+def test_offsets_in_bytes_are_refused_though_most_posts_are_ascii():
+    plain = [{"text": "leg cramps", "label": [[4, 10, "X"]]}] * 9
+    shifted = {"text": "it’s leg cramps again", "label": [[11, 17, "X"]]}
+    with pytest.raises(InputError, match=r"line 10.*not bytes"):
+        gold(jsonl("a.jsonl", [*plain, shifted]))
+
+
+def test_an_occasional_cut_word_is_read_and_reported():
+    posts = [{"text": "é headaches", "label": [[2, end, "X"]]} for end in (11, 11, 10)]
+    assert gold(path := jsonl("a.jsonl", posts)) == [["headaches"], ["headaches"], ["headache"]]
+    assert harness.check(path).warnings["spans that cut a word"] == ["3: 'headache'"]
+
+
+def test_a_korean_span_may_leave_out_a_particle():
+    assert gold(jsonl("a.jsonl", [{"text": "두통이 심해요", "label": [[0, 2, "X"]]}])) == [["두통"]]
+
+
+def test_the_text_of_one_span_settles_the_unit():
+    spans = [{"start": 5, "end": 7, "text": "头痛"}, [8, 10, "X"]]
+    path = jsonl("a.jsonl", [{"text": "😩吃药后头痛又失眠了", "label": spans}])
+    assert gold(path) == [["头痛", "失眠"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["pain#sleep", "pain", ""], [["pain", "sleep"], "pain", []]),
+        (["FOOD#PRICE", "FOOD#TASTE", ""], ["FOOD#PRICE", "FOOD#TASTE", ""]),
+        (["C#", "C", ""], ["C#", "C", ""]),
+    ],
+)
+def test_classes_in_a_doccano_table(cells, expected):
+    rows = [f"{number},{WORDS[number]},{cell}" for number, cell in enumerate(cells)]
+    assert classes(write("a.csv", "\n".join(["id,text,label", *rows])), "label") == expected
+
+
+def test_a_span_with_a_gap_is_in_its_post():
+    Path("set").mkdir()
+    write("set/1.txt", "pain in my back")
+    write("set/1.ann", "T1\tADR 0 4;11 15\tpain back\n")
+    assert harness.check("set").absent_share == 0
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,9 @@ RECORDS = [
     {"id": "007", "text": TEXTS[0], "tags": ["night sweats", "NA"]},
     {"id": "008", "text": TEXTS[1], "tags": []},
 ]
-LISTS = [(each["id"], each["text"], each["tags"]) for each in RECORDS]
+LISTS = [(row["id"], row["text"], row["tags"]) for row in RECORDS]
 SPANS = [(Keyphrase("Night sweats", "EFFECT", 0, 12), Keyphrase("subs", "DRUG", 16, 20)), ()]
-OFFSETS = [(each.start, each.end, each.theme) for each in SPANS[0]]
+OFFSETS = [(span.start, span.end, span.theme) for span in SPANS[0]]
 
 
 def lists(source, **layout):
@@ -56,12 +56,12 @@ def test_parquet_frames_and_packed_files():
     for name in ("posts.parquet", "posts.json", "RS_2024-01.zst", "posts.JSONL.gz"):
         assert lists(name) == LISTS
     frame["tags"] = frame["tags"].map(np.array)
-    for each in (
+    for source in (
         frame,
         frame.set_index("id"),
         pd.read_csv(write("p.csv", frame.to_csv()), dtype=str),
     ):
-        posts = harness.run(data=each, baselines="tfidf").posts
+        posts = harness.run(data=source, baselines="tfidf").posts
         assert [(p.id, p.text, p.gold) for p in posts] == LISTS
 
 
@@ -134,9 +134,9 @@ def doccano():
 
 
 def doccano_relations():
-    found = [{"id": 1, "label": t, "start_offset": a, "end_offset": b} for a, b, t in OFFSETS]
+    entities = [{"id": 1, "label": t, "start_offset": a, "end_offset": b} for a, b, t in OFFSETS]
     return jsonl(
-        "a.jsonl", [{"text": t, "entities": e} for t, e in zip(TEXTS, (found, []), strict=True)]
+        "a.jsonl", [{"text": t, "entities": e} for t, e in zip(TEXTS, (entities, []), strict=True)]
     )
 
 

@@ -21,7 +21,7 @@ from tests.support.files import forum, read_jsonl, shouting_posts, until
 @pytest.fixture
 def eager(monkeypatch):
     """Workers are started for any job, however small."""
-    monkeypatch.setattr(executor, "_ALONE_SECONDS", -1)
+    monkeypatch.setattr(executor, "_SECONDS_BEFORE_POOL", -1)
 
 
 @pytest.fixture
@@ -51,9 +51,9 @@ def cluster():
     with pytest.importorskip("distributed").Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=60)
         yield address, started, client
-    for each in started:
-        each.kill()
-        each.wait()
+    for child in started:
+        child.kill()
+        child.wait()
 
 
 def slow_system():
@@ -101,7 +101,7 @@ def test_a_workers_copy_of_a_system_answers_as_the_original(recipe):
 def test_a_system_that_calls_a_model_is_never_sent_to_workers():
     recipes = [{"vote": ["tfidf", "basic"]}, {"steps": ["tfidf", "choose"]}]
     assert not any(
-        each.cpu_bound for each in Config.load(models="a", systems=recipes).build_systems()[0]
+        system.cpu_bound for system in Config.load(models="a", systems=recipes).build_systems()[0]
     )
 
 
@@ -119,7 +119,7 @@ def test_a_stopped_extraction_leaves_no_worker_and_resumes(process, stop):
     assert running.returncode == (130 if stop == signal.SIGINT else -stop)
     assert stop == signal.SIGKILL or "the same command resumes" in said
     assert "Traceback" not in said
-    until(lambda: all(not each.is_running() or each.status() == "zombie" for each in children))
+    until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
     assert "Traceback" not in process(*command).communicate()[1]
     assert Path("out.jsonl").read_bytes() == Path("alone.jsonl").read_bytes()
 
@@ -148,8 +148,8 @@ def test_a_run_uses_the_cluster_and_its_loss_is_a_clear_error(cluster, process):
     address, started, _ = cluster
     options = {"data": shouting_posts(40), "baselines": ["tfidf", "dictionary"]}
     there = harness.run(**options, systems=[slow_system()], cluster=address).predictions
-    assert {int(each.keyphrases[1]) for each in there.pop("slow")[0]} < {
-        each.pid for each in started
+    assert {int(answer.keyphrases[1]) for answer in there.pop("slow")[0]} < {
+        child.pid for child in started
     }
     assert there == harness.run(**options).predictions
     running = process(

@@ -1,1 +1,1 @@
-"""The exports of annotation tools and sites, rewritten with the field names that we read."""
+"""These modules rewrite the exports of annotation tools with the field names that we read."""

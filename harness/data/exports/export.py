@@ -1,20 +1,22 @@
-"""Which tool wrote a record, and what the rest of its file says about it."""
+"""Recognising which tool wrote a record. The short rules for doccano and Reddit are here too."""
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
-from harness.data.cells import parsed
+from harness.data.cells import is_true, parse_cell
 from harness.data.columns import Layout
-from harness.data.exports import label_studio, prodigy, reddit
+from harness.data.exports import label_studio, prodigy
 from harness.data.readers.rows import Row, blank
 
-_SPAN_FIELDS = ("label", "entities", "ents", "labels")  # doccano's and spaCy's
-_SIGNS = {"data", "answer", "_task_hash", *reddit.FIELDS, *_SPAN_FIELDS}
+DELETED_LATER = "was_deleted_later"
+_SPAN_FIELDS = ("label", "entities", "ents", "labels")  # doccano and spaCy use these.
+_EXPORT_FIELDS = {"data", "answer", "_task_hash", "_meta", f"_meta.{DELETED_LATER}", *_SPAN_FIELDS}
 
 
 class Export:
-    """Rewrites the records of one file.
+    """Rewrites the records of one file with the field names that `PostReader` knows.
 
     A record with nothing marked does not show whether its annotator was asked to mark phrases or to
     choose a class. `rows` is then called again, to look for a record that does.
@@ -23,18 +25,23 @@ class Export:
     def __init__(self, rows: Callable[[], Iterable[Row]], layout: Layout) -> None:
         self._rows, self._layout = rows, layout
         self._votes = cache(lambda: prodigy.count_votes(row.fields for row in rows()))
-        self._span_columns: dict[str, bool] = {}
+        self._is_span_column = cache(self._first_filled_cell_has_spans)
 
-    def standard(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def standardise(self, fields: dict[str, Any]) -> dict[str, Any]:
         if label_studio.is_short_form(tuple(fields)):
             return label_studio.short_form(fields, self._layout, self._has_short_form_phrases)
-        if _SIGNS.isdisjoint(fields):
+        if _EXPORT_FIELDS.isdisjoint(fields):
             return fields
         if label_studio.is_task(fields):
             return label_studio.task(fields, self._layout, self._has_spans)
         if prodigy.is_task(fields):
             return prodigy.task(fields, self._layout, self._has_spans, self._votes)
-        return self._with_spans(reddit.post(fields))
+        if "_meta" in fields or f"_meta.{DELETED_LATER}" in fields:
+            fields = _with_deletion_flag(fields)
+        label = fields.get("label")
+        if isinstance(label, str) and (not label or "#" in label) and self._is_doccano_table:
+            return fields | {"label": label.split("#") if label else []}
+        return self._with_spans(fields)
 
     def _with_spans(self, fields: dict[str, Any]) -> dict[str, Any]:
         names = [
@@ -47,20 +54,28 @@ class Export:
             return fields
         rest = {key: value for key, value in fields.items() if key not in names}
         if not (self._layout.keyphrases or self._layout.is_label("labels")):
-            rest.pop("labels", None)  # beside spans, these are classes
+            rest.pop("labels", None)  # Beside spans, these are classes.
         if "text" not in rest and "data" in rest:
             rest["text"] = rest.pop("data")
         return rest | {"spans": fields[name]}
 
     def _holds_spans(self, fields: dict[str, Any], name: str) -> bool:
-        """An empty list is one of spans, unless its column holds classes."""
-        if (value := parsed(fields[name])) != []:
-            return _are_spans(value)
-        if name not in self._span_columns:
-            cells = (parsed(row.fields.get(name)) for row in self._rows())
-            filled = next((cell for cell in cells if cell != [] and not blank(cell)), None)
-            self._span_columns[name] = name != "labels" if filled is None else _are_spans(filled)
-        return self._span_columns[name]
+        """An empty list counts as a list of spans, unless its column holds classes."""
+        cell = parse_cell(fields[name])
+        return self._is_span_column(name) if cell == [] else _are_spans(cell)
+
+    def _first_filled_cell_has_spans(self, name: str) -> bool:
+        cells = (parse_cell(row.fields.get(name)) for row in self._rows())
+        filled = next((cell for cell in cells if cell != [] and not blank(cell)), None)
+        return name != "labels" if filled is None else _are_spans(filled)
+
+    @cached_property
+    def _is_doccano_table(self) -> bool:
+        """doccano joins classes as `pain#sleep`. In `FOOD#PRICE`, no part is a class by itself."""
+        cells = (row.fields.get("label") for row in islice(self._rows(), 5000))
+        labels = {cell for cell in cells if isinstance(cell, str) and cell}
+        lists = [label.split("#") for label in labels if "#" in label]
+        return any(all(classes) and labels.intersection(classes) for classes in lists)
 
     @cached_property
     def _has_spans(self) -> bool:
@@ -72,6 +87,14 @@ class Export:
     @cached_property
     def _has_short_form_phrases(self) -> bool:
         return any(label_studio.phrase_fields(fields, self._layout) for _, fields in self._rows())
+
+
+def _with_deletion_flag(fields: dict[str, Any]) -> dict[str, Any]:
+    """Arctic Shift's Reddit dumps flag deleted posts in `_meta`, which is not kept as metadata."""
+    notes = parse_cell(fields.get("_meta"))
+    flag = fields.get(f"_meta.{DELETED_LATER}")
+    deleted = notes.get(DELETED_LATER) if isinstance(notes, dict) else flag
+    return fields | {DELETED_LATER: True} if is_true(deleted) else fields
 
 
 def _are_spans(value: Any) -> bool:

@@ -1,11 +1,11 @@
-"""Label Studio's exports: whole tasks, and the short form that it writes as JSON-MIN or CSV."""
+"""Reading Label Studio's whole tasks, and the short form that it writes as JSON-MIN or CSV."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from harness.data.cells import parsed
+from harness.data.cells import parse_cell
 from harness.data.columns import KEYPHRASE_NAMES, Layout
 from harness.data.merging import majority
 from harness.data.readers.rows import blank, column_key
@@ -46,15 +46,15 @@ def task(fields: Fields, layout: Layout, file_has_spans: bool) -> Fields:
     }
     record = {"id": fields.get("id"), **fields["data"], "annotations": phrases}
     if layout.keyphrases:
-        record.setdefault(layout.keyphrases, None)  # it may name a control, not a column
-    meta = record.get("meta")
-    return (
-        record | {"meta": (meta if isinstance(meta, dict) else {}) | classes} if classes else record
-    )
+        record.setdefault(layout.keyphrases, None)  # It may name a control, not a column.
+    if classes:
+        meta = record.get("meta")
+        record["meta"] = meta | classes if isinstance(meta, dict) else classes
+    return record
 
 
 def _annotations(fields: Fields) -> Iterator[tuple[str, list[Fields]]]:
-    """Each annotator's name and results. Before version 1, annotations were `completions`."""
+    """Yield each annotator's name and results. Before version 1, annotations were `completions`."""
     annotations = fields.get("annotations") or fields.get("completions") or ()
     for number, annotation in enumerate(annotations, 1):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -67,17 +67,19 @@ def _annotations(fields: Fields) -> Iterator[tuple[str, list[Fields]]]:
 
 
 def _gold(result: Fields, layout: Layout, file_has_spans: bool) -> list[Any]:
-    """The phrases in one result. Beside spans, a text box counts only if it is named for them."""
+    """Beside spans, a text box is gold only if it is named for keyphrases."""
     control, value = result["from_name"], result["value"]
     if span := _span(value):
         return [span]
-    if "start" in value:  # a note or a choice about one span
+    if "start" in value:  # It is a note or a choice about one span.
         return []
     if layout.keyphrases:
-        return _typed(value) + _choices(value) if _is_gold_column(control, layout) else []
+        return (
+            _text_box_phrases(value) + _choices(value) if _is_gold_column(control, layout) else []
+        )
     if _is_gold_column(control, layout) or _FOR_PHRASES.search(control):
-        return _typed(value) + ([] if file_has_spans else _choices(value))
-    return [] if file_has_spans or _REMARK.search(control) else _typed(value)
+        return _text_box_phrases(value) + ([] if file_has_spans else _choices(value))
+    return [] if file_has_spans or _REMARK.search(control) else _text_box_phrases(value)
 
 
 def _span(value: Any) -> Fields | None:
@@ -89,14 +91,12 @@ def _span(value: Any) -> Fields | None:
         return None
     span = {"text": value.get("text"), "labels": themes}
     # In HTML and in paragraphs, `start` and `end` name elements and do not count characters.
-    return (
-        span
-        if "startOffset" in value
-        else span | {"start": value["start"], "end": value.get("end")}
-    )
+    if "startOffset" in value:
+        return span
+    return span | {"start": value["start"], "end": value.get("end")}
 
 
-def _typed(value: Fields) -> list[str]:
+def _text_box_phrases(value: Fields) -> list[str]:
     entries = value.get("text") or []
     entries = [entries] if isinstance(entries, str) else entries
     return [phrase.strip() for entry in entries for phrase in re.split("[;；\n]", entry)]
@@ -119,7 +119,7 @@ def is_short_form(header: tuple[str, ...]) -> bool:
 
 
 def phrase_fields(fields: Fields, layout: Layout) -> list[str]:
-    """The fields of a short record that hold spans, or that are named for keyphrases."""
+    """List the fields of a short record that hold spans, or that are named for keyphrases."""
     return [name for name in fields if _spans_in(fields[name]) or _is_gold_column(name, layout)]
 
 
@@ -127,11 +127,11 @@ def short_form(fields: Fields, layout: Layout, file_has_phrases: bool) -> Fields
     """A record is one annotation, with a field for each control that the annotator used."""
     record, spans = {}, []
     for name, cell in fields.items():
-        value = parsed(cell)
+        value = parse_cell(cell)
         if (marked := _spans_in(value)) and not layout.keyphrases:
             spans += marked
         elif isinstance(value, dict) and value.keys() in ({"text"}, {"choices"}):
-            record[name] = _typed(value) + _choices(value)
+            record[name] = _text_box_phrases(value) + _choices(value)
         elif not (blank(cell) and column_key(name) in ("label", *KEYPHRASE_NAMES)):
             record[name] = cell
     if file_has_phrases:
@@ -144,7 +144,7 @@ def short_form(fields: Fields, layout: Layout, file_has_phrases: bool) -> Fields
 
 
 def _spans_in(cell: Any) -> list[Fields]:
-    value = parsed(cell)
+    value = parse_cell(cell)
     if isinstance(value, str) and value.startswith(('[{"start"', '[{"end"')):
         raise ValueError(f"{value[:60]!r} starts like a list of spans but is not valid JSON")
     return list(filter(None, map(_span, value))) if isinstance(value, list) else []

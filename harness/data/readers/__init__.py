@@ -1,1 +1,1 @@
-"""One reader per file format. Each yields plain records with their place in the file."""
+"""Each file format has a reader, which yields plain records with their place in the file."""

@@ -1,15 +1,15 @@
-"""CoNLL: a token and its BIO or BILOU tags on each line, and a blank line between posts."""
+"""CoNLL files have a token and its BIO tags on each line, and blank lines between posts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
-from harness.data.readers.rows import ReadOptions, Row, lines
-from harness.data.readers.tokens import TAG, joined, tagged_spans
+from harness.data.readers.rows import ReadOptions, Row, numbered_lines
+from harness.data.tokens import join_tokens, parse_tag, tagged_spans
 from harness.runtime.errors import InputError
 
 MAX_TOKENS = 500_000
+_DOCUMENT_START = "-DOCSTART-"
 # CoNLL-2003 has a column of these before its entities. They are syntax, not labels.
 _SYNTACTIC_CHUNKS = {
     "NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP",
@@ -17,52 +17,56 @@ _SYNTACTIC_CHUNKS = {
 }  # fmt: skip
 
 
-def is_conll(top: Iterable[str]) -> bool:
-    """Whether a file's first lines, apart from comments, all end in a tag."""
-    rows = [line.split() for line in top if not line.startswith(("#", "-DOCSTART-"))]
-    return bool(rows) and all(TAG.fullmatch(cells[-1]) for cells in rows)
+def is_conll(first_lines: Iterable[str]) -> bool:
+    """Tell whether all the lines, apart from comments, end in a tag."""
+    rows = [line.split() for line in first_lines if not line.startswith(("#", _DOCUMENT_START))]
+    return bool(rows) and all(parse_tag(cells[-1]) for cells in rows)
 
 
-def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
     numbered = False
-    for place, rows in _posts(path, wanted):
-        if len(rows) > 1:  # one row cannot show whether its 1 is a token or a token's number
+    for place, rows in _posts(path, options):
+        if len(rows) > 1:  # One row cannot show whether its 1 is a token or a token's number.
             numbered = all(len(row) > 2 and row[0] == str(n) for n, row in enumerate(rows, 1))
         tokens = [row[1 if numbered and len(row) > 2 else 0] for row in rows]
-        if not (text := joined(tokens)):
+        if not (text := join_tokens(tokens)):
             continue
         spans = [span for tags in _tag_columns(rows) for span in tagged_spans(tokens, tags, text)]
-        if _has_repeats(spans):
+        if len(set(spans)) < len(spans):
             raise InputError(
                 f"{path}, {place}: two columns of tags mark the same span, as gold and predicted "
                 "tags would. Remove the column that is not the gold."
             )
-        yield Row(place, {"text": text, "spans": sorted(spans, key=lambda span: span["start"])})
+        yield Row(place, {"text": text, "spans": sorted(spans, key=attrgetter("start"))})
 
 
-def _posts(path: Path, wanted: ReadOptions) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each post's place, and the cells of its lines."""
-    filled = enumerate(lines(path, wanted.encoding))
-    for _, block in groupby(filled, lambda entry: entry[1][0] - entry[0]):
-        rows: list[list[str]] = []
-        first = 0
-        for _, (number, line) in block:
+def _posts(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[list[str]]]]:
+    """Yield each post's place and the cells of its lines."""
+    rows: list[list[str]] = []
+    first = previous = 0
+    for number, line in numbered_lines(path, options.encoding):
+        if number > previous + 1 and rows:  # A blank line came between.
+            yield f"line {first}", rows
+            rows, first = [], 0
+        previous = number
+        if line.startswith(_DOCUMENT_START):
+            continue
+        cells = line.split()
+        if len(cells) != 2 or line[0].isspace() or line.count("\t") > 1:
             cells = _cells(line)
-            tagged = len(cells) > 1 and TAG.fullmatch(cells[-1])
-            if line.startswith("-DOCSTART-") or (line.startswith("#") and not tagged):
-                continue
-            if not tagged:
-                raise InputError(f"{path}, line {number} should be a token and a tag such as B-X.")
+        if len(cells) > 1 and parse_tag(cells[-1]):
             if len(rows) == MAX_TOKENS:
                 raise InputError(f"{path}, line {number}: a post passes {MAX_TOKENS:,} tokens.")
             rows.append(cells)
             first = first or number
-        if rows:
-            yield f"line {first}", rows
+        elif not line.startswith("#"):
+            raise InputError(f"{path}, line {number} should be a token and a tag such as B-X.")
+    if rows:
+        yield f"line {first}", rows
 
 
 def _cells(line: str) -> list[str]:
-    """The token comes first. It may be white space, or hold a space if tabs part the cells."""
+    """The token comes first. It may be white space, or hold a space if tabs divide the cells."""
     *before, last = line.rstrip().split("\t")
     if before:
         return [*map(str.strip, before), *last.split()]
@@ -71,16 +75,11 @@ def _cells(line: str) -> list[str]:
 
 
 def _tag_columns(rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
-    """The last column, and those just before it that hold further layers of labels."""
+    """Yield the last column, and those just before it that hold further layers of labels."""
     yield [row[-1] for row in rows]
     for back in range(2, min(map(len, rows))):
         tags = [row[-back] for row in rows]
-        matches = [TAG.fullmatch(tag) for tag in tags if tag != "O"]
-        themes = {match and match[2] for match in matches}
+        themes = {parts and parts[1] for parts in map(parse_tag, set(tags) - {"O"})}
         if None in themes or themes & _SYNTACTIC_CHUNKS:
             return
         yield tags
-
-
-def _has_repeats(spans: Sequence[dict[str, Any]]) -> bool:
-    return len({tuple(span.values()) for span in spans}) < len(spans)

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks."""
 
 import re
 import zipfile
@@ -13,51 +13,51 @@ from harness.runtime.errors import InputError, suggest
 
 EVERY_SHEET = "*"
 MAX_UNPACKED_BYTES = 300_000_000
-MAX_CELLS = 10_000_000  # of the rectangle that a sheet's cells span
+MAX_CELLS = 10_000_000  # This limits the rectangle that a sheet's cells span.
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,3}(?=\d)|[A-Z](?=\d{6}))(\d+)"')
 _LAST_ROW = re.compile(rb'row r="(\d+)"')
 
 
-def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
         with CalamineWorkbook.from_path(path) as book:
-            if wanted.sheet not in (None, EVERY_SHEET, *book.sheet_names):
-                hint = suggest(str(wanted.sheet), book.sheet_names)
-                raise InputError(f"{path} has no sheet {wanted.sheet!r}. {hint}")
-            names = [n for n in book.sheet_names if wanted.sheet in (None, EVERY_SHEET, n)]
-            grids = {
-                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-                for n in names
-            }
+            if options.sheet not in (None, EVERY_SHEET, *book.sheet_names):
+                hint = suggest(str(options.sheet), book.sheet_names)
+                raise InputError(f"{path} has no sheet {options.sheet!r}. {hint}")
+            grids = {}
+            for name in book.sheet_names:
+                if options.sheet in (None, EVERY_SHEET, name):
+                    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                    grids[name] = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise InputError(f"{path} is not a readable workbook: {error}.") from None
-    for name in _sheets(grids, wanted, path):
+    for name in _sheets_of_posts(grids, options, path):
         grid = ((f"sheet {name}, row {n}", cells) for n, cells in enumerate(grids[name], 1))
-        for place, fields in table.rows(grid, wanted.names, path):
-            yield Row(place, {column: _plain(cell) for column, cell in fields.items()})
+        for place, fields in table.rows(grid, options.names, path):
+            yield Row(place, {column: _whole_number(cell) for column, cell in fields.items()})
 
 
-def _sheets(grids: dict[str, list[list[Any]]], wanted: ReadOptions, path: Path) -> list[str]:
-    def known(grid: list[list[Any]]) -> int:
+def _sheets_of_posts(
+    grids: dict[str, list[list[Any]]], options: ReadOptions, path: Path
+) -> list[str]:
+    def count_known_names(grid: list[list[Any]]) -> int:
         top = islice(grid, table.HEADER_SEARCH_ROWS)
-        return max((table.header_likeness(cells, wanted.names)[0] for cells in top), default=-1)
+        return max((table.header_likeness(cells, options.names)[0] for cells in top), default=-1)
 
-    fit = {name: known(grid) for name, grid in grids.items()}
-    if wanted.sheet == EVERY_SHEET:
-        return [name for name in fit if fit[name] > 0]
-    best = [name for name in fit if fit[name] >= min(2, max(fit.values()))]
-    if len(best) > 1 and fit[best[0]] > 0:
+    known_names = {name: count_known_names(grid) for name, grid in grids.items()}
+    if options.sheet == EVERY_SHEET:
+        return [name for name in known_names if known_names[name] > 0]
+    best = [name for name in known_names if known_names[name] >= min(2, max(known_names.values()))]
+    if len(best) > 1 and known_names[best[0]] > 0:
         raise InputError(f"{path} has several sheets of posts ({', '.join(best)}). Pass --sheet.")
     return best[:1]
 
 
-def _plain(cell: Any) -> Any:
+def _whole_number(cell: Any) -> Any:
     """Excel keeps every number as a float."""
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
@@ -74,12 +74,16 @@ def _check_size(path: Path) -> None:
             sheet = archive.read(name)
             far = _FAR_CELL.findall(sheet) if "worksheets/" in name else []
             rows = [*(row for _, row in far), *_LAST_ROW.findall(sheet, sheet.rfind(b"row r="))]
-            if far and max(_width(letters) for letters, _ in far) * max(map(int, rows)) > MAX_CELLS:
+            if (
+                far
+                and max(_column_number(letters) for letters, _ in far) * max(map(int, rows))
+                > MAX_CELLS
+            ):
                 raise InputError(
                     f"A sheet of {path} spans more than the limit of {MAX_CELLS:,} cells. Delete "
                     "any stray cell far from the table, or save it as CSV."
                 )
 
 
-def _width(letters: bytes) -> int:
+def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

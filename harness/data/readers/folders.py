@@ -1,16 +1,16 @@
-"""Folders of .txt files, labelled by brat's .ann files or by .key files."""
+"""Reading folders of .txt files, which are labelled by brat's .ann files or by .key files."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.data.readers.rows import ReadOptions, Row, lines, split_in_name
+from harness.data.readers.rows import ReadOptions, Row, numbered_lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import read_text
 
 _SPAN = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
-_ABOUT_THE_SET = {"readme", "license", "licence", "citation", "lan", "language", "stopwords"}
+_DESCRIPTION_FILES = {"readme", "license", "licence", "citation", "lan", "language", "stopwords"}
 _KEY_FOLDERS = {"keys", "keyphrases", "keywords"}
 
 
@@ -25,20 +25,20 @@ def files(folder: Path, *endings: str) -> list[Path]:
     return sorted(path for path in paths if not any(map(is_hidden, path.parts[depth:])))
 
 
-def read(folder: Path, wanted: ReadOptions) -> Iterator[Row]:
+def read(folder: Path, options: ReadOptions) -> Iterator[Row]:
     for name, path, label_file in _paired(folder):
         relative = path.relative_to(folder)
-        fields: dict[str, Any] = {"id": name, "text": read_text(path, wanted.encoding)}
+        fields: dict[str, Any] = {"id": name, "text": read_text(path, options.encoding)}
         fields["split"] = next(filter(None, map(split_in_name, relative.parents)), None)
         if label_file and label_file.suffix.lower() == ".ann":
-            fields["spans"] = list(_spans(label_file, wanted))
+            fields["spans"] = list(_spans(label_file, options))
         elif label_file:
-            fields["keyphrases"] = read_text(label_file, wanted.encoding).strip() or []
+            fields["keyphrases"] = read_text(label_file, options.encoding).strip() or []
         yield Row(str(relative), fields)
 
 
 def _paired(folder: Path) -> Iterator[tuple[str, Path, Path | None]]:
-    """Each post's id, text file and label file, which is beside it or in a folder of its own."""
+    """Yield each post's id, text file and label file, which may be in a separate folder."""
     texts = files(folder, ".txt")
     keys = {path for path in texts if path.parent.name.lower() in _KEY_FOLDERS}
     keys = keys if len(keys) < len(texts) else set()
@@ -52,17 +52,19 @@ def _paired(folder: Path) -> Iterator[tuple[str, Path, Path | None]]:
     for orphan in sorted(label_files.keys() - set(map(post_id, texts))):
         raise InputError(f"{label_files[orphan]} has no .txt file of the same name.")
     # If all the labelled texts are in subfolders, the files above them describe the set.
-    homes = {path.parent for path in texts if post_id(path) in label_files}
-    top_is_about = bool(homes) and folder not in homes
+    labelled_folders = {path.parent for path in texts if post_id(path) in label_files}
+    top_describes_set = bool(labelled_folders) and folder not in labelled_folders
     for path in texts:
-        is_about = path.stem.lower() in _ABOUT_THE_SET or (top_is_about and path.parent == folder)
-        if post_id(path) in label_files or not is_about:
+        describes_set = path.stem.lower() in _DESCRIPTION_FILES or (
+            top_describes_set and path.parent == folder
+        )
+        if post_id(path) in label_files or not describes_set:
             yield post_id(path), path, label_files.get(post_id(path))
 
 
-def _spans(path: Path, wanted: ReadOptions) -> Iterator[dict[str, Any]]:
-    for number, line in lines(path, wanted.encoding):
-        if not line.startswith("T"):  # a relation, an event or a note
+def _spans(path: Path, options: ReadOptions) -> Iterator[dict[str, Any]]:
+    for number, line in numbered_lines(path, options.encoding):
+        if not line.startswith("T"):  # It is a relation, an event or a note.
             continue
         if not (match := _SPAN.fullmatch(line.rstrip("\r\n"))):
             raise InputError(

@@ -1,29 +1,20 @@
-"""Which reader opens which file."""
+"""Choosing the reader for a file or a folder."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from harness.data.readers import (
-    conll,
-    delimited,
-    excel,
-    folders,
-    json_document,
-    jsonl,
-    parallel,
-    parquet,
-)
-from harness.data.readers.rows import ReadOptions, Row, column_key, lines, split_in_name
+from harness.data.readers import conll, delimited, excel, folders, json_files, parallel, parquet
+from harness.data.readers.rows import ReadOptions, Row, column_key, numbered_lines, split_in_name
 from harness.runtime.errors import InputError
 from harness.runtime.files import ending
 
 Reader = Callable[[Path, ReadOptions], Iterator[Row]]
 
 _READERS: dict[str, Reader] = {
-    ".jsonl": jsonl.read,
-    ".ndjson": jsonl.read,
-    ".json": json_document.read,
+    ".jsonl": json_files.read_lines,
+    ".ndjson": json_files.read_lines,
+    ".json": json_files.read_document,
     ".csv": delimited.read,
     ".tsv": delimited.read,
     ".xlsx": excel.read,
@@ -38,22 +29,24 @@ _PARALLEL_ENDINGS = ("", ".txt", ".src", ".source")
 _TOP_LINES = 20
 
 
-def read_rows(path: Path, wanted: ReadOptions) -> Iterator[Row]:
+def read_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    return _reader(path, wanted)(path, wanted)
+    return _reader(path, options)(path, options)
 
 
-def _reader(path: Path, wanted: ReadOptions) -> Reader:
+def _reader(path: Path, options: ReadOptions) -> Reader:
     if path.is_dir():
-        return _splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
+        return (
+            _read_splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
+        )
     if _is_parallel(path):
         return parallel.read
-    # Reddit dumps, CoNLL files and Excel's text export have these endings, which say little.
+    # Reddit dumps, CoNLL files and Excel's text export have these endings, so the content decides.
     if ending(path) in ("", ".txt", ".tsv"):
-        top = [line for _, line in islice(lines(path, wanted.encoding), _TOP_LINES)]
+        top = [line for _, line in islice(numbered_lines(path, options.encoding), _TOP_LINES)]
         if all(line.startswith("{") for line in top):
-            return jsonl.read
+            return json_files.read_lines
         return conll.read if conll.is_conll(top) else delimited.read
     if ending(path) in _READERS:
         return _READERS[ending(path)]
@@ -75,8 +68,8 @@ def _split_files(folder: Path) -> list[Path]:
     return files if len(set(map(split_in_name, texts))) == len(texts) else []
 
 
-def _splits(folder: Path, wanted: ReadOptions) -> Iterator[Row]:
-    """A folder of files named for their splits."""
+def _read_splits(folder: Path, options: ReadOptions) -> Iterator[Row]:
+    """Read a folder whose files are named for their splits."""
     if not (files := _split_files(folder)):
         names = [path.name for path in sorted(folder.iterdir()) if ending(path) in _READERS]
         raise InputError(
@@ -84,6 +77,6 @@ def _splits(folder: Path, wanted: ReadOptions) -> Iterator[Row]:
             + (f" Name one of its files: {', '.join(names[:8])}." if names else "")
         )
     for path in files:
-        for place, fields in read_rows(path, wanted):
+        for place, fields in read_rows(path, options):
             named = {} if "split" in map(column_key, fields) else {"split": split_in_name(path)}
             yield Row(f"{path.name}, {place}", fields | named)

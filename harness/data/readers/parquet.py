@@ -1,4 +1,4 @@
-"""Parquet, streamed."""
+"""Streaming the rows of a Parquet file."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 from harness.data.readers.rows import ReadOptions, Row
 from harness.runtime.errors import InputError
 
-MAX_ROW_BYTES = 16_000_000  # the mean over a row group, unpacked
+MAX_ROW_BYTES = 16_000_000  # This limits the mean unpacked size in a row group.
 _BATCH_ROWS = 64
 
 
-def read(path: Path, wanted: ReadOptions) -> Iterator[Row]:
+def read(path: Path, options: ReadOptions) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 

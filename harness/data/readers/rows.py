@@ -1,4 +1,4 @@
-"""What every reader yields, and how column names are compared."""
+"""The rows that readers yield, and the functions that they share."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -10,39 +10,37 @@ from harness.runtime.errors import InputError
 from harness.runtime.files import open_text
 
 MAX_RECORD_CHARACTERS = 16_000_000
-MAX_BLANK_LINES = 2_000_000  # more than a spreadsheet has rows
+MAX_BLANK_LINES = 2_000_000  # This is more than a spreadsheet has rows.
 _SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|dev|val|valid|validation|test)(?:ing)?(?![a-z])")
 
 
 class Row(NamedTuple):
     place: str
-    """Such as `line 12`."""
+    """Messages use this to say where the row is, such as `line 12`."""
     fields: dict[str, Any]
 
 
 class ReadOptions(NamedTuple):
-    """What a reader is looking for."""
-
-    names: Collection[str]
-    """Column names that the caller knows, by which a table's header is found."""
+    names: Collection[str] = ()
+    """A table's header is the row that has the most of these column names."""
     sheet: str | None = None
     quotes: bool = True
     encoding: str | None = None
 
 
-def lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers."""
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank, with their numbers."""
     with open_text(path, encoding) as file:
         last = 0
-        for number, line in enumerate(bounded(file, path), 1):
+        for number, line in enumerate(bounded_lines(file, path), 1):
             if not line.isspace():
                 yield (last := number), line
             elif number - last > MAX_BLANK_LINES:
                 raise InputError(f"{path} has more than {MAX_BLANK_LINES:,} blank lines in a row.")
 
 
-def bounded(file: TextIO, path: Path) -> Iterator[str]:
-    """A file's lines, refusing one that is too long before it is all in memory."""
+def bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
+    """Yield a file's lines, and refuse one that is too long before it is all in memory."""
     for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_CHARACTERS), ""), 1):
         if len(line) == MAX_RECORD_CHARACTERS:
             raise InputError(
@@ -63,6 +61,6 @@ def blank(value: Any) -> bool:
 
 
 def split_in_name(path: Path) -> str | None:
-    """`test` for a file such as posts_test.csv."""
+    """Return `test` for a file such as posts_test.csv."""
     match = _SPLIT_IN_NAME.search(path.name.lower())
     return match[1] if match else None

@@ -1,0 +1,148 @@
+"""Joining tokens into a text, and reading their BIO, BILOU or IO tags as spans."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from harness.data.cells import as_text, parse_cell
+from harness.data.post import Keyphrase
+
+_TAG = re.compile(r"O|([BIESLU])(?:[-_](.+))?")
+_OUTSIDE = ("O", "o", "", None)
+_NUMBER = re.compile(r"-?\d+(\.0)?")
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces between words.
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+)
+
+
+def tokens_in(cell: Any) -> list[str] | None:
+    """Return a cell's tokens, or None if it holds something else, such as a count of tokens."""
+    tokens = parse_cell(cell)
+    if isinstance(tokens, str) and not tokens.isdecimal():
+        return tokens.split()
+    if not isinstance(tokens, list):
+        return None
+    return [as_text(token.get("text") if isinstance(token, dict) else token) for token in tokens]
+
+
+def join_tokens(tokens: Sequence[str]) -> str:
+    """Put spaces between the tokens, unless most are in a script that has none."""
+    tokens = list(filter(str.strip, tokens))
+    text = " ".join(tokens)
+    if text.isascii() or not UNSPACED.search(text):
+        return text
+    words = [token for token in tokens if len(token) > 1 and token.isascii() and token.isalpha()]
+    if sum(bool(UNSPACED.search(token)) for token in tokens) <= len(words):
+        return text
+    pieces = (
+        f" {token}" if _are_separate_words(before, token) else token
+        for before, token in zip(["", *tokens], tokens, strict=False)
+    )
+    return "".join(pieces)
+
+
+def _are_separate_words(before: str, after: str) -> bool:
+    """Latin words in a Chinese text keep their spaces. The letters of one word get none."""
+    pair = before + after
+    return bool(before) and len(pair) > 2 and pair.isascii() and pair.isalnum()
+
+
+@lru_cache(10_000)
+def parse_tag(tag: str) -> tuple[str | None, ...] | None:
+    """Return a tag's prefix and theme, such as ("B", "DRUG"), or None if it is not a tag."""
+    match = _TAG.fullmatch(tag)
+    return match.groups() if match else None
+
+
+def repeats_outside_tag(items: Sequence[Any]) -> bool:
+    """Most tokens of a post are tagged O or 0, but a list of phrases does not repeat those."""
+    return items.count("O") + items.count("o") + items.count("0") + items.count(0) > 1
+
+
+def are_tags(items: Sequence[Any], tokens: Sequence[str] | None, text: str) -> bool:
+    """Tell tags from phrases. `tokens` is None if the file lists none.
+
+    The form alone does not tell: `B-12` is a phrase, and so is `O` in a post on blood types.
+    """
+    if tokens and len(items) == len(tokens):
+        are_numbers = all(isinstance(item, int) for item in items)
+        if are_numbers or all(map(_is_tag, items)) or any(item in _OUTSIDE for item in items):
+            return True
+    if len(items) < 2:
+        return False
+    if repeats_outside_tag(items):
+        return True
+    if not all(map(_is_tag, items)):
+        return "O" in items and len(items) == len(text.split()) and not _has_word(text, "O")
+    if "O" in items:
+        return not all(_has_word(text, item) for item in items)
+    return any(tag[0] == "I" and f"B{tag[1:]}" in items for tag in items)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(word)}\b", text, re.IGNORECASE))
+
+
+def split_tags(items: list[Any]) -> list[Any]:
+    """Split a list whose only item is all of a post's tags, such as "O B-X O"."""
+    parts = items[0].split() if len(items) == 1 and isinstance(items[0], str) else []
+    are_all_tags = parts and all(map(_is_tag, parts))
+    return parts if are_all_tags or repeats_outside_tag(parts) else items
+
+
+def bio_tags(items: Sequence[Any]) -> list[str]:
+    """Rewrite tags as BIO. They may be in lower case, or be bare themes such as `DRUG`."""
+    tags = ["O" if item in _OUTSIDE else as_text(item).strip() or "O" for item in items]
+    if all(map(_NUMBER.fullmatch, tags)):
+        raise ValueError("its tags are numbers. Replace them by their names, such as B-X")
+    capitalised = [tag[0].upper() + tag[1:] for tag in tags]
+    if all(map(parse_tag, capitalised)):
+        return capitalised
+    return ["O" if tag in ("O", "0") else f"I-{tag}" for tag in tags]
+
+
+def _is_tag(item: Any) -> bool:
+    return isinstance(item, str) and parse_tag(item) is not None
+
+
+def tagged_spans(tokens: Sequence[str], tags: Sequence[str], text: str) -> Iterator[Keyphrase]:
+    """Yield the spans that the tags mark. They have offsets if the tokens are found in the text."""
+    chunks = _chunks(tags)
+    starts = _starts(tokens, text) if chunks else None
+    for indices, theme in chunks:
+        if not (indices := [index for index in indices if tokens[index].strip()]):
+            continue
+        if starts:
+            start, end = starts[indices[0]], starts[indices[-1]] + len(tokens[indices[-1]].strip())
+            yield Keyphrase(text[start:end], theme, start, end)
+        else:
+            yield Keyphrase(join_tokens([tokens[index] for index in indices]), theme)
+
+
+def _starts(tokens: Sequence[str], text: str) -> list[int] | None:
+    starts, position = [], 0
+    for token in map(str.strip, tokens):
+        if (start := text.find(token, position)) < 0:
+            return None
+        starts.append(start)
+        position = start + len(token)
+    return starts
+
+
+def _chunks(tags: Sequence[str]) -> list[tuple[list[int], str | None]]:
+    """Return the indices of each span's tokens, with its theme."""
+    chunks: list[tuple[list[int], str | None]] = []
+    is_open = False
+    for index, tag in enumerate(tags):
+        if tag == "O":
+            is_open = False
+            continue
+        prefix, theme = parse_tag(tag) or (None, None)
+        if is_open and prefix in ("I", "E", "L") and theme == chunks[-1][1]:
+            chunks[-1][0].append(index)
+        else:
+            chunks.append(([index], theme))
+        is_open = prefix in ("B", "I")
+    return chunks
