@@ -1,1 +1,1 @@
-"""Views over an alignment: error causes, themes, slices and the survey's metrics."""
+"""Analyses of a run's errors, by cause, theme, label and slice, and of a corpus's phrases."""

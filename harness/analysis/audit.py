@@ -1,4 +1,4 @@
-"""An alignment with the causes and themes of its phrases, and its rows for people to read."""
+"""The audit lists an alignment's phrases, each with its cause and its themes."""
 
 from functools import cache, cached_property, partial
 
@@ -39,7 +39,7 @@ class Audit:
         cause: str | None = None,
         phrase: str | None = None,
     ) -> Table:
-        """A row for each predicted phrase and each miss, by system, draw and post."""
+        """List each predicted phrase and each miss, in order of system, draw and post."""
         alignment, phrases = self.alignment, self.alignment.phrases
         wanted = np.array(
             [(hits or kind > 0) and cause in (None, kind.key, kind.outcome) for kind in Cause]
@@ -50,24 +50,22 @@ class Audit:
         if system is not None and system not in phrases.systems:
             raise InputError(f"There is no system {system!r}. {suggest(system, phrases.systems)}")
         chosen = phrases.series_of(system) if system else np.ones(len(phrases.series), bool)
-        ours, theirs = self.themes.having(theme)
-        ours &= wanted[self.causes.predicted] & chosen[alignment.series]
-        ours &= self._is_phrase(alignment.predicted.form, phrase)
-        theirs &= self._is_phrase(alignment.gold.form, phrase)
-        theirs = theirs & wanted[self.causes.gold] & ~alignment.found & chosen[:, None]
-        series, golds = np.nonzero(theirs)
+        predicted, missed = self.themes.having(theme)
+        predicted &= wanted[self.causes.predicted] & chosen[alignment.series]
+        predicted &= self._is_phrase(alignment.predicted.form, phrase)
+        missed &= self._is_phrase(alignment.gold.form, phrase)
+        missed = missed & wanted[self.causes.gold] & ~alignment.found & chosen[:, None]
+        series, golds = np.nonzero(missed)
         rows = [
-            *map(self._predicted, np.flatnonzero(ours).tolist()),
+            *map(self._predicted, np.flatnonzero(predicted).tolist()),
             *map(self._missed, series.tolist(), golds.tolist()),
         ]
-        answers = [
-            alignment.predicted.owner[ours],
-            series * alignment.shape[1] + alignment.gold.owner[golds],
-        ]
-        return [rows[n] for n in np.argsort(np.concatenate(answers), kind="stable")]
+        answers_of_misses = series * alignment.shape[1] + alignment.gold.owner[golds]
+        answers = np.concatenate([alignment.predicted.owner[predicted], answers_of_misses])
+        return [rows[n] for n in np.argsort(answers, kind="stable")]
 
     def _is_phrase(self, forms: Ints, phrase: str | None) -> Flags:
-        """Which of the forms are this phrase. None takes them all."""
+        """Flag the forms that are this phrase, or all of them if it is None."""
         phrases = self.alignment.phrases
         if phrase is None:
             return np.ones(len(forms), bool)
@@ -77,13 +75,9 @@ class Audit:
     def _predicted(self, row: int) -> dict[str, object]:
         alignment, spellings = self.alignment, self.alignment.phrases.spellings
         related = self.causes.related[row]
-        return self._row(
-            alignment.series[row],
-            alignment.post[row],
-            Cause(self.causes.predicted[row]),
-            alignment.predicted.written[row],
-            self.themes.predicted[row],
-        ) | {
+        cause, themes = Cause(self.causes.predicted[row]), self.themes.predicted[row]
+        written = alignment.predicted.written[row]
+        return self._row(alignment.series[row], alignment.post[row], cause, written, themes) | {
             "gold": spellings[alignment.gold.written[related]] if related >= 0 else None,
             "match": LEVELS[alignment.level[row]] if alignment.hit[row] else None,
             "rank": int(alignment.rank[row]) + 1,

@@ -1,4 +1,4 @@
-"""One cause for every phrase that the alignment left unmatched."""
+"""Every phrase that the alignment left unmatched is given one cause."""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -16,7 +16,7 @@ from harness.tasks.base import Task
 
 
 class Cause(IntEnum):
-    """Where several apply, the first wins."""
+    """If several causes apply to a phrase, it gets the first."""
 
     HIT = 0
     # A wrong prediction
@@ -48,40 +48,39 @@ class Cause(IntEnum):
 class Causes:
     def __init__(self, alignment: Alignment, presence: Presence, task: Task) -> None:
         self._alignment, self._presence = alignment, presence
-        self._sought = [Cause[name.upper()] for name in task.causes]
-        if Cause.SYNONYM in self._sought and not alignment.matcher.embed:
-            self._sought.remove(Cause.SYNONYM)
-        by_wording = Cause.NOT_KEY in self._sought
+        self._possible = [Cause[name.upper()] for name in task.causes]
+        if Cause.SYNONYM in self._possible and not alignment.matcher.embed:
+            self._possible.remove(Cause.SYNONYM)
+        by_wording = Cause.NOT_KEY in self._possible
         wrong = Cause.NOT_KEY if by_wording else Cause.WRONG_LABEL
         self.predicted = np.where(alignment.hit, Cause.HIT, wrong).astype(np.int8)
         self.related = alignment.partner.copy()
-        """For each predicted phrase, the row of the gold phrase it matches or resembles, or -1."""
+        """Each predicted phrase has the row of the gold that it matches or resembles, or -1."""
         missed = np.where(alignment.counts.ok, Cause.MISSED_LABEL, Cause.FAILED_REPLY)
         self.gold = missed.astype(np.int8)[:, alignment.gold.owner]
-        """A row for each series."""
+        """The causes of the gold phrases have one row for each series."""
         if by_wording:
-            self._blame_resemblance()
-            self._blame_the_rest()
-            self._blame_misses()
+            self._explain_resemblances()
+            self._explain_other_predictions()
+            self._explain_misses()
         self.gold[alignment.found] = Cause.HIT
 
     def table(self, config: ScoringConfig) -> Table:
-        """`f1_cost` is the F1 gained if this cause alone were mended."""
-        alignment, metrics = self._alignment, config.metrics()
-        rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+        """A column such as `f1_cost` is the score gained if this cause alone were fixed."""
+        alignment, metrics, rows = self._alignment, config.metrics(), []
         scores = {metric: metric.score(alignment.counts) for metric in metrics}
-        for cause in self._sought:
-            errors, mended = self._mended(cause)
-            gains = {f"{m.name}_cost": m.score(mended) - scores[m] for m in metrics}
-            for system, table in rows.items():
+        for cause in self._possible:
+            errors, fixed = self._fixed(cause)
+            gains = {f"{m.name}_cost": m.score(fixed) - scores[m] for m in metrics}
+            for system in alignment.phrases.systems:
                 series = alignment.phrases.series_of(system)
                 row = {"system": system, "outcome": cause.outcome, "cause": cause.key}
                 costs = {name: known(gain[series].mean()) for name, gain in gains.items()}
-                table.append({**row, "count": int(errors[series].sum()), **costs})
-        return [row for table in rows.values() for row in table]
+                rows.append({**row, "count": int(errors[series].sum()), **costs})
+        return sorted(rows, key=lambda row: alignment.phrases.systems.index(row["system"]))
 
-    def _mended(self, cause: Cause) -> tuple[Ints, Counts]:
-        """Each answer's errors of this cause, and its counts once they are deleted or added."""
+    def _fixed(self, cause: Cause) -> tuple[Ints, Counts]:
+        """Count each answer's errors of this cause, and give its counts once they are fixed."""
         alignment, counts = self._alignment, self._alignment.counts
         if cause.outcome == "missed":
             errors = alignment.gold_per_answer(self.gold == cause)
@@ -92,14 +91,16 @@ class Causes:
         asked = predicted if alignment.k == "M" else np.maximum(predicted, counts.asked)
         return errors, counts._replace(hits=hits, predicted=predicted, asked=asked)
 
-    def _blame_resemblance(self) -> None:
+    def _explain_resemblances(self) -> None:
         alignment = self._alignment
         wrong = np.flatnonzero(~alignment.hit)
-        ours = Side(alignment.post[wrong], alignment.predicted.form[wrong])
+        predicted = Side(alignment.post[wrong], alignment.predicted.form[wrong])
         gold = Side(alignment.gold.owner, alignment.gold.form)
-        edges = alignment.matcher.edges(ours, gold, SEMANTIC if alignment.matcher.embed else FUZZY)
+        edges = alignment.matcher.edges(
+            predicted, gold, SEMANTIC if alignment.matcher.embed else FUZZY
+        )
         alike = np.where(edges.level == SEMANTIC, Cause.SYNONYM, Cause.NEAR_DUPLICATE)
-        pairs = [(edges.predicted, edges.gold, alike), *self._boundaries(ours, gold)]
+        pairs = [(edges.predicted, edges.gold, alike), *self._boundaries(predicted, gold)]
         rows, golds, causes = (np.concatenate(column) for column in zip(*pairs, strict=True))
         rows = wrong[rows]
         self._resemblances = alignment.series[rows], golds, causes
@@ -108,8 +109,8 @@ class Causes:
         best = order[firsts(rows[order])]
         self.predicted[rows[best]], self.related[rows[best]] = causes[best], golds[best]
 
-    def _boundaries(self, ours: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """Pairs in which one phrase has all the words of the other."""
+    def _boundaries(self, predicted: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """Find the pairs in which one phrase has all the words of the other."""
         words, needles = self._presence.words, self._presence.needles
 
         @cache
@@ -121,17 +122,17 @@ class Causes:
             return Cause.TOO_NARROW if narrower else Cause.HIT
 
         masks = _word_masks(needles)
-        our_masks, gold_masks = masks[ours.form], masks[gold.form]
-        for rows, golds in join(ours.post, gold.post):
-            a, b = our_masks[rows], gold_masks[golds]
+        predicted_masks, gold_masks = masks[predicted.form], masks[gold.form]
+        for rows, golds in join(predicted.post, gold.post):
+            a, b = predicted_masks[rows], gold_masks[golds]
             either = a | b
             likely = (either == a) | (either == b)
             rows, golds = rows[likely], golds[likely]
-            pairs = ours.form[rows].tolist(), gold.form[golds].tolist()
+            pairs = predicted.form[rows].tolist(), gold.form[golds].tolist()
             causes = np.fromiter(map(relation, *pairs), np.int8)
             yield rows[causes > 0], golds[causes > 0], causes[causes > 0]
 
-    def _blame_the_rest(self) -> None:
+    def _explain_other_predictions(self) -> None:
         alignment, phrases = self._alignment, self._alignment.phrases
         owner, form = alignment.predicted.owner, alignment.predicted.form
         repeat = ~firsts(paired(owner, phrases.stem_of[form]))
@@ -153,11 +154,11 @@ class Causes:
         copied[copied] = [stem(phrases.forms[form]) in stems[number] for number, form in pairs]
         return copied
 
-    def _blame_misses(self) -> None:
+    def _explain_misses(self) -> None:
         alignment = self._alignment
         present = self._presence.present(alignment.gold.owner, alignment.gold.form)
-        unprompted = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
-        causes = self.gold = np.where(self.gold == Cause.MISSED_LABEL, unprompted, self.gold)
+        by_presence = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
+        causes = self.gold = np.where(self.gold == Cause.MISSED_LABEL, by_presence, self.gold)
         series, golds, kinds = self._resemblances
         boundary = np.isin(kinds, (Cause.TOO_BROAD, Cause.TOO_NARROW))
         causes[series[kinds == Cause.SYNONYM], golds[kinds == Cause.SYNONYM]] = Cause.VARIANT
@@ -167,7 +168,7 @@ class Causes:
 
 
 def _word_masks(needles: np.ndarray) -> Ints:
-    """Two bits for each word, so that most pairs can be ruled out without looking at words."""
+    """Set two bits for each word, so that most pairs are ruled out without reading their words."""
     numbers = Numbering().of("".join(needles).split()).astype(np.uint64)
     one = np.uint64(1)
     bits = one << numbers % np.uint64(64) | one << numbers % np.uint64(61)

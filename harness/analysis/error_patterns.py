@@ -1,4 +1,4 @@
-"""What each system keeps getting wrong: the error analyses of Romano et al. (2024)."""
+"""Recurring errors: those of systems (Romano et al., 2024), of the gold and of the matching."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,35 +11,32 @@ from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Ints, paired, ratio
 from harness.scoring.matching import EXACT, LEVELS
 
-BLIND_SPOT_POSTS = 3  # a blind spot is gold in more posts than this
+BLIND_SPOT_POSTS = 3  # A blind spot is gold in more posts than this.
 COMMONEST = 100
+_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)
 
 
 def overprediction(alignment: Alignment) -> Table:
-    counts, rows = alignment.counts, []
-    for system in alignment.phrases.systems:
-        own = alignment.phrases.series_of(system)
-        predicted, gold = counts.predicted[own], counts.gold[own]
-        rows.append(
-            {
-                "system": system,
-                "predicted_per_post": float(predicted.mean()),
-                "predicted_sd": float(predicted.std()),
-                "gold_per_post": float(gold.mean()),
-                "share_of_posts_over": float((predicted > gold).mean()),
-                "share_of_posts_under": float((predicted < gold).mean()),
-            }
-        )
-    return rows
+    return [
+        {
+            "system": system,
+            "predicted_per_post": float(counts.predicted.mean()),
+            "predicted_sd": float(counts.predicted.std()),
+            "gold_per_post": float(counts.gold.mean()),
+            "share_of_posts_over": float((counts.predicted > counts.gold).mean()),
+            "share_of_posts_under": float((counts.predicted < counts.gold).mean()),
+        }
+        for system, counts in alignment.by_system().items()
+    ]
 
 
 def spurious(alignment: Alignment) -> Table:
-    """Each system's commonest wrong predictions."""
+    """List each system's commonest wrong predictions."""
     phrases, rows = alignment.phrases, []
     for system in phrases.systems:
-        own = phrases.series_of(system)[alignment.series]
-        times = np.bincount(alignment.predicted.form[own], minlength=len(phrases.forms))
-        wrong = np.bincount(alignment.predicted.form[own & ~alignment.hit])
+        of_system = phrases.series_of(system)[alignment.series]
+        times = np.bincount(alignment.predicted.form[of_system], minlength=len(phrases.forms))
+        wrong = np.bincount(alignment.predicted.form[of_system & ~alignment.hit])
         rows += [
             {
                 "system": system,
@@ -53,12 +50,12 @@ def spurious(alignment: Alignment) -> Table:
 
 
 def blind_spots(alignment: Alignment) -> Table:
-    """Common gold phrases that a system misses more than half the time, in every draw."""
+    """List the common gold phrases that a system misses more than half the time, in every draw."""
     phrases, forms, rows = alignment.phrases, alignment.gold.form, []
     posts = np.bincount(forms)
     for system in phrases.systems:
         draws = alignment.found[phrases.series_of(system)]
-        missed = np.stack([np.bincount(forms[~found], minlength=len(posts)) for found in draws])
+        missed = np.stack([np.bincount(forms[~hits], minlength=len(posts)) for hits in draws])
         blind = (posts > BLIND_SPOT_POSTS) & (2 * missed > posts).all(axis=0)
         total, rate = missed.sum(axis=0), ratio(missed.mean(axis=0), posts)
         rows += [
@@ -75,13 +72,13 @@ def blind_spots(alignment: Alignment) -> Table:
 
 
 def _largest(counts: Ints) -> list[int]:
-    """The indices of the counts above zero, largest first."""
+    """Return the indices of the counts above zero, largest first."""
     above = np.flatnonzero(counts)
     return list(above[np.argsort(-counts[above], kind="stable")].tolist())
 
 
 def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) -> Table:
-    """Phrases that most systems give a post, though its gold has nothing like them."""
+    """List the phrases that most systems give a post, though its gold has nothing like them."""
     phrases = alignment.phrases
     rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED))
     keys = paired(alignment.post[rows], phrases.stem_of[alignment.predicted.form[rows]])
@@ -105,7 +102,7 @@ def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) ->
 
 
 def inexact_matches(alignments: Iterable[Alignment]) -> Table:
-    """Every pair that was credited without being equal, loosest first."""
+    """List every pair that was credited without being equal, loosest first."""
     posts: dict[tuple[int, str, str], dict[str, None]] = defaultdict(dict)
     for alignment in alignments:
         phrases, rows = alignment.phrases, np.flatnonzero(alignment.level > EXACT)
@@ -115,18 +112,11 @@ def inexact_matches(alignments: Iterable[Alignment]) -> Table:
             alignment.gold.form[alignment.partner[rows]],
             alignment.post[rows],
         )
-        for level, ours, gold, post in zip(*(column.tolist() for column in columns), strict=True):
-            posts[level, phrases.forms[ours], phrases.forms[gold]][phrases.posts[post].id] = None
+        for level, predicted, gold, post in np.column_stack(columns).tolist():
+            pair = level, phrases.forms[predicted], phrases.forms[gold]
+            posts[pair][phrases.posts[post].id] = None
+    loosest_first = sorted(posts.items(), key=lambda item: (-item[0][0], -len(item[1])))
     return [
-        {
-            "match": LEVELS[level],
-            "predicted": ours,
-            "gold": gold,
-            "posts": len(ids),
-            "ids": list(ids),
-        }
-        for (level, ours, gold), ids in sorted(posts.items(), key=lambda e: (-e[0][0], -len(e[1])))
+        {"match": LEVELS[level], "predicted": form, "gold": gold, "posts": len(ids), "ids": [*ids]}
+        for (level, form, gold), ids in loosest_first
     ]
-
-
-_UNRELATED = (Cause.COPIED, Cause.NOT_IN_POST, Cause.NOT_KEY, Cause.WRONG_LABEL)

@@ -1,6 +1,7 @@
 """Scores for each label, and the confusion between labels."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -29,29 +30,29 @@ def per_label(alignment: Alignment, task: Task, config: ScoringConfig) -> Table:
 
 
 def confusion(alignment: Alignment, task: Task) -> Table:
-    """Label against label where each post has one; otherwise yes against no, for each label."""
+    """Count label against label if each post has one; else count yes against no for each label."""
     has = {label: _has(alignment, label) for label in task.labels}
-    grids: dict[str | None, tuple[np.ndarray, np.ndarray]] = {}
+    grids: dict[str | None, list[np.ndarray]] = {}
     if task.exclusive:
-        said, right = ([pair[side] for pair in has.values()] for side in (0, 1))
-        grids[None] = np.select(right, list(has), NO_ANSWER), np.select(said, list(has), NO_ANSWER)
+        predicted, gold = zip(*has.values(), strict=True)
+        grids[None] = [np.select(side, list(has), NO_ANSWER) for side in (gold, predicted)]
     else:
-        for label, (ours, theirs) in has.items():
-            otherwise = np.where(alignment.counts.ok, "no", NO_ANSWER)
-            grids[label] = np.where(theirs, "yes", "no"), np.where(ours, "yes", otherwise)
-    return [
-        {"system": system, "label": label, "gold": gold, "predicted": predicted, "posts": count}
-        for system in alignment.phrases.systems
-        for label, sides in grids.items()
-        for own in [alignment.phrases.series_of(system)]
-        for (gold, predicted), count in sorted(
-            Counter(zip(*(side[own].ravel().tolist() for side in sides), strict=True)).items()
-        )
-    ]
+        otherwise = np.where(alignment.counts.ok, "no", NO_ANSWER)
+        for name, (in_answer, in_gold) in has.items():
+            grids[name] = [np.where(in_gold, "yes", "no"), np.where(in_answer, "yes", otherwise)]
+    rows = []
+    for system, label in product(alignment.phrases.systems, grids):
+        series = alignment.phrases.series_of(system)
+        cells = Counter(zip(*(side[series].ravel().tolist() for side in grids[label]), strict=True))
+        rows += [
+            {"system": system, "label": label, "gold": gold, "predicted": predicted, "posts": count}
+            for (gold, predicted), count in sorted(cells.items())
+        ]
+    return rows
 
 
 def _has(alignment: Alignment, label: str) -> tuple[Flags, Flags]:
-    """For each series and post: whether the answer has the label, and whether the gold does."""
+    """Flag, for each series and post, whether the answer has the label and whether the gold has."""
     is_label = np.array([form == label_key(label) for form in alignment.phrases.forms])
-    said = alignment.per_answer(is_label[alignment.predicted.form]) > 0
-    return said, alignment.gold_per_answer(is_label[alignment.gold.form]) > 0
+    in_answer = alignment.per_answer(is_label[alignment.predicted.form]) > 0
+    return in_answer, alignment.gold_per_answer(is_label[alignment.gold.form]) > 0

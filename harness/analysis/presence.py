@@ -1,4 +1,4 @@
-"""Whether phrases occur in their posts, by stem and with aliases replaced."""
+"""Which phrases occur in their posts, and the scores on the present and the absent ones."""
 
 from functools import cache, cached_property
 from operator import contains
@@ -11,7 +11,7 @@ from harness.scoring.arrays import Flags, Ints, known
 from harness.scoring.config import ScoringConfig
 from harness.scoring.phrases import Phrases
 
-# The four-way split of Boudin and Gallina (2021): in order; all words; some words; none.
+# The post has the phrase, all its words, some of them, or none (Boudin and Gallina, 2021).
 KINDS = ("present", "reordered", "mixed", "unseen")
 
 
@@ -19,14 +19,14 @@ class Presence:
     def __init__(self, phrases: Phrases) -> None:
         self._phrases = phrases
         self.words = cache(lambda form: phrases.normaliser.word_needles(phrases.forms[form]))
-        """The needle of each word of a phrase."""
+        """This gives each stemmed word of a phrase, between spaces."""
 
     def present(self, posts: Ints, forms: Ints) -> Flags:
-        """`Normaliser.contains` for many pairs at once."""
+        """Apply `Normaliser.contains` to many pairs of a post and a phrase at once."""
         return np.fromiter(map(contains, self._texts[posts], self.needles[forms]), bool, len(posts))
 
     def kinds(self, posts: Ints, forms: Ints) -> Ints:
-        """An index into `KINDS` for each pair."""
+        """Give each pair of a post and a phrase its position in `KINDS`."""
         absent = ~self.present(posts, forms)
 
         def kind(post: int, form: int) -> int:
@@ -44,22 +44,22 @@ class Presence:
 
     @cached_property
     def needles(self) -> np.ndarray:
-        """Each phrase's stemmed words, between spaces."""
+        """A phrase is searched for as its stemmed words, between spaces."""
         return np.array(list(map(self._phrases.normaliser.needle, self._phrases.forms)), object)
 
 
 def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig) -> Table:
-    """Scores on the present phrases, the absent ones, and each kind of absent one."""
+    """Score the present phrases, the absent ones, and each kind of absent one."""
     gold = presence.kinds(alignment.gold.owner, alignment.gold.form)
     predicted = presence.kinds(alignment.post, alignment.predicted.form)
     predicted[alignment.hit] = gold[alignment.partner[alignment.hit]]
     parts = {"present": [0], "absent": [1, 2, 3]} | {KINDS[n]: [n] for n in (1, 2, 3)}
-    rows: dict[str, Table] = {system: [] for system in alignment.phrases.systems}
+    systems, rows = alignment.phrases.systems, []
     for name, kinds in parts.items():
-        ours = np.isin(predicted, kinds)
+        of_kind = np.isin(predicted, kinds)
         counts = Counts(
-            hits=alignment.per_answer(ours & alignment.hit),
-            predicted=(returned := alignment.per_answer(ours)),
+            hits=alignment.per_answer(of_kind & alignment.hit),
+            predicted=(returned := alignment.per_answer(of_kind)),
             gold=alignment.gold_per_answer(np.isin(gold, kinds)),
             asked=returned if alignment.k == "M" else alignment.counts.asked,
             ok=alignment.counts.ok,
@@ -70,11 +70,11 @@ def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig)
             metric.name: metric.of_sums((metric.terms(counts) * counted).sum(axis=1))
             for metric in config.metrics("precision", "recall")
         }
-        for system, table in rows.items():
+        for system in systems:
             series = alignment.phrases.series_of(system)
-            table.append(
+            rows.append(
                 {"system": system, "kind": name}
                 | {n: int(getattr(counts, n)[series].sum()) for n in ("gold", "predicted", "hits")}
                 | {n: known(value[series].mean()) for n, value in scores.items()}
             )
-    return [row for table in rows.values() for row in table]
+    return sorted(rows, key=lambda row: systems.index(row["system"]))

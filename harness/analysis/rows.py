@@ -1,4 +1,4 @@
-"""Results as plain rows, which print, export and become frames alike."""
+"""A table is a list of plain rows, which can be printed, exported or made into a frame."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -17,13 +17,13 @@ from harness.scoring.leaderboard import intervals
 from harness.scoring.statistics import quantiles
 
 LENGTH = "words"
-MOST_VALUES = 30  # rarer values are pooled
+MOST_VALUES = 30  # Rarer values are pooled.
 _FEW_VALUES, _MOST_COLUMNS = 12, 6
 
 
 def usual_columns(posts: Sequence[Post]) -> list[str]:
-    """Length, and the columns with few enough values to be categories."""
-    found = [LENGTH]
+    """Choose the length, and the columns with few enough values to be categories."""
+    columns = [LENGTH]
     for column in _columns(posts):
         seen = set()
         for post in posts:
@@ -31,12 +31,12 @@ def usual_columns(posts: Sequence[Post]) -> list[str]:
             if len(seen) > _FEW_VALUES:
                 break
         if 1 < len(seen) <= min(_FEW_VALUES, len(posts) // 2) and column != LENGTH:
-            found.append(column)
-    return found[:_MOST_COLUMNS]
+            columns.append(column)
+    return columns[:_MOST_COLUMNS]
 
 
 def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
-    """The posts in each group. Numbers with many values are cut at their quartiles."""
+    """Group the posts by a column. Numbers with many values are cut at their quartiles."""
     if column not in (columns := [LENGTH, *_columns(posts)]):
         raise InputError(f"The posts have no column {column!r}. {suggest(column, columns)}")
     values = [_value(post, column) for post in posts]
@@ -45,9 +45,9 @@ def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
     if column == LENGTH or len(counts) > _FEW_VALUES:
         with suppress(ValueError, TypeError):
             return _quartiles(np.array([np.nan if v in (None, "") else float(v) for v in values]))
-    found = {name: np.flatnonzero(labels == name) for name, _ in counts.most_common(MOST_VALUES)}
-    rest = np.flatnonzero([label not in found for label in labels])
-    return found | ({"(others)": rest} if len(rest) else {})
+    members = {name: np.flatnonzero(labels == name) for name, _ in counts.most_common(MOST_VALUES)}
+    rest = np.flatnonzero([label not in members for label in labels])
+    return members | ({"(others)": rest} if len(rest) else {})
 
 
 def sliced(
@@ -80,9 +80,9 @@ def _quartiles(numbers: np.ndarray) -> dict[str, Ints]:
     missing = np.isnan(numbers)
     edges = quantiles(numbers[~missing], [0.25, 0.5, 0.75])
     bins = np.where(missing, -1, np.searchsorted(edges, numbers))
-    found = {}
-    for each in sorted(set(bins.tolist())):
-        inside = np.flatnonzero(bins == each)
+    members = {}
+    for quartile in sorted(set(bins.tolist())):
+        inside = np.flatnonzero(bins == quartile)
         span = f"{numbers[inside].min():.10g}–{numbers[inside].max():.10g}"
-        found["(none)" if each < 0 else span] = inside
-    return found
+        members["(none)" if quartile < 0 else span] = inside
+    return members

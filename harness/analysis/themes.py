@@ -14,7 +14,7 @@ from harness.tasks.base import Task
 
 
 class Themes:
-    """The themes of each gold and predicted phrase. A hit has those of its gold phrase.
+    """This gives themes to each gold and predicted phrase. A hit has those of its gold phrase.
 
     A phrase may have several, so each distinct set of themes has a number.
     """
@@ -35,20 +35,20 @@ class Themes:
         self._members = np.array(
             [[name in (themes or [None]) for name in self.names] for themes in sets]
         )
-        """For each set of themes, whether it has each of `names`."""
+        """This has a row for each set of themes, and a column for each of `names`."""
 
     @cached_property
     def gold(self) -> np.ndarray:
-        """For each gold phrase, a list of the positions of its themes in `names`."""
+        """Each gold phrase has a list of the positions of its themes in `names`."""
         return self._as_lists(self._gold)
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        """The same for each predicted phrase."""
+        """Each predicted phrase has such a list too."""
         return self._as_lists(self._predicted)
 
     def having(self, theme: str | None) -> tuple[Flags, Flags]:
-        """Which predicted phrases, and which gold ones, have the theme. None takes them all."""
+        """Flag the predicted and the gold phrases that have the theme, or all if it is None."""
         wanted = np.ones(len(self._members), bool)
         if theme is not None:
             wanted = self._members[:, theme_number(theme, self.names)]
@@ -56,7 +56,7 @@ class Themes:
 
     @cached_property
     def table(self) -> Table:
-        """A row for each system and theme.
+        """The table has a row for each system and theme.
 
         Any predicted phrase with no theme might belong to any of them. Then nobody knows how many
         of a system's phrases are in a theme, and the share of those that are wrong is not given.
@@ -64,12 +64,11 @@ class Themes:
         alignment, rows = self._alignment, []
         for system in alignment.phrases.systems:
             series = alignment.phrases.series_of(system)
-            draws, ours = int(series.sum()), series[alignment.series]
+            draws, of_system = int(series.sum()), series[alignment.series]
             gold = np.tile(self._gold, draws), np.tile(alignment.gold.owner, draws)
             missed = self._rates(*gold, ~alignment.found[series].ravel())
-            spurious = self._rates(
-                self._predicted[ours], alignment.post[ours], ~alignment.hit[ours]
-            )
+            predicted = self._predicted[of_system], alignment.post[of_system]
+            spurious = self._rates(*predicted, ~alignment.hit[of_system])
             if spurious.total[-1] and len(self.names) > 1 and not self._task.closed:
                 unknown = np.full(len(self.names), np.nan)
                 spurious = spurious._replace(rate=unknown, low=unknown, high=unknown)
@@ -83,9 +82,9 @@ class Themes:
 
     def _of_gold(self, index: ThemeIndex, marked: list[Marked]) -> list[tuple[str, ...]]:
         """A post's duplicates are scored as one gold phrase, which has the themes of them all."""
-        alignment, every = self._alignment, self._alignment.phrases.gold
-        same = every.form if alignment.match == "exact" else alignment.phrases.stem_of[every.form]
-        keys = paired(every.owner, same).tolist()
+        alignment, gold = self._alignment, self._alignment.phrases.gold
+        same = gold.form if alignment.match == "exact" else alignment.phrases.stem_of[gold.form]
+        keys = paired(gold.owner, same).tolist()
         themes = grouped(
             (key, theme)
             for key, mark in zip(keys, marked, strict=True)

@@ -1,4 +1,4 @@
-"""What a corpus is about."""
+"""Counting the phrases of a corpus, and writing the page of those counts."""
 
 from pathlib import Path
 from typing import Unpack
@@ -46,7 +46,7 @@ def insights(
         return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)
 
 
-def write_insights(found: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:
+def write_insights(counts: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:
     """Write the page and return its path. It opens on the companions of `phrase`."""
     with gc_paused():
-        return write_page(Path(out), "insights.html", insights_page(found, phrase))
+        return write_page(Path(out), "insights.html", insights_page(counts, phrase))

@@ -1,1 +1,1 @@
-"""The command line: one small file per command, each a thin skin over the Python API."""
+"""The command line, which is a thin layer over the Python API."""

@@ -1,3 +1,5 @@
+"""The `cache` command."""
+
 import json
 from typing import TYPE_CHECKING
 

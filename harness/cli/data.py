@@ -1,16 +1,19 @@
+"""The commands for datasets: data and agree."""
+
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import click
 
 from harness.cli import options
-from harness.runtime.progress import counted, note, printable
+from harness.report import notes
+from harness.runtime.progress import note, printable
 
 FOUND_ERRORS = 1
-_out = click.option(
-    "--out", metavar="FILE", help="A new .jsonl, .json, .csv or .tsv file.  [default: stdout]"
-)
+_out = click.option("--out", metavar="FILE", help="Write a new .jsonl, .json, .csv or .tsv file.")
+_STEPS = ("deleted", "link-only", "polls", "markdown", "names", "links")
 
 
 @click.group()
@@ -22,11 +25,11 @@ def data() -> None:
 @click.argument("file")
 @_out
 @options.columns
-def convert(file: str, out: str | None, **chosen: Any) -> None:
+def convert(file: str, out: str | None, **arguments: Any) -> None:
     """Print any supported file as canonical JSON Lines, or write it as --out names."""
     from harness.api import datasets
 
-    posts = datasets.read_posts(file, **options.settings(chosen))
+    posts = datasets.read_posts(file, **options.settings(arguments))
     if not datasets.write_posts(posts, out or sys.stdout.buffer):
         note(f"There are no posts in {file}.")
 
@@ -37,11 +40,11 @@ def convert(file: str, out: str | None, **chosen: Any) -> None:
 @options.language
 @options.as_json
 @options.columns
-def check(file: str, as_json: bool, **chosen: Any) -> None:
-    """Count a dataset and find its faults. Exits with 1 if any would make a score wrong."""
+def check(file: str, as_json: bool, **arguments: Any) -> None:
+    """Count a dataset and find its faults. The exit status is 1 if any would spoil a score."""
     from harness.api import datasets
 
-    report = datasets.check(file, **options.settings(chosen))
+    report = datasets.check(file, **options.settings(arguments))
     if as_json:
         click.echo(report.model_dump_json())
     else:
@@ -53,46 +56,36 @@ def check(file: str, as_json: bool, **chosen: Any) -> None:
 
 @data.command()
 @click.argument("files", nargs=-1, required=True)
-@click.option(
-    "--keep",
-    multiple=True,
-    type=click.Choice(["deleted", "link-only", "polls", "markdown", "names", "links"]),
-    help="Leave this as it is. Repeatable.",
-)
-@click.option("--since", metavar="YYYY-MM-DD", help="The first day to keep.")
-@click.option("--until", metavar="YYYY-MM-DD", help="The last day to keep.")
+@options.choice("--keep", _STEPS, "Leave these as they are.", multiple=True)
+@click.option("--since", metavar="YYYY-MM-DD", help="Keep the posts from this day on.")
+@click.option("--until", metavar="YYYY-MM-DD", help="Keep the posts up to and including this day.")
 @options.dates
 @click.option("--sample", type=int, help="Keep a seeded sample of this many posts.")
-@click.option("--splits", metavar="train=70,dev=15,test=15", help="Copies stay in one split.")
-@click.option(
-    "--merge", type=click.Choice(["union", "majority", "intersection"]), help="Annotators."
-)
+@click.option("--splits", metavar="train=70,dev=15,test=15", help="Split, keeping copies together.")
+@options.choice("--merge", ["union", "majority", "intersection"], "Merge the annotators this way.")
 @options.missing_is_empty
 @options.seed
 @options.schema
 @_out
 @options.columns
-def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **chosen: Any) -> None:
+def curate(
+    files: tuple[str, ...], out: str | None, missing_is_empty: bool, **arguments: Any
+) -> None:
     """Clean, filter, sample and split posts.
 
     Deleted, link-only and poll posts are dropped, Markdown is stripped, and user names, e-mail
     addresses, phone numbers and links are replaced. Several FILES are each one annotator's.
+    Without --out, the posts are printed.
     """
     from harness.api import datasets
 
-    settings, counts = options.settings(chosen), Counter[str]()
+    settings, counts = options.settings(arguments), Counter[str]()
     posts: Any = files[0]
     if len(files) > 1 or "merge" in settings:
         columns = settings.pop("columns", None)
         posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)
-    kept = datasets.write_posts(
-        datasets.curate(posts, counts=counts, **settings), out or sys.stdout.buffer
-    )
-    read = counts.pop("read", 0)
-    dropped = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
-    note(
-        f"Kept {kept:,} of {counted(read, 'post')}." + (f" Dropped: {dropped}." if dropped else "")
-    )
+    kept = datasets.curate(posts, counts=counts, **settings)
+    note(notes.after_curating(datasets.write_posts(kept, out or sys.stdout.buffer), counts))
 
 
 @data.command()
@@ -100,11 +93,50 @@ def curate(files: tuple[str, ...], out: str | None, missing_is_empty: bool, **ch
 @options.schema
 @options.language
 @options.columns
-def aliases(file: str, **chosen: Any) -> None:
+def aliases(file: str, **arguments: Any) -> None:
     """Propose aliases for spelling variants, as YAML to approve."""
     from harness.api import datasets
     from harness.data.schema import Schema
 
-    proposals = datasets.propose_aliases(file, **options.settings(chosen))
-    click.echo(printable(Schema.of(chosen["schema"]).aliases_yaml(proposals)), nl=False)
-    note("Check each before pasting it into the schema. None come from test posts.")
+    proposals = datasets.propose_aliases(file, **options.settings(arguments))
+    click.echo(printable(Schema.of(arguments["schema"]).aliases_yaml(proposals)), nl=False)
+    note(notes.ALIASES)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@options.missing_is_empty
+@options.average
+@options.schema
+@options.language
+@options.posts_listed
+@click.option("--out", metavar="FILE", help="Write plots here.  [default: results/agreement.html]")
+@options.as_json
+@options.columns
+def agree(
+    files: tuple[str, ...], limit: int, out: str | None, as_json: bool, **arguments: Any
+) -> None:
+    """Measure agreement between annotators.
+
+    Give one file with several annotators, or one file or folder for each.
+    """
+    from harness.api import datasets
+    from harness.data.dataset import Dataset
+    from harness.report.html import write_page
+    from harness.report.terminal.datasets import agreement_page, show_agreement
+
+    settings = options.settings(arguments)
+    columns, missing_is_empty = settings.pop("columns", None), settings.pop("missing_is_empty")
+    posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)
+    agreement = datasets.agree(Dataset(posts), **settings)
+    page = None
+    if out or not as_json:  # The page is written first, since `| head` may cut the printing short.
+        page = write_page(
+            Path(out or "results"), "agreement.html", agreement_page(agreement, posts)
+        )
+    if as_json:
+        click.echo(agreement.model_dump_json())
+    else:
+        show_agreement(agreement, limit)
+    if page:
+        note(f"The plots and every post are in {page}")

@@ -8,30 +8,22 @@ from typing import Any
 import click
 
 from harness import __version__
-from harness.cli.agree import agree
-from harness.cli.audit import audit
 from harness.cli.cache import cache
-from harness.cli.compare import compare
-from harness.cli.coverage import coverage
-from harness.cli.data import data
-from harness.cli.demo import demo
-from harness.cli.extract import extract
-from harness.cli.init import init
-from harness.cli.insights import insights
-from harness.cli.optimize import optimize
-from harness.cli.prompts import prompts
-from harness.cli.report import report
-from harness.cli.run import run
+from harness.cli.corpus import extract, insights
+from harness.cli.data import agree, data
+from harness.cli.inspecting import audit, compare, coverage, report
+from harness.cli.running import demo, init, optimize, prompts, run
 from harness.runtime.errors import HarnessError
 from harness.runtime.memory import infrequent_gc
 from harness.runtime.progress import note
 
 INTERRUPTED = 130
+_EXPERIMENT_COMMANDS = demo, init, run, prompts, compare, audit, report, coverage, optimize
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of use
+        return list(self.commands)  # They are listed in the order of use, not by name.
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -51,22 +43,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        demo,
-        init,
-        run,
-        prompts,
-        compare,
-        audit,
-        report,
-        coverage,
-        optimize,
-        extract,
-        insights,
-        data,
-        agree,
-        cache,
-    ],
+    commands=[*_EXPERIMENT_COMMANDS, extract, insights, data, agree, cache],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="harness")
@@ -81,9 +58,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         harness()
-    except SystemExit as leaving:
+    except SystemExit as exit_request:
         # Files are closed by now. Freeing a large run object by object would take seconds.
         with suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()
-        os._exit(leaving.code if isinstance(leaving.code, int) else 0)
+        os._exit(exit_request.code if isinstance(exit_request.code, int) else 0)

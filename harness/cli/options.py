@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +8,8 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 _PARTS = ("text", "title", "id", "keyphrases", "split", "annotator", "start", "end", "theme")
+_MATCHES = ("exact", "stem", "fuzzy", "semantic")
+COUNT = click.IntRange(0)
 
 
 def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -20,156 +22,144 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def flag(*names: str, help: str) -> Callable[[F], F]:
-    """Left as None unless given, so that it does not override an experiment file."""
+    """The flag is None unless it is passed, so that it does not override an experiment file."""
     return click.option(*names, is_flag=True, default=None, help=help)
 
 
+def choice(name: str, values: Sequence[str], help: str, multiple: bool = False) -> Callable[[F], F]:
+    return click.option(name, type=click.Choice(values), multiple=multiple, help=help)
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-cache = click.option("--cache", metavar="DIR", help="The cache.  [default: ~/.cache/harness/cache]")
-seed = click.option("--seed", type=int, help="For every random choice.  [default: 0]")
-schema = click.option("--schema", metavar="FILE", help="The subject, themes and aliases.")
-language = click.option("--language", metavar="CODE", help="Such as de or fr.  [default: en]")
-average = click.option(
-    "--average", type=click.Choice(["micro", "macro", "means", "kpeval"]), help="[default: micro]"
+cache = click.option(
+    "--cache", metavar="DIR", help="Keep replies here.  [default: ~/.cache/harness/cache]"
+)
+seed = click.option("--seed", type=int, help="Seed every random choice.  [default: 0]")
+schema = click.option("--schema", metavar="FILE", help="Read the subject, themes and aliases.")
+language = click.option("--language", metavar="CODE", help="Name the language.  [default: en]")
+average = choice(
+    "--average", ["micro", "macro", "means", "kpeval"], "Average posts this way.  [default: micro]"
 )
 missing_is_empty = click.option(
     "--missing-is-empty", is_flag=True, help="An annotator who lacks a post marked nothing in it."
 )
-label = click.option(
-    "--label", multiple=True, metavar="COLUMN", help="Classify by this. Repeatable."
+label = click.option("--label", multiple=True, metavar="COLUMN", help="Predict these columns.")
+dry_run = click.option("--dry-run", is_flag=True, help="Count calls and cost, and send nothing.")
+train = click.option("--train", metavar="FILE", help="Draw examples and learn from these posts.")
+theme = click.option("--theme", help="Keep only this theme; `none` keeps phrases without one.")
+posts_listed = click.option(
+    "--limit", type=COUNT, default=5, show_default=True, help="List this many posts."
 )
-dry_run = click.option(
-    "--dry-run", is_flag=True, help="Count the calls and their cost; send nothing."
-)
-train = click.option(
-    "--train", metavar="FILE", help="Labelled posts to draw examples and learn from."
-)
-tagger = click.option("--tagger", metavar="NAME", help="lexicon (default), spacy or spacy:MODEL.")
 dates = _together(
-    click.option("--date-column", metavar="NAME", help="The column with the date."),
-    click.option(
-        "--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates like 01/02/24."
-    ),
+    click.option("--date-column", metavar="NAME", help="This column has the date."),
+    choice("--date-order", ["dmy", "mdy"], "Read dates such as 01/02/24 in this order."),
 )
 columns = _together(
     *(
-        click.option(f"--{part}-column", metavar="NAME", help=f"The column with the {part}.")
+        click.option(f"--{part}-column", metavar="NAME", help=f"This column has the {part}.")
         for part in _PARTS
     ),
-    click.option("--separator", help="In a list cell: comma, semicolon, bar, lines, or any text."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="Of the input files.  [default: detected]"),
+    click.option("--separator", help="Split lists at comma, semicolon, bar, lines or any text."),
+    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="Name the encoding.  [default: detected]"),
     click.option("--no-quotes", "quotes", flag_value="no", help="Double quotes are plain text."),
 )
 data = _together(
-    click.option("--data", metavar="FILE", help="The labelled posts."),
+    click.option("--data", metavar="FILE", help="Read the labelled posts."),
     train,
     label,
-    click.option("--split", help="The split to score.  [default: dev, else all but train]"),
+    click.option(
+        "--show-column",
+        "show_columns",
+        multiple=True,
+        metavar="NAME",
+        help="Let systems see these columns, though they resemble the gold.",
+    ),
+    click.option("--split", help="Score this split.  [default: dev, else all but train]"),
     click.option("--limit", type=int, help="Score a seeded sample of this many posts."),
     schema,
     language,
     seed,
 )
 prompting = _together(
-    click.option("--examples", type=int, help="Examples in a few-shot prompt.  [default: 3]"),
+    click.option("--examples", type=int, help="A few-shot prompt shows this many.  [default: 3]"),
     click.option("--example-words", type=int, help="Cut each example's text to this many words."),
-    click.option(
-        "--similarity",
-        type=click.Choice(["lexical", "embedding"]),
-        help="How few-shot-similar finds examples.  [default: lexical]",
-    ),
-    click.option("--output", type=click.Choice(["json", "text"]), help="[default: json]"),
+    choice("--similarity", ["lexical", "embedding"], "Find similar examples.  [default: lexical]"),
+    choice("--output", ["json", "text"], "Ask for this form of reply.  [default: json]"),
     flag("--standard-names", help="Ask for standard names in place of slang."),
 )
-systems = _together(
-    click.option("--prompt", "prompts", multiple=True, metavar="NAME|FILE", help="Repeatable."),
+models_and_baselines = _together(
     click.option(
-        "--model",
-        "models",
-        multiple=True,
-        help="A LiteLLM model, direct/NAME or local/REPOSITORY. Repeatable.",
+        "--model", "models", multiple=True, help="Ask a LiteLLM model, direct/NAME or local/REPO."
     ),
     click.option(
         "--baseline",
         "baselines",
         multiple=True,
         metavar="NAME",
-        help="Such as tfidf, dictionary, sbert or classic. Repeatable.",
+        help="Run a baseline, such as tfidf.",
     ),
-    tagger,
+    click.option("--tagger", help="Tag with lexicon, spacy or spacy:MODEL.  [default: lexicon]"),
 )
 calls = _together(
-    click.option("--api-base", metavar="URL", help="The endpoint, for models without their own."),
+    click.option("--api-base", metavar="URL", help="Use this endpoint for models that name none."),
     click.option(
-        "--concurrency", type=int, help="Most calls at once per endpoint.  [default: adaptive]"
+        "--concurrency", type=int, help="Cap each endpoint's calls at once.  [default: adaptive]"
     ),
-    click.option("--timeout", type=float, help="Seconds to wait for a reply.  [default: 300]"),
+    click.option("--timeout", type=float, help="Give a reply this many seconds.  [default: 300]"),
     click.option("--budget", type=float, metavar="USD", help="Never spend more than this."),
     flag("--offline", help="Use the cache alone."),
     cache,
 )
 executor = _together(
-    click.option("--workers", type=int, help="Processes for baselines.  [default: one per core]"),
-    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, to run baselines on."),
+    click.option("--workers", type=int, help="Use this many processes.  [default: one per core]"),
+    click.option("--cluster", metavar="ADDRESS", help="Run baselines on this Dask scheduler."),
 )
 metric = click.option(
-    "--metric", metavar="NAME", help="f1 (default), precision, recall, or such as f2."
+    "--metric", metavar="NAME", help="Rank by precision, recall, f2 or the like.  [default: f1]"
 )
 scoring = _together(
     metric,
+    choice("--match", _MATCHES, "Match in these ways.  [default: exact, fuzzy]", multiple=True),
     click.option(
-        "--match",
+        "--k",
         multiple=True,
-        type=click.Choice(["exact", "stem", "fuzzy", "semantic"]),
-        help="Repeatable.  [default: exact, fuzzy]",
-    ),
-    click.option(
-        "--k", multiple=True, metavar="N|M|O", help="M: whole answer; O: as gold. Repeatable."
+        metavar="N|M|O",
+        help="Score N phrases, the whole answer (M) or as many as the gold has (O).  [default: M]",
     ),
     average,
     flag("--embeddings", help="Find synonyms and compute the embedding metrics."),
 )
 table_format = _together(
-    click.option(
-        "--format",
-        "form",
-        type=click.Choice(["text", "csv", "markdown", "latex", "json"]),
-        default="text",
-        help="[default: text]",
-    ),
-    click.option("--csv", "as_csv", is_flag=True, help="The same as --format csv."),
-    click.option("--json", "as_json", is_flag=True, help="The same as --format json."),
+    choice("--format", ["text", "csv", "markdown", "latex", "json"], "Print tables in this form."),
+    click.option("--csv", "as_csv", is_flag=True, help="This is short for --format csv."),
+    click.option("--json", "as_json", is_flag=True, help="This is short for --format json."),
 )
 out = _together(
-    click.option("--out", metavar="DIR", help="The run folder.  [default: results/DATE-NAME]"),
+    click.option("--out", metavar="DIR", help="Save the run here.  [default: results/DATE-NAME]"),
     flag("--overwrite", help="Replace a finished run in --out."),
 )
 
 
 def settings(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, named as the Python API names them."""
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    names = {f"{part}_column": part for part in _PARTS} | {
-        "separator": "separator",
-        "sheet": "sheet",
-        "quotes": "quotes",
-        "encoding": "encoding",
-    }
-    layout = {part: given.pop(name) for name, part in names.items() if name in given}
-    return given | ({"columns": layout} if layout else {})
+    """Keep the options that were passed, under the names that the Python API has for them."""
+    passed = {name: value for name, value in options.items() if value not in (None, ())}
+    names = {f"{part}_column": part for part in _PARTS}
+    names |= {name: name for name in ("separator", "sheet", "quotes", "encoding")}
+    layout = {part: passed.pop(name) for name, part in names.items() if name in passed}
+    return passed | ({"columns": layout} if layout else {})
 
 
-def chosen_format(options: dict[str, Any]) -> str:
-    """Take the options of `table_format` out, and say what they come to."""
-    form, as_csv, as_json = (options.pop(name) for name in ("form", "as_csv", "as_json"))
-    return "csv" if as_csv else "json" if as_json else str(form)
+def pop_format(options: dict[str, Any]) -> str:
+    """Remove the options of `table_format`, and return the format that they ask for."""
+    form, as_csv, as_json = (options.pop(name) for name in ("format", "as_csv", "as_json"))
+    return "csv" if as_csv else "json" if as_json else form or "text"
 
 
-def experiment_file(given: str | None, options: dict[str, Any]) -> str | None:
-    """With neither a file nor --data, the experiment.yaml of this folder."""
-    if given and Path(given).is_dir():
-        return str(Path(given, "experiment.yaml"))
-    if given or options.get("data") or not Path("experiment.yaml").exists():
-        return given
+def experiment_file(path: str | None, options: dict[str, Any]) -> str | None:
+    """With neither a file nor --data, the experiment is this folder's experiment.yaml."""
+    if path and Path(path).is_dir():
+        return str(Path(path, "experiment.yaml"))
+    if path or options.get("data") or not Path("experiment.yaml").exists():
+        return path
     return "experiment.yaml"

@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""Tables as CSV, Markdown and LaTeX. Users' text stays text in part."""
 
 import csv
 import io
@@ -12,19 +12,13 @@ _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$])")
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
-    | {
-        sign: f"\\text{name}{{}}"
-        for sign, name in zip(
-            "\\~^<>|",
-            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
-            strict=True,
-        )
-    }
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 )
 
 
 def cell(value: Any) -> str:
-    """A value as people read it."""
+    """Format a value for people to read."""
     if value is None:
         return "–"
     if isinstance(value, float):
@@ -32,7 +26,7 @@ def cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "; ".join(map(cell, value))
     if isinstance(value, dict):
-        return "; ".join(f"{name}: {cell(each)}" for name, each in value.items())
+        return "; ".join(f"{name}: {cell(part)}" for name, part in value.items())
     return " ".join(str(value).split())
 
 
@@ -41,12 +35,12 @@ def to_csv(table: Table, signature: str = "") -> str:
     out = io.StringIO()
     extra = {"signature": signature} if signature else {}
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerows([map(_inert, [*table[0], *extra])] if table else [])
-    writer.writerows(map(_inert, [*row.values(), *extra.values()]) for row in table)
+    writer.writerows([map(_without_formula, [*table[0], *extra])] if table else [])
+    writer.writerows(map(_without_formula, [*row.values(), *extra.values()]) for row in table)
     return out.getvalue()
 
 
-def _inert(value: Any) -> Any:
+def _without_formula(value: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     if value is None or isinstance(value, int | float):
         return value
@@ -62,13 +56,12 @@ def to_markdown(table: Table, signature: str = "") -> str:
 
 
 def to_latex(table: Table, signature: str = "") -> str:
-    """A `tabular` for the booktabs package."""
+    """Write a `tabular` for the booktabs package."""
     header, *rows = (" & ".join(t.translate(_LATEX) for t in row) + r" \\" for row in _grid(table))
     columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table)) or "l"
     body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-    return "\n".join(
-        [f"% {signature}", rf"\begin{{tabular}}{{{columns}}}", *body, "\\end{tabular}\n"]
-    )
+    lines = [f"% {signature}", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
 def numeric_columns(table: Table) -> list[bool]:

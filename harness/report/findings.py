@@ -1,4 +1,4 @@
-"""What the numbers mean, in sentences."""
+"""Sentences about a run's scores: the verdict, the caveats and what usage cause means."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -43,8 +43,8 @@ def verdict(scores: Sequence[Score], comparisons: Sequence[Comparison]) -> list[
     draws = max(score.draws for score in scores)
     scope = "" if scores[0].metric == "f1" else f" in {metric_title(scores[0].metric)}"
     scope += f" over the {draws} draws that were made" if draws > 1 else ""
-    if level := [name for name in rivals if name not in ahead]:
-        others = "any other system" if len(level) == len(rivals) > 2 else _listed(level)
+    if tied := [name for name in rivals if name not in ahead]:
+        others = "any other system" if len(tied) == len(rivals) > 2 else _listed(tied)
         lines = [f"{best} scores highest{scope}, but cannot be told from {others}."]
     else:
         others = next(iter(rivals)) if len(rivals) == 1 else "every other system"
@@ -70,8 +70,8 @@ def _for_any_draw(best: str, beaten: dict[str, Comparison]) -> str:
 
 
 def caveats(results: Results) -> Iterator[str]:
-    """What a reader must know before quoting the scores."""
-    usage, systems = results.usage, results.manifest.systems
+    """Say what a reader must know before quoting the scores."""
+    usages, systems = results.usage, results.manifest.systems
     scored, set_apart = results.scored_posts, results.set_apart_systems
     if any(post.metadata.get("source") == _SYNTHETIC for post in scored):
         yield "These posts are synthetic and model-labelled: they prove nothing about models."
@@ -82,33 +82,34 @@ def caveats(results: Results) -> Iterator[str]:
         )
     if scored and not any(post.content for post in scored):
         yield "The posts have no text. The scores hold, but causes that look in the text do not."
-    failing = [each for each in usage if "failed" in each.statuses]
-    for each in failing:
-        reason = max(each.errors, key=each.errors.__getitem__, default="they are not in its file")
-        yield f"{each.system} lacks {counted(each.statuses['failed'], 'prediction')}: {reason}."
+    failing = [usage for usage in usages if "failed" in usage.statuses]
+    for usage in failing:
+        reason = max(usage.errors, key=usage.errors.__getitem__, default="they are not in its file")
+        yield f"{usage.system} lacks {counted(usage.statuses['failed'], 'prediction')}: {reason}."
     if set_apart:
         yield f"Left out of the ranking for having answered too few posts: {_listed(set_apart)}."
     if failing:
         yield (
-            f"The run is incomplete: scores cover the {len(scored):,} of {usage[0].posts:,} posts "
+            f"The run is incomplete: scores cover the {len(scored):,} of {usages[0].posts:,} posts "
             "that every scored system has. Run it again to fill the gaps."
         )
     served: dict[str, set[str]] = {}
-    for each in usage:
-        for model, versions in each.served.items():
-            served.setdefault(model, set()).update(versions)
-        if rejected := each.changed.keys() - {"max_tokens" if _asked_again(each) else ""}:
-            changes = ran_with(each, rejected)
-            yield f"{each.system} ran with {changes}: the model rejected what was asked."
-        if _asked_again(each):
+    for usage in usages:
+        for model, served_as in usage.served.items():
+            served.setdefault(model, set()).update(served_as)
+        if rejected := usage.changed.keys() - {"max_tokens" if _asked_again(usage) else ""}:
+            changes = ran_with(usage, rejected)
+            yield f"{usage.system} ran with {changes}: the model rejected what was asked."
+        if _asked_again(usage):
             yield (
-                f"{each.system} was asked again, with a cap of {AMPLE_CAP:,} tokens, wherever the "
+                f"{usage.system} was asked again, with a cap of {AMPLE_CAP:,} tokens, wherever the "
                 "model was still thinking at the default cap. Set `max_tokens` to pay only once."
             )
-    for model, seen in served.items():
-        if len(seen) > 1:
-            yield f"{model} answered as {len(seen)} different versions: {_listed(sorted(seen))}."
-    if any(each.draws == 1 and systems[each.system].shows_random_examples for each in usage):
+    for model, versions in served.items():
+        if len(versions) > 1:
+            names = _listed(sorted(versions))
+            yield f"{model} answered as {len(versions)} different versions: {names}."
+    if any(usage.draws == 1 and systems[usage.system].shows_random_examples for usage in usages):
         yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
     for name, info in systems.items():
         if info.fitting_calls:

@@ -20,7 +20,7 @@ _ASSETS = Path(__file__).with_name("assets")
 
 
 def write_page(out: Path, name: str, content: str) -> Path:
-    """`out` is the page itself, or the folder in which it is called `name`."""
+    """Write the page to `out`; or, if `out` is a folder, to the file `name` in it."""
     if out.suffix.lower() in _OTHER_FILES:
         raise InputError(f"--out names an .html page or a folder. For a table: --csv > {out.name}")
     path = out if out.suffix.lower() in (".html", ".htm") else out / name
@@ -36,7 +36,7 @@ def page(title: str, scripts: tuple[str, ...], **blocks: Any) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         blocks="\n".join(
-            f'<script type="application/json" id="{name}">{_inert(value)}</script>'
+            f'<script type="application/json" id="{name}">{_script_json(value)}</script>'
             for name, value in blocks.items()
         ),
     )
@@ -46,15 +46,15 @@ def _asset(name: str) -> str:
     return (_ASSETS / name).read_text("utf-8")
 
 
-def _inert(value: Any) -> str:
-    """JSON with no `<` in it, so that no text can close its script element."""
+def _script_json(value: Any) -> str:
+    """Write JSON with no `<` in it, so that no text can close its script element."""
     return to_json(value, inf_nan_mode="null").decode().replace("<", "\\u003c")
 
 
 def highlighting_data(
     texts: Iterable[str], schema: Schema, normaliser: Normaliser
 ) -> dict[str, Any]:
-    """The language, the aliases, and the stems of every word of the posts and phrases."""
+    """Give a page what it needs to find phrases in these texts: the aliases and the stems."""
     aliases = {
         tidy(spelling, normaliser.language): normaliser.normal(name)
         for name, spellings in schema.aliases.items()

@@ -1,4 +1,4 @@
-"""The data inside the page of `harness insights`. The page only draws and filters."""
+"""The page of `harness insights`. Its scripts only draw and filter the data prepared here."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,10 +11,11 @@ from harness.analysis.rows import Table
 from harness.data.dataset import sample
 from harness.data.themes import NO_THEME
 from harness.report.html import highlighting_data, page
-from harness.report.terminal.corpus import caveats, strongest
+from harness.report.notes import corpus_caveats
 from harness.scoring.arrays import Ints, Numbering
 
-# The page holds every post up to the first limit. Past it, a sample, and a few for each row.
+# The page holds every post up to the first limit. Past it, the page holds a sample
+# and a few posts for each row.
 WHOLE, SAMPLED, POSTS_PER_ROW = 20_000, 5_000, 2
 _THEMES, _BARS, _ROWS, _RARE = 12, 15, 100, 150
 _CHOICES, _COMPANIONS = 100, 15
@@ -30,18 +31,14 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
         kind: [insights.rows(kind, theme=name, limit=limit) for name in names]
         for kind, limit in (("phrases", _BARS), ("rare", _RARE))
     }
-    choices = [
-        *chosen,
-        *mentions.phrases[:_CHOICES],
-        *(r["phrase"] for t in by_theme["phrases"] for r in t),
-    ]
+    charted = [row["phrase"] for table in by_theme["phrases"] for row in table]
     companions = {
         name: insights.rows("companions", phrase=name, limit=_COMPANIONS)
-        for name in dict.fromkeys(choices)
+        for name in dict.fromkeys([*chosen, *mentions.phrases[:_CHOICES], *charted])
     }
     scopes = ("within", "across") if insights.themed else (None,)
     pairs = [insights.rows("pairs", scope=scope, limit=_ROWS) for scope in scopes]
-    pairs.append(strongest(insights, _ROWS))
+    pairs.append(insights.strongest_pairs(_ROWS))
     commonest = insights.rows("phrases", limit=10 * _ROWS)
     over_time = _over_time(insights, chosen)
     single = [*by_theme["phrases"], *by_theme["rare"], commonest, over_time["changes"]]
@@ -51,23 +48,22 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
         *([row["a"], row["b"]] for table in pairs for row in table),
         *([name, row["phrase"]] for name, table in companions.items() for row in table),
     ]
+    rare = np.unique(mentions.number[mentions.phrase_counts <= insights.counting.rare])
     data = {
         "title": f"Insights: {Path(insights.source).name}",
         "size": insights.posts,
         "distinct": mentions.distinct,
-        "notes": list(caveats(insights)),
+        "notes": list(corpus_caveats(insights)),
         "themed": insights.themed,
         "rare_posts": insights.counting.rare,
-        "rare_count": len(
-            np.unique(mentions.number[mentions.phrase_counts <= insights.counting.rare])
-        ),
+        "rare_count": len(rare),
         "themes": themes[:_THEMES],
         "theme_pairs": insights.rows("theme-pairs"),
         "commonest": commonest,
         "pairs": pairs,
         "companions": list(companions.items()),
     }
-    data |= by_theme | over_time | _posts(insights, _held(insights, linked))
+    data |= by_theme | over_time | _post_data(insights, _choose_posts(insights, linked))
     return page(str(data["title"]), ("dom", "charts", "highlight", "insights"), data=data)
 
 
@@ -76,41 +72,39 @@ def _over_time(insights: Insights, chosen: list[str]) -> dict[str, Table]:
         return {"trends": [], "changes": []}
     changes = insights.rows("changes", limit=_ROWS)
     rows = [row for row in insights.rows("trends") if not row["phrase"]][: _THEMES * periods]
-    moving = [row["phrase"] for row in changes[: _TRENDS // 2]]
-    for phrase in list(dict.fromkeys([*chosen, *moving, *insights.mentions.phrases[:_TRENDS]]))[
-        :_TRENDS
-    ]:
+    changing = [row["phrase"] for row in changes[: _TRENDS // 2]]
+    phrases = list(dict.fromkeys([*chosen, *changing, *insights.mentions.phrases[:_TRENDS]]))
+    for phrase in phrases[:_TRENDS]:
         rows += insights.rows("trends", phrase=phrase, limit=periods)
     return {"trends": rows, "changes": changes}
 
 
-def _held(insights: Insights, linked: Iterable[list[str]]) -> Ints:
-    """The posts that go into the page. Each linked phrase, or pair of them, has some."""
+def _choose_posts(insights: Insights, linked: Iterable[list[str]]) -> Ints:
+    """Choose the page's posts so that each linked phrase, or pair of phrases, has some."""
     mentions = insights.mentions
     if insights.posts <= WHOLE:
         return np.arange(insights.posts)
-    held = [np.array(sample(range(insights.posts), SAMPLED, 0))]
+    chosen = [np.array(sample(range(insights.posts), SAMPLED, 0))]
     for phrases in linked:
-        fewer, *others = sorted(
-            (mentions.posts_with(*mentions.columns_of(p)) for p in phrases), key=len
-        )
-        for more in others:
-            fewer = fewer[more[more.searchsorted(fewer).clip(max=len(more) - 1)] == fewer]
-        held.append(fewer[:POSTS_PER_ROW])
-    return np.unique(np.concatenate(held))
+        lists = (mentions.posts_with(*mentions.columns_of(phrase)) for phrase in phrases)
+        shared, *longer = sorted(lists, key=len)
+        for posts in longer:  # A binary search is far quicker than np.intersect1d here.
+            shared = shared[posts[posts.searchsorted(shared).clip(max=len(posts) - 1)] == shared]
+        chosen.append(shared[:POSTS_PER_ROW])
+    return np.unique(np.concatenate(chosen))
 
 
-def _posts(insights: Insights, held: Ints) -> dict[str, Any]:
+def _post_data(insights: Insights, chosen: Ints) -> dict[str, Any]:
     mentions, numbers = insights.mentions, Numbering()
-    posts, rows = list(map(mentions.post, held.tolist())), mentions.matrix[held].sorted_indices()
+    posts, rows = (
+        list(map(mentions.post, chosen.tolist())),
+        mentions.matrix[chosen].sorted_indices(),
+    )
     columns = numbers.of(rows.indices.tolist())
     phrases = [
-        [mentions.phrases[n], mentions.theme_of(n), int(mentions.counts[n])] for n in numbers
+        (mentions.phrases[n], mentions.theme_of(n), int(mentions.counts[n])) for n in numbers
     ]
-    sources = [
-        *(part for post in posts for part in post[1:]),
-        *(mentions.phrases[n] for n in numbers),
-    ]
+    sources = [text for post in posts for text in post[1:]] + [row[0] for row in phrases]
     return highlighting_data(sources, mentions.schema, mentions.normaliser) | {
         "ids": [post[0] for post in posts],
         "texts": [post[1:] for post in posts],
@@ -118,5 +112,5 @@ def _posts(insights: Insights, held: Ints) -> dict[str, Any]:
         "mentions": columns.tolist(),
         "starts": rows.indptr.tolist(),
         "periods": insights.periods.names if insights.periods else [],
-        "period_of": insights.periods.of_post[held].tolist() if insights.periods else [],
+        "period_of": insights.periods.of_post[chosen].tolist() if insights.periods else [],
     }

@@ -31,7 +31,7 @@ class Run(Results):
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
-        """`data` and `train`, if they were given as objects, which no folder can point to."""
+        """This holds `data` and `train` if they were objects, which no folder can point to."""
         return {}
 
     @cached_property
@@ -39,11 +39,11 @@ class Run(Results):
         return summarise(self, findings.verdict(*self.leaderboard), list(findings.caveats(self)))
 
     def rows(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> Table:
-        """One of the audit's tables, as a list of rows."""
+        """Return one of the audit's tables as a list of rows."""
         return tables.table(self, name, by, **only)
 
     def table(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> "pd.DataFrame":
-        """The same as a frame."""
+        """Return one of the audit's tables as a pandas frame."""
         return frame(self.rows(name, by=by, **only))
 
     @property
@@ -52,7 +52,7 @@ class Run(Results):
 
     @lists_settings(ScoringConfig)
     def rescored(self, **settings: Unpack[ScoringSettings]) -> "Run":
-        """The same predictions under other scoring settings, such as `match` or `metric`."""
+        """Score the same predictions under other settings, such as `match` or `metric`."""
         scoring = validate(ScoringConfig, self.scoring.model_dump() | dict(settings))
         manifest = self.manifest.model_copy(update={"scoring": scoring})
         return Run(manifest, self.posts, self.predictions, self.folder, self.cache)

@@ -1,6 +1,7 @@
-"""The data inside the HTML report. The page only draws and filters; it matches nothing itself."""
+"""The HTML report of a run. Its scripts only draw and filter the data that is prepared here."""
 
-from collections import Counter
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from harness.report.redaction import Redaction
 from harness.report.run import Run
 from harness.scoring.arrays import Flags, Ints, Numbering
 from harness.scoring.leaderboard import against_best, ranked
+from harness.scoring.metric import metric_named
 
 # The explorer holds every post up to these limits, and past them a much smaller sample.
 EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
-_SAMPLED = 5  # times fewer
-ROWS = 200  # of a long table; `harness audit` has the rest
-ROWS_PER_SYSTEM = 15
+_SAMPLE_DIVISOR = 5
+# Long tables are cut to these lengths. `harness audit` prints them whole.
+ROWS, ROWS_PER_SYSTEM = 200, 15
 
 
 class RunPage:
@@ -33,10 +35,9 @@ class RunPage:
         if run.scored_posts:
             series, posts = run.primary.shape
             most = min(EXPLORED_POSTS, EXPLORED_ANSWERS // series)
-            limit = None if posts <= most else 1 + most // _SAMPLED
+            limit = None if posts <= most else 1 + most // _SAMPLE_DIVISOR
             self._posts = np.array(sample(range(posts), limit, run.scoring.seed))
             self._answers = (np.arange(series)[:, None] * posts + self._posts).ravel()
-        self._place = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
 
     def page(self) -> str:
         scripts = ("dom", "charts", "highlight", "explorer", "labels", "overview")
@@ -44,26 +45,27 @@ class RunPage:
 
     def _overview(self) -> dict[str, Any]:
         run, summary = self._run, self._run.summary
-        rivals = against_best(summary.scores, summary.comparisons)
         data = summary.model_dump(exclude={"run"}) | {
             "title": self.title,
             "created": run.manifest.created[:10],
             "private": self._private,
             "metric_title": metric_title(summary.metric),
-            "ranking": [score.model_dump() for score in ranked(summary.scores)],
-            "against_best": {name: each.p for name, each in rivals.items()},
-            "ran_with": {each.system: ran_with(each) for each in summary.systems},
+            "task_tables": run.task.tables,
+            "closed": run.task.closed,
+            "ranking": ranked(summary.scores),
+            "against_best": against_best(summary.scores, summary.comparisons),
+            "ran_with": {usage.system: ran_with(usage) for usage in summary.systems},
         }
-        return data | (self._findings() | self._explorer() if run.scored_posts else {})
+        return data | (self._tables() | self._explorer() if run.scored_posts else {})
 
     def _details(self) -> dict[str, Any]:
-        """Prompts and raw replies. The page reads these only when someone opens one."""
+        """Collect the prompts and raw replies, which the page parses only when one is opened."""
         if self._private or not self._run.scored_posts:
             return {}
         answers, messages = self._run.primary.phrases.answers, Numbering()
         calls = [
             [
-                [[messages[each] for each in call.messages], call.reply.text, call.reply.reasoning]
+                [messages.of(call.messages).tolist(), call.reply.text, call.reply.reasoning]
                 for call in answers[answer].calls
                 if call.reply
             ]
@@ -71,39 +73,28 @@ class RunPage:
         ]
         return {"calls": calls, "messages": list(messages)}
 
-    def _findings(self) -> dict[str, Any]:
+    def _tables(self) -> dict[str, Any]:
         run = self._run
-        posts = run.scored_posts
-        columns = [slices.LENGTH] if self._private else slices.usual_columns(posts)
-        matches = run.inexact_matches
+        columns = [slices.LENGTH] if self._private else slices.usual_columns(run.scored_posts)
+        positions = {run.scored_posts[post].id: n for n, post in enumerate(self._posts.tolist())}
+        gaps = error_patterns.label_gaps(run.primary, run.audit.causes, ROWS)
         return {
             "cause_kinds": [[c.key, c.outcome, MEANINGS.get(c, "")] for c in Cause],
-            "blind_spots": self._leading(run.rows("blind-spots")),
-            "spurious": self._leading(self._publishable(run.rows("spurious"))),
+            "blind_spots": _first_of_each_system(run.rows("blind-spots")),
+            "spurious": _first_of_each_system(self._publishable(run.rows("spurious"))),
             "slices": run.rows("slices", by=columns),
             "slice_posts": {
                 f"{column}: {value}": np.flatnonzero(np.isin(self._posts, members)).tolist()
                 for column in columns
                 for value, members in run.audit.groups(column).items()
             },
-            "label_gaps": self._publishable(
-                error_patterns.label_gaps(run.primary, run.audit.causes, ROWS)
-            ),
-            "match_count": len(matches),
+            "label_gaps": self._publishable(gaps),
+            "match_count": len(run.inexact_matches),
             "matches": [
-                row | {"ids": [self._place[id] for id in row["ids"] if id in self._place]}
-                for row in matches[:ROWS]
+                row | {"ids": [positions[id] for id in row["ids"] if id in positions]}
+                for row in run.inexact_matches[:ROWS]
             ],
         }
-
-    def _leading(self, table: Table) -> Table:
-        seen: Counter[str] = Counter()
-        kept = []
-        for row in table:
-            seen[row["system"]] += 1
-            if seen[row["system"]] <= ROWS_PER_SYSTEM:
-                kept.append(row)
-        return kept
 
     def _publishable(self, table: Table) -> Table:
         """Of the rows about wrong phrases, a publication keeps those about the schema's terms."""
@@ -113,7 +104,7 @@ class RunPage:
         return [row for row in table if normal(row["phrase"]) in redaction.schema_terms]
 
     def _vocabulary(self, predicted: Flags, gold: Flags) -> tuple[list[str], Ints]:
-        """The spellings in the page, and which one each predicted and each gold phrase has."""
+        """List the page's spellings, and number the predicted and then the gold phrases."""
         alignment, phrases = self._run.primary, self._run.primary.phrases
         written = [phrases.spellings[n] for n in alignment.predicted.written[predicted].tolist()]
         if self._redaction:
@@ -127,39 +118,46 @@ class RunPage:
     def _explorer(self) -> dict[str, Any]:
         alignment, audit = self._run.primary, self._run.audit
         phrases = alignment.phrases
-        ours = np.isin(alignment.post, self._posts)
+        predicted = np.isin(alignment.post, self._posts)
         gold = np.isin(alignment.gold.owner, self._posts)
-        spellings, number = self._vocabulary(ours, gold)
-        shown = list(map(phrases.normaliser.normal, spellings))
-        related = audit.causes.related[ours]
+        spellings, numbers = self._vocabulary(predicted, gold)
+        forms = list(map(phrases.normaliser.normal, spellings))
+        related = audit.causes.related[predicted]
         posts = [phrases.posts[post] for post in self._posts.tolist()]
-        texts = [*(post.content for post in posts), *shown]
-        return {
+        per_post = metric_named(self._run.scoring.metric, "macro")
+        scores = per_post.of_sums(per_post.terms(alignment.counts))
+        data = {
             "series": phrases.series,
             "theme_names": audit.themes.names,
             "ids": [post.id for post in posts],
             "texts": [[] if self._private else [post.title, post.text] for post in posts],
             "spellings": spellings,
-            "forms": shown,
+            "forms": forms,
             "statuses": [phrases.answers[answer].status for answer in self._answers.tolist()],
+            "answer_scores": scores.ravel()[self._answers].round(4).tolist(),
             "predicted": {
-                "starts": _starts(alignment.predicted.owner[ours], self._answers),
-                "phrase": number[: ours.sum()].tolist(),
-                "cause": audit.causes.predicted[ours].tolist(),
-                "theme": audit.themes.predicted[ours].tolist(),
+                "starts": _starts(alignment.predicted.owner[predicted], self._answers),
+                "phrase": numbers[: predicted.sum()].tolist(),
+                "cause": audit.causes.predicted[predicted].tolist(),
+                "theme": audit.themes.predicted[predicted].tolist(),
                 "gold": np.append(np.cumsum(gold) - 1, -1)[related].tolist(),
             },
             "gold": {
                 "starts": _starts(alignment.gold.owner[gold], self._posts),
-                "phrase": number[ours.sum() :].tolist(),
+                "phrase": numbers[predicted.sum() :].tolist(),
                 "cause": audit.causes.gold[:, gold].tolist(),
                 "theme": audit.themes.gold[gold].tolist(),
             },
-        } | (
-            {}
-            if self._private
-            else highlighting_data(texts, self._run.task.schema, phrases.normaliser)
-        )
+        }
+        if self._private:
+            return data
+        texts = [*(post.content for post in posts), *forms]
+        return data | highlighting_data(texts, self._run.task.schema, phrases.normaliser)
+
+
+def _first_of_each_system(table: Table) -> Table:
+    by_system = groupby(table, itemgetter("system"))
+    return [row for _, rows in by_system for row in islice(rows, ROWS_PER_SYSTEM)]
 
 
 def _starts(owners: Ints, chosen: Ints) -> list[int]:

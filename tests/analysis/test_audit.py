@@ -113,7 +113,7 @@ def test_slices_by_length_and_metadata():
 )
 def test_aliases_worth_adding_are_never_mined_from_test_posts(cli, file, split, mined):
     pairs = [("fent", "fentanyl"), ("herion", "heroin"), ("toast", "relapse")]
-    pairs += [("blues", "oxycodone")] * 2
+    pairs += [("blues", "oxycodone")] * 5
     jsonl(
         file,
         [{"text": f"{a} {n}", "keyphrases": [b], "split": split} for n, (a, b) in enumerate(pairs)],
@@ -121,16 +121,16 @@ def test_aliases_worth_adding_are_never_mined_from_test_posts(cli, file, split, 
     jsonl("p.jsonl", [{"id": n, "keyphrases": [a]} for n, (a, _) in enumerate(pairs, 1)])
     write("schema.yaml", "aliases: {Heroin: [smack]}")
     cli("run", "--data", file, "--predictions", "p.jsonl", "--schema", "schema.yaml", "--out", "r")
-    found = yaml.safe_load(cli("audit", "r", "--table", "aliases").stdout)["aliases"]
+    result = yaml.safe_load(cli("audit", "r", "--table", "aliases").stdout)["aliases"]
     expected = {"fentanyl": ["fent"], "Heroin": ["smack", "herion"], "oxycodone": ["blues"]}
-    assert found == (expected if mined else {})
+    assert result == (expected if mined else {})
 
 
 def test_the_four_way_split():
     gold = ["night sweat", "sweats at night", "pain back", "relapse", "dog"]
     run = score([gold], [TEXT], _a=[["night sweat", "pain back", "toast", "kratom"]])
-    found = {r["kind"]: (r["gold"], r["predicted"], r["hits"]) for r in run.rows("presence")}
-    assert found == {
+    result = {r["kind"]: (r["gold"], r["predicted"], r["hits"]) for r in run.rows("presence")}
+    assert result == {
         "present": (2, 2, 1), "absent": (3, 2, 1),
         "reordered": (1, 1, 1), "mixed": (1, 0, 0), "unseen": (1, 1, 0),
     }  # fmt: skip
@@ -157,7 +157,7 @@ def test_semantic_matching_and_synonyms():
     run = score(
         [["physician", "toast"]], [TEXT], _a=[["doctor", "bicycle"]], match=["exact", "semantic"]
     )
-    assert [each.hits for each in run.summary.scores] == [0, 1]
+    assert [row.hits for row in run.summary.scores] == [0, 1]
     assert (causes(run)["doctor"], causes(run)["physician"]) == ("synonym", "variant")
     assert "semantic:" in run.signature
     assert causes(run.rescored(match="exact"))["doctor"] == "not_in_post"
@@ -169,8 +169,8 @@ def test_embedding_metrics_follow_their_formulas():
     [row] = score([gold], [" ".join(sentences)], _a=[answer], embeddings=True).rows("metrics")
     embed = Encoder(DEFAULT_ENCODER, Path("another"))
 
-    def soft(theirs):
-        grid = embed(answer) @ embed(theirs).T
+    def soft(targets):
+        grid = embed(answer) @ embed(targets).T
         return 2 / (1 / grid.max(axis=1).mean() + 1 / grid.max(axis=0).mean())
 
     assert row["soft_f1"] == pytest.approx(soft(gold), abs=1e-4)
@@ -190,8 +190,8 @@ def test_embeddings_are_cached_and_read_long_texts_whole():
 def test_coverage_needs_no_gold(cli):
     jsonl("posts.jsonl", [{"id": "a", "text": "My sourdough bread will not rise in the oven."}])
     rows = [{"system": s, "id": "a", "keyphrases": [s]} for s in ("sourdough bread", "tax law")]
-    found = cli("coverage", "posts.jsonl", "--predictions", jsonl("p.jsonl", rows), "--json").json
-    apt, stray = found["rows"]
+    result = cli("coverage", "posts.jsonl", "--predictions", jsonl("p.jsonl", rows), "--json").json
+    apt, stray = result["rows"]
     assert apt["coverage"] > 0.5 > 0.2 > stray["coverage"]
     assert (apt["faithful_words"], stray["faithful_meaning"]) == (1, 0)
 

@@ -20,6 +20,17 @@ def test_one_post_does_not_make_an_alias_of_an_ambiguous_clipping():
     assert proposed([*pairs, ("gabap", "gabapentin")]) == {"gabap": "gabapentin"}
 
 
+def test_a_phrase_of_the_same_topic_is_no_alias():
+    assert proposed([("car trunk", "food safety")] * 4) == {}
+    assert proposed([("blues", "oxycodone")] * 5) == {"blues": "oxycodone"}
+    others = [(word, "equipment") for word in WORDS[:6]]
+    assert proposed([("rust", "equipment")] * 5 + others) == {}
+
+
+def test_two_posts_are_enough_for_an_ambiguous_clipping():
+    assert proposed([("meth", "methadone")] * 2) == {"meth": "methadone"}
+
+
 def test_an_opposite_sign_is_no_spelling():
     assert proposed([("Rh-", "Rh")] * 2) == {}
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 def open_everything(page):
     for _ in range(2):
-        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+        page.evaluate("document.querySelectorAll('details').forEach((box) => (box.open = true))")
         page.wait_for_timeout(50)
 
 
@@ -41,7 +41,7 @@ def test_hostile_text_stays_text(visit, server):
     page = visit("r/report.html")
     page.select_option("[name=system]", f"basic@{attacks[1]}")
     open_everything(page)
-    assert {each.text_content() for each in page.locator(".text").all()} == {
+    assert {post.text_content() for post in page.locator(".text").all()} == {
         f"{text}see {text}" for text in attacks
     }
     assert f"{attacks[0]}\n\nsee {attacks[0]}" in page.locator("pre").all_text_contents()
@@ -107,7 +107,7 @@ def test_totals_agree_in_the_report_the_audit_and_the_json(visit, cli, seed):
         for n in range(1, 16)
     ]
     Path("schema.yaml").write_text("themes: {body: [pain, back pain], drink: [tea]}")
-    found = cli(
+    summary = cli(
         "run", "--data", "posts.jsonl", "--predictions", jsonl("p.jsonl", rows), "--out", "r",
         "--schema", "schema.yaml", "--match", ["exact", "fuzzy"][seed % 2], "--k", "M2O"[seed % 3],
         "--json",
@@ -123,21 +123,21 @@ def test_totals_agree_in_the_report_the_audit_and_the_json(visit, cli, seed):
     def in_audit(**filters):
         return sum(filters.items() <= case.items() for case in cases)
 
-    for each in found["scores"]:
-        system = each["system"]
-        assert in_report(system=system, cause="hit") == each["hits"]
+    for scores in summary["scores"]:
+        system = scores["system"]
+        assert in_report(system=system, cause="hit") == scores["hits"]
         causes, themes = Counter(), Counter()
-        for row in (row for row in found["causes"] if row["system"] == system):
+        for row in (row for row in summary["causes"] if row["system"] == system):
             causes[row["outcome"]] += row["count"]
             filters = {"system": system, "cause": row["cause"]}
             assert row["count"] == in_audit(**filters) == in_report(**filters)
-        for row in (row for row in found["themes"] if row["system"] == system):
+        for row in (row for row in summary["themes"] if row["system"] == system):
             for outcome in ("missed", "spurious"):
                 themes[outcome] += row[outcome]
                 audited = in_audit(system=system, outcome=outcome, theme=row["theme"] or "")
                 shown = in_report(system=system, cause=outcome, theme=row["theme"] or "(no theme)")
                 assert row[outcome] == audited == shown
-        assert causes == themes == Counter(missed=each["missed"], spurious=each["spurious"])
+        assert causes == themes == Counter(missed=scores["missed"], spurious=scores["spurious"])
 
 
 def test_every_kind_of_run_has_a_page(visit, cli, server):

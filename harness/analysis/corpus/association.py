@@ -13,11 +13,11 @@ _PRODUCTS_AT_ONCE = 5_000_000
 
 class Association(NamedTuple):
     expected: Floats
-    """How many posts would have both if they were independent."""
+    """This many posts would have both if they were independent."""
     npmi: Floats
-    """Normalised pointwise mutual information (Bouma, 2009). NaN if every post has both."""
+    """Normalised pointwise mutual information (Bouma, 2009) is NaN if every post has both."""
     g2: Floats
-    """The log-likelihood ratio (Dunning, 1993): the weight of evidence, either way."""
+    """The log-likelihood ratio (Dunning, 1993) weighs the evidence, in either direction."""
 
     @classmethod
     def of(cls, both: Ints, first: Ints | int, second: Ints | int, posts: int) -> "Association":
@@ -29,15 +29,15 @@ class Association(NamedTuple):
             (posts - a - b + both, (posts - a) * (posts - b)),
         )
         with np.errstate(divide="ignore", invalid="ignore"):
-            terms = (np.where(seen, seen * np.log(seen * posts / due), 0) for seen, due in cells)
+            terms = (np.where(n, n * np.log(n * posts / margins), 0) for n, margins in cells)
             npmi = np.where(both, np.log(both * posts / (a * b)) / np.log(posts / both), -1)
             return cls(a * b / posts, npmi, np.maximum(0, 2 * sum(terms)))
 
 
-def chance_of(both: int, first: int, second: int, posts: int) -> float:
-    """The chance that two independent phrases share this many posts or more.
+def fisher_p(both: int, first: int, second: int, posts: int) -> float:
+    """Give the chance that two independent phrases share this many posts or more.
 
-    This is Fisher's exact test, rounded up: count term of its tail is a smaller share of the one
+    This is Fisher's exact test, rounded up: each term of its tail is a smaller share of the one
     before, so a geometric series bounds their sum.
     """
     neither = posts - first - second + both
@@ -57,7 +57,7 @@ class Pairs(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Any, least: int) -> "Pairs":
-        """Each two columns that share at least `least` rows. Most do not, so it goes in blocks."""
+        """Find the pairs of columns that share `least` rows, in blocks that bound the memory."""
         kept = np.flatnonzero(matrix.sum(axis=0) >= least)
         matrix = matrix[:, kept]
         columns = matrix.T.tocsr()

@@ -21,16 +21,16 @@ class Counting(Strict):
     language: Annotated[str, AfterValidator(language_code)] = "en"
     match: Match = "exact"
     min_posts: PositiveInt = 2
-    """The fewest posts that two phrases must share to be listed as a pair."""
+    """Two phrases must share this many posts to be listed as a pair."""
     rare: int = Field(2, ge=1, le=1000)
-    """The most posts that a rare phrase is in."""
+    """A rare phrase is in at most this many posts."""
     period: Literal[Period, "none"] | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
 
 
 class CountingSettings(TypedDict, total=False):
-    """The same, as keyword arguments."""
+    """These are the fields of `Counting` as keyword arguments."""
 
     language: str
     match: Match
@@ -48,14 +48,13 @@ class CorpusCounts:
         source: str,
         schema: Schema,
         counting: Counting,
-        every: Callable[[], Iterable[Post]],
+        reread: Callable[[], Iterable[Post]],
         extracted_with: Schema | None = None,
     ) -> None:
         self.source, self.counting = source, counting
-        period = counting.period
-        dates = (
-            None if period == "none" else Dates(counting.date_column, counting.date_order, every)
-        )
+        period, dates = counting.period, None
+        if period != "none":
+            dates = Dates(counting.date_column, counting.date_order, reread)
         self.mentions = Mentions(
             posts, schema, counting.language, counting.match, dates, extracted_with
         )
@@ -78,7 +77,7 @@ class CorpusCounts:
 
     @cached_property
     def pairs_of_originals(self) -> Pairs:
-        """The pairs that there would be without reposts."""
+        """These pairs would be there without reposts too."""
         if len(self.mentions.originals) == self.posts:
             return self.pairs
         return Pairs.of(self.mentions.matrix[self.mentions.originals], self.counting.min_posts)

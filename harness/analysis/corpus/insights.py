@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from harness.analysis.corpus.counts import CorpusCounts
-from harness.analysis.corpus.tables import TABLES, Only
+from harness.analysis.corpus.tables import TABLES, Filters
 from harness.analysis.rows import Table, frame
 from harness.data.themes import theme_number
 from harness.runtime.errors import InputError, suggest
@@ -28,13 +28,13 @@ class Insights(CorpusCounts):
         scope: str | None = None,
         limit: int | None = None,
     ) -> Table:
-        """One of the tables, with only the rows that have this theme, phrase or scope."""
+        """Return one of the tables, with only the rows that have this theme, phrase or scope."""
         name = name.replace("_", "-")
         if name not in TABLES:
             raise InputError(f"There is no table {name!r}. {suggest(name, TABLES)}")
         if scope and (scope not in ("within", "across") or name not in _SCOPED):
             raise InputError(f"The scope is within or across, in the tables {', '.join(_SCOPED)}.")
-        only = Only(
+        only = Filters(
             theme_number(theme, self.mentions.themes) if theme else None,
             self.mentions.columns_of(phrase) if phrase else None,
             scope,
@@ -42,5 +42,15 @@ class Insights(CorpusCounts):
         return list(islice(TABLES[name](self, only), limit))
 
     def table(self, name: str, **only: Any) -> "pd.DataFrame":
-        """The same as a frame."""
+        """Return one of the tables as a pandas frame."""
         return frame(self.rows(name, **only))
+
+    def strongest_pairs(self, limit: int, theme: str | None = None) -> Table:
+        """Each phrase is listed once, or one post that was often copied would fill the list."""
+        seen: set[str] = set()
+        kept = []
+        for row in self.rows("associations", theme=theme, limit=50 * limit):
+            if seen.isdisjoint(pair := (row["a"], row["b"])):
+                seen.update(pair)
+                kept.append(row)
+        return kept[:limit]

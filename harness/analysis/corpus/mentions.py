@@ -1,4 +1,4 @@
-"""Which post has which phrase, as a sparse matrix. The texts wait on disk."""
+"""Which post has which phrase, as a sparse matrix. The texts are kept on disk."""
 
 from array import array
 from collections import Counter
@@ -26,8 +26,8 @@ Index = int | np.integer[Any]
 Match = Literal["exact", "stem"]
 
 _UNANSWERED = ("truncated", "refused", "unparseable", "too_long")
-_REPOST_CHARACTERS = 100  # two people may well write the same shorter text
-_TEXT_BYTES = 50_000_000  # held in memory
+_REPOST_CHARACTERS = 100  # Two people may well write the same shorter text.
+_TEXT_BYTES = 50_000_000  # Texts stay in memory up to this size.
 
 
 class Mentions:
@@ -54,7 +54,7 @@ class Mentions:
         bodies = array("q")
         for post in posts:
             text = to_json([post.id, post.title, post.text])
-            if reason := _unusable(post) or (hash(text) in seen and "repeated"):
+            if reason := _reason_to_leave_out(post) or (hash(text) in seen and "repeated"):
                 self.left_out[reason] += 1
                 continue
             seen.add(hash(text))
@@ -66,9 +66,9 @@ class Mentions:
             bodies.append(hash(post.text if len(post.text) >= _REPOST_CHARACTERS else text))
             days.append(day.toordinal() if dates and (day := dates(post)) else 0)
         self.size, self.days = len(days), np.array(days)
-        """Each post's day as an ordinal, or 0."""
+        """A post's day is an ordinal, or 0 if it has no date."""
         self.originals: Ints = np.unique(bodies, return_index=True)[1]
-        """One post for each distinct text, so that a repost is not among them."""
+        """This has one post for each distinct text, and so no repost."""
         shape = self.size, len(spellings)
         as_written = sparse.csr_array((np.ones(len(written), np.int32), written, starts), shape)
         pairs = ((key, None) if isinstance(key, str) else key for key in spellings)
@@ -80,35 +80,34 @@ class Mentions:
         self._merge(as_written, marked)
 
     def post(self, number: int) -> list[str]:
-        """Its id, title and text."""
+        """Return a post's id, title and text."""
         self._texts.seek(self._ends[number])
         return list(from_json(self._texts.read(self._ends[number + 1] - self._ends[number])))
 
     def posts_with(self, *columns: int) -> Ints:
-        """In order."""
+        """Return the posts that have any of these columns, in order."""
         rows, starts = self.by_phrase.indices, self.by_phrase.indptr
         return reduce(np.union1d, (rows[starts[n] : starts[n + 1]] for n in columns))
 
     def columns_of(self, phrase: str) -> list[int]:
-        """One for each theme that the phrase has."""
+        """A phrase has one column for each of its themes."""
         keys = map(self._key, (phrase, self.normaliser.normal(phrase)))
         for number in (self._numbers[key] for key in keys if key and key in self._numbers):
             return list(np.flatnonzero(self.number == number).tolist())
         close = get_close_matches(phrase, self.phrases[:5000], n=1)
-        raise InputError(
-            f"No post has the phrase {phrase!r}." + "".join(f" Did you mean {c!r}?" for c in close)
-        )
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise InputError(f"No post has the phrase {phrase!r}.{hint}")
 
     def theme_of(self, column: Index) -> str | None:
         return self.themes[int(self.theme[column])]
 
     @cached_property
     def by_theme(self) -> Any:
-        """For each post, how many phrases of each theme it has."""
-        return self.matrix @ _mapping(self.theme, len(self.themes))
+        """Count the phrases of each theme in each post."""
+        return self.matrix @ _one_hot(self.theme, len(self.themes))
 
     def themes_joined_by_one_phrase(self) -> Any:
-        """For each two themes, the posts in which one and the same phrase is all that they have."""
+        """For each two themes, count the posts in which both are due to the same single phrase."""
         post, column = self.matrix.nonzero()
         alone = self.by_theme[post, self.theme[column]] == 1
         post, column = post[alone], column[alone]
@@ -119,13 +118,13 @@ class Mentions:
 
     @cached_property
     def phrase_counts(self) -> Ints:
-        """For each column, the number of posts that have its phrase under any theme."""
-        phrases = self.matrix @ _mapping(self.number, len(self._numbers))
+        """For each column, count the posts that have its phrase under any theme."""
+        phrases = self.matrix @ _one_hot(self.number, len(self._numbers))
         return np.asarray(phrases.sign().sum(axis=0)[self.number])
 
     @property
     def distinct(self) -> int:
-        """The number of phrases. One with two themes counts once."""
+        """Count the phrases. A phrase with two themes counts once."""
         return len(np.unique(self.number))
 
     def _merge(self, as_written: Any, marked: list[Marked]) -> None:
@@ -140,17 +139,14 @@ class Mentions:
         combined = key[spelling] * len(themes) + themes.of(chain.from_iterable(of_spelling))
         merged, column = np.unique(combined, return_inverse=True)
         number, theme = np.divmod(merged, len(themes))
-        names = (
-            list(self._numbers)
-            if self._key is str
-            else _commonest(key, forms, as_written.sum(axis=0))
-        )
+        names = list(self._numbers)
+        if self._key is not str:
+            names = _commonest(key, forms, as_written.sum(axis=0))
         phrases = [names[n] for n in number.tolist()]
         links = np.ones(len(column), np.int32), (spelling, column)
         matrix = (as_written @ sparse.csr_array(links, (len(marked), len(merged)))).sign()
-        order = np.array(
-            sorted(compress(range(len(phrases)), phrases), key=phrases.__getitem__), int
-        )
+        nonempty = compress(range(len(phrases)), phrases)
+        order = np.array(sorted(nonempty, key=phrases.__getitem__), int)
         order = order[np.argsort(-matrix.sum(axis=0)[order], kind="stable")]
         self.matrix, self.phrases = matrix[:, order], [phrases[n] for n in order.tolist()]
         self.theme, self.number = theme[order], number[order]
@@ -158,7 +154,7 @@ class Mentions:
         self.counts: Ints = np.diff(self.by_phrase.indptr).astype(np.int64)
 
 
-def _unusable(post: Post) -> str | None:
+def _reason_to_leave_out(post: Post) -> str | None:
     """A post that a system could not answer is not a post about nothing."""
     status = post.metadata.get("status") if "system" in post.metadata else None
     if post.keyphrases is None:
@@ -166,13 +162,13 @@ def _unusable(post: Post) -> str | None:
     return status if not post.keyphrases and status in _UNANSWERED else None
 
 
-def _mapping(targets: Ints, size: int) -> Any:
+def _one_hot(targets: Ints, size: int) -> Any:
     rows = np.arange(len(targets) + 1)
     return sparse.csr_array((np.ones(len(targets), np.int32), targets, rows), (len(targets), size))
 
 
 def _commonest(key: Ints, forms: list[str], uses: Ints) -> list[str]:
-    """For each key in turn, the form that is used most, or among equals the first by name."""
+    """Name each key by its commonest form, or among equals by the first in the alphabet."""
     form = np.unique(np.array(forms, object), return_inverse=True)[1]
     order = np.lexsort((form, -np.bincount(form, uses)[form], key))
     return [forms[n] for n in order[np.unique(key[order], return_index=True)[1]].tolist()]

@@ -19,14 +19,14 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 class Periods(NamedTuple):
     kind: Period
     names: list[str]
-    """Every period from the first post's to the last's. A week is named by its Monday."""
+    """These run from the first post's period to the last's. A week is named by its Monday."""
     of_post: Ints
-    """-1 for a post with no date."""
+    """A post with no date has -1."""
     posts: Ints
 
     @classmethod
     def of(cls, days: Ints, kind: Period | None) -> "Periods":
-        """By default, the finest kind that gives a readable number of periods."""
+        """The default kind is the finest that gives a readable number of periods."""
         distinct, which = np.unique(days[days > 0], return_inverse=True)
         first, last = int(distinct[0]), int(distinct[-1])
         few = (k for k in _FINEST_FIRST if _number(last, k) - _number(first, k) < _READABLE)

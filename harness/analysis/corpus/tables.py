@@ -1,4 +1,4 @@
-"""The tables of a corpus, after Romano et al. (2024). Rows are made only as they are drawn."""
+"""The tables of a corpus, after Romano et al. (2024). Rows are computed on demand."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.analysis.corpus.association import Association, chance_of
+from harness.analysis.corpus.association import Association, fisher_p
 from harness.analysis.corpus.counts import CorpusCounts
 from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
@@ -17,17 +17,14 @@ from harness.scoring.arrays import Flags, Ints, known, paired
 
 Rows = Iterator[dict[str, Any]]
 
-TRENDING = 20
-"""How many of the commonest phrases have their trend given."""
+TRENDING = 20  # This many of the commonest phrases have a trend.
 _EXAMPLES = 5
 
 
-class Only(NamedTuple):
-    """A table's filters."""
-
+class Filters(NamedTuple):
     theme: int | None
     phrase: list[int] | None
-    """Its columns: one for each theme that it has."""
+    """A phrase is given by its columns, one for each of its themes."""
     scope: str | None
 
     def columns(self, mentions: Mentions) -> Flags:
@@ -41,9 +38,8 @@ class Only(NamedTuple):
     def of_scope(self, mentions: Mentions, first: Ints, second: Ints) -> Flags:
         """A pair is within a theme, or across two, only if both its sides have one."""
         themed = np.maximum(first, second) < len(mentions.themes) - 1
-        return np.asarray(
-            themed & ((first == second) == (self.scope == "within")) | (not self.scope)
-        )
+        in_scope = (first == second) == (self.scope == "within")
+        return np.asarray((themed & in_scope) | (not self.scope))
 
 
 def _named(mentions: Mentions, column: Index) -> dict[str, Any]:
@@ -54,7 +50,7 @@ def _measures(association: Association, row: Index) -> dict[str, Any]:
     return {name: known(values[row]) for name, values in association._asdict().items()}
 
 
-def _themes(corpus: CorpusCounts, only: Only) -> Rows:
+def _themes(corpus: CorpusCounts, only: Filters) -> Rows:
     mentions = corpus.mentions
     posts, wanted = mentions.by_theme.sign().sum(axis=0).tolist(), only.columns(mentions)
     for theme in np.unique(mentions.theme[wanted]).tolist():
@@ -69,45 +65,42 @@ def _themes(corpus: CorpusCounts, only: Only) -> Rows:
         }
 
 
-def _phrases(corpus: CorpusCounts, only: Only) -> Rows:
+def _phrases(corpus: CorpusCounts, only: Filters) -> Rows:
     mentions = corpus.mentions
     for column in np.flatnonzero(only.columns(mentions)):
         posts = int(mentions.counts[column])
         yield _named(mentions, column) | {"posts": posts, "share": posts / mentions.size}
 
 
-def _rare(corpus: CorpusCounts, only: Only) -> Rows:
-    """By theme; in each, the rarest first, and then as they come in the corpus."""
+def _rare(corpus: CorpusCounts, only: Filters) -> Rows:
+    """Phrases are ordered by theme, then by their number of posts, then by their first post."""
     mentions = corpus.mentions
     is_rare = mentions.phrase_counts <= corpus.counting.rare
     columns = np.flatnonzero(only.columns(mentions) & is_rare)
     first_post = mentions.by_phrase.indices[mentions.by_phrase.indptr[columns]]
-    for column in columns[
-        np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
-    ]:
+    order = np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
+    for column in columns[order]:
         ids = [mentions.post(number)[0] for number in mentions.posts_with(column)]
         yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
 
 
-def _pairs(corpus: CorpusCounts, only: Only, *, strongest: bool) -> Rows:
+def _pairs(corpus: CorpusCounts, only: Filters, *, strongest: bool) -> Rows:
     mentions, (first, second, posts) = corpus.mentions, corpus.pairs
     themes, named = mentions.theme, only._replace(theme=None).columns(mentions)
     wanted = only.of_theme(themes[first]) | only.of_theme(themes[second])
-    wanted &= (named[first] | named[second]) & only.of_scope(
-        mentions, themes[first], themes[second]
-    )
+    wanted &= named[first] | named[second]
+    wanted &= only.of_scope(mentions, themes[first], themes[second])
     wanted &= mentions.number[first] != mentions.number[second]  # one phrase under two themes
     first, second, posts = first[wanted], second[wanted], posts[wanted]
-    association = Association.of(
-        posts, mentions.counts[first], mentions.counts[second], mentions.size
-    )
+    counts = mentions.counts
+    association = Association.of(posts, counts[first], counts[second], mentions.size)
     order = np.arange(len(posts))
     if strongest:
         originals = corpus.pairs_of_originals
         original = np.isin(paired(first, second), paired(originals.first, originals.second))
         order = order[original & (posts > association.expected)]
         order = order[np.argsort(-association.g2[order], kind="stable")]
-    tested = comb(int((mentions.counts >= corpus.counting.min_posts).sum()), 2)
+    tested = comb(int((counts >= corpus.counting.min_posts).sum()), 2)
     for row in order:
         pair = {
             "a": mentions.phrases[first[row]],
@@ -117,12 +110,12 @@ def _pairs(corpus: CorpusCounts, only: Only, *, strongest: bool) -> Rows:
             "posts": int(posts[row]),
         } | _measures(association, row)
         if strongest:
-            a, b = mentions.counts[[first[row], second[row]]].tolist()
-            pair["p"] = min(1.0, tested * chance_of(int(posts[row]), a, b, mentions.size))
+            a, b = counts[[first[row], second[row]]].tolist()
+            pair["p"] = min(1.0, tested * fisher_p(int(posts[row]), a, b, mentions.size))
         yield pair
 
 
-def _theme_pairs(corpus: CorpusCounts, only: Only) -> Rows:
+def _theme_pairs(corpus: CorpusCounts, only: Filters) -> Rows:
     """Two themes, or a theme and itself, go together in a post that has a phrase for each."""
     mentions = corpus.mentions
     has = mentions.by_theme.sign()
@@ -142,7 +135,7 @@ def _theme_pairs(corpus: CorpusCounts, only: Only) -> Rows:
         } | (dict.fromkeys(association._fields) if a == b else _measures(association, row))
 
 
-def _companions(corpus: CorpusCounts, only: Only) -> Rows:
+def _companions(corpus: CorpusCounts, only: Filters) -> Rows:
     """`share` is of the posts that have the chosen phrase."""
     if only.phrase is None:
         raise InputError("Companions are those of one phrase: pass --phrase.")
@@ -157,8 +150,8 @@ def _companions(corpus: CorpusCounts, only: Only) -> Rows:
         yield _named(mentions, columns[row]) | counts | _measures(association, row)
 
 
-def _trends(corpus: CorpusCounts, only: Only) -> Rows:
-    """Each theme, as a row with no phrase, and then the commonest phrases."""
+def _trends(corpus: CorpusCounts, only: Filters) -> Rows:
+    """The themes come first, as rows with no phrase, and then the commonest phrases."""
     mentions, periods = corpus.mentions, _dated(corpus)
     columns = np.flatnonzero(only.columns(mentions))
     series = [(_named(mentions, n), mentions.posts_with(n)) for n in columns[:TRENDING]]
@@ -170,33 +163,28 @@ def _trends(corpus: CorpusCounts, only: Only) -> Rows:
         ]
     for about, posts in series:
         counts = np.bincount(periods.of_post[posts] + 1, minlength=len(periods.names) + 1)[1:]
-        for name, count, of in zip(
-            periods.names, counts.tolist(), periods.posts.tolist(), strict=True
-        ):
-            yield about | {
-                "period": name,
-                "posts": count,
-                "of": of,
-                "share": count / of if of else None,
-            }
+        totals = periods.posts.tolist()
+        for name, count, total in zip(periods.names, counts.tolist(), totals, strict=True):
+            share = count / total if total else None
+            yield about | {"period": name, "posts": count, "of": total, "share": share}
 
 
-def _changes(corpus: CorpusCounts, only: Only) -> Rows:
-    """Shares before and since the period that divides the dated posts most evenly."""
+def _changes(corpus: CorpusCounts, only: Filters) -> Rows:
+    """Compare the shares before and since the period that divides the dated posts most evenly."""
     mentions, periods = corpus.mentions, _dated(corpus)
     if len(periods.names) < 2:
         return
     dated = int(periods.posts.sum())
     turn = 1 + int(np.abs(periods.posts.cumsum()[:-1] - dated / 2).argmin())
     later = int(periods.posts[turn:].sum())
-    every, since = (mentions.by_phrase @ (periods.of_post >= n).astype(int) for n in (0, turn))
-    columns = np.flatnonzero(only.columns(mentions) & (every >= corpus.counting.min_posts))
-    g2 = Association.of(since[columns], every[columns], later, dated).g2
+    overall, since = (mentions.by_phrase @ (periods.of_post >= n).astype(int) for n in (0, turn))
+    columns = np.flatnonzero(only.columns(mentions) & (overall >= corpus.counting.min_posts))
+    g2 = Association.of(since[columns], overall[columns], later, dated).g2
     for row in np.argsort(-g2, kind="stable"):
         column = columns[row]
         yield _named(mentions, column) | {
             "turn": periods.names[turn],
-            "share_before": float((every[column] - since[column]) / (dated - later)),
+            "share_before": float((overall[column] - since[column]) / (dated - later)),
             "share_since": float(since[column] / later),
             "g2": float(g2[row]),
         }
@@ -208,7 +196,7 @@ def _dated(corpus: CorpusCounts) -> Periods:
     return corpus.periods
 
 
-TABLES: dict[str, Callable[[CorpusCounts, Only], Rows]] = {
+TABLES: dict[str, Callable[[CorpusCounts, Filters], Rows]] = {
     "themes": _themes,
     "phrases": _phrases,
     "pairs": partial(_pairs, strongest=False),

@@ -5,7 +5,7 @@ const BINS = ["below 0", "0–0.2", "0.2–0.4", "0.4–0.6", "0.6–0.8", "0.8�
 const binOf = (value) => (value < 0 ? 0 : 1 + Math.min(4, Math.floor(5 * value + 1e-9)));
 const MOST_DOTS = 3000;
 
-function spread(measure, posts) {
+function histogram(measure, posts) {
   const rows = BINS.map((name, bin) => {
     const value = posts.filter((post) => binOf(post[measure]) === bin).length;
     return { name, value, text: whole(value), filters: { measure, bin } };
@@ -20,7 +20,7 @@ function againstLength(measure, posts) {
   const y = (value) => bottom - ((bottom - 12) * (Math.max(least, value) - least)) / (1 - least);
   return drawing(HALF, bottom + 42, bottomAxis(x, 12, bottom, "words in the post"),
     [-1, -0.5, 0, 0.5, 1].filter((tick) => tick >= least).map((tick) =>
-      [line(58, y(tick), HALF - 20, y(tick)), words(46, y(tick), tick, { ...END, ...SMALL })]),
+      [line(58, y(tick), HALF - 20, y(tick)), svgText(46, y(tick), tick, { ...END, ...SMALL })]),
     posts.filter((_, n) => n % step === 0).map((post) =>
       fill(leadingTo({ id: post.id }, `Post ${post.id}: ${fixed(post[measure], 2)}`,
         s("circle", { cx: x(post.words), cy: y(post[measure]), r: 3.5, fill: ACCENT, "fill-opacity": 0.4 })),
@@ -30,7 +30,7 @@ function againstLength(measure, posts) {
 const figures = Object.entries(MEASURES).map(([measure, name]) => {
   const posts = data.posts.filter((post) => post[measure] != null);
   return posts.length > 0 && h("div", { class: "pair" },
-    figure(`Posts by ${name}`, "A bar leads to its posts.", spread(measure, posts)),
+    figure(`Posts by ${name}`, "A bar leads to its posts.", histogram(measure, posts)),
     figure(`Length against ${name}`, "One dot for each post.", againstLength(measure, posts)));
 });
 
@@ -45,14 +45,14 @@ function findPosts({ search, id, measure, bin }) {
 
 function drawPost(n) {
   const { id, jaccard, annotations } = data.posts[n], lists = Object.values(annotations);
-  const byAll = (phrase) => lists.every((own) => own.some((p) => foldCase(p) === foldCase(phrase)));
+  const byAll = (phrase) => lists.every((phrases) => phrases.some((p) => foldCase(p) === foldCase(phrase)));
   const kind = (phrase) => (byAll(phrase) ? "hit" : "missed");
   return h("article", {},
     h("h3", {}, `Post ${id} `, h("span", { class: "soft" }, `Jaccard ${fixed(jaccard, 2)}`)),
     postText(data.texts[n], lists.flat().map((form) => ({ form, kind: kind(form) }))),
-    Object.entries(annotations).map(([name, own]) =>
+    Object.entries(annotations).map(([name, phrases]) =>
       h("ul", { class: "phrases" }, h("li", {}, h("b", {}, name)),
-        own.map((phrase) => h("li", { class: kind(phrase) }, `${byAll(phrase) ? "✓" : "○"} ${phrase}`)))));
+        phrases.map((phrase) => h("li", { class: kind(phrase) }, `${byAll(phrase) ? "✓" : "○"} ${phrase}`)))));
 }
 
 fill(document.body, {}, [h("main", {},

@@ -12,7 +12,7 @@ const drawing = (width, height, ...children) =>
   s("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "group",
     "font-family": FONT, "font-size": 13, fill: INK },
   s("rect", { width, height, fill: "#fff" }), children);
-const words = (x, y, text, more) => s("text", { x, y, dy: "0.35em", ...more }, text);
+const svgText = (x, y, text, more) => s("text", { x, y, dy: "0.35em", ...more }, text);
 const line = (x1, y1, x2, y2, more) => s("line", { x1, y1, x2, y2, stroke: GRID, ...more });
 const leadingTo = (filters, title, ...children) =>
   s("a", { href: postsAt(filters), "aria-label": title }, s("title", {}, title), children);
@@ -20,7 +20,7 @@ const END = { "text-anchor": "end" }, MIDDLE = { "text-anchor": "middle" };
 const HALO = { stroke: "#fff", "stroke-width": 4, "paint-order": "stroke" };
 const SMALL = { fill: SOFT, "font-size": 11.5 };
 
-/** Shortened in the middle, where system names differ least. */
+/** Shortens a text in the middle, where system names differ least. */
 function fitted(text, room) {
   const letters = [...text.slice(0, 300)];
   let keep = Math.ceil(letters.length / 2), shown = text;
@@ -43,33 +43,34 @@ function scale(most, start, end) {
 const bottomAxis = (x, top, bottom, title) => [
   x.ticks.map((tick) => [
     line(x(tick), top, x(tick), bottom),
-    words(x(tick), bottom + 12, tick, { ...MIDDLE, ...SMALL })]),
-  words((x(0) + x(x.ticks.at(-1))) / 2, bottom + 31, title, { ...MIDDLE, fill: SOFT }),
+    svgText(x(tick), bottom + 12, tick, { ...MIDDLE, ...SMALL })]),
+  svgText((x(0) + x(x.ticks.at(-1))) / 2, bottom + 31, title, { ...MIDDLE, fill: SOFT }),
 ];
 
 const referenceLine = (reference, x, top, bottom) => reference && [
   line(x(reference.value), top - 2, x(reference.value), bottom,
     { stroke: INK, "stroke-width": 1.5, "stroke-dasharray": "4 3" }),
-  words(x(reference.value), 8, reference.name, MIDDLE),
+  svgText(x(reference.value), 8, reference.name, MIDDLE),
 ];
 
 /** Rows are { name, value, low, high, hollow, note, filters }. */
 function intervalChart(rows, title, reference) {
   const left = margin(rows.map((row) => row.name), 400), top = reference ? 20 : 0;
   const bottom = top + 30 * rows.length + 4;
-  const x = scale(largest([...rows.map((row) => row.high), reference.value]), left, WIDE - 290);
+  const right = WIDE - 160 - margin(rows.map((row) => row.note), 300);
+  const x = scale(largest([...rows.map((row) => row.high), reference.value]), left, right);
   const frame = [bottomAxis(x, top, bottom, title), referenceLine(reference, x, top, bottom)];
   return drawing(WIDE, bottom + 42, frame, rows.map((row, n) => {
     const y = top + 30 * n + 17, range = `${fixed(row.low)}–${fixed(row.high)}`;
     return leadingTo(row.filters, `${row.name}: ${fixed(row.value)} (${range})`,
-      words(0, y, fitted(row.name, left - 14)),
+      svgText(0, y, fitted(row.name, left - 14)),
       row.value != null && [
         line(x(row.low), y, x(row.high), y, { stroke: ACCENT, "stroke-width": 2 }),
         s("circle", { cx: x(row.value), cy: y, r: 5.5, stroke: ACCENT, "stroke-width": 2,
           fill: row.hollow ? "#fff" : ACCENT })],
-      words(WIDE - 270, y, fixed(row.value), { "font-weight": "bold" }),
-      words(WIDE - 226, y, range, { fill: SOFT }),
-      words(WIDE, y, row.note, { ...END, fill: SOFT }));
+      svgText(right + 20, y, fixed(row.value), { "font-weight": "bold" }),
+      svgText(right + 64, y, range, { fill: SOFT }),
+      svgText(WIDE, y, row.note, { ...END, fill: SOFT }));
   }));
 }
 
@@ -82,8 +83,8 @@ function plot(points, xTitle, yTitle, room) {
   return [x, y, [
     bottomAxis(x, 12, PLOT_BOTTOM, xTitle),
     y.ticks.map((tick) => [
-      line(58, y(tick), HALF - 20, y(tick)), words(46, y(tick), tick, { ...END, ...SMALL })]),
-    words(0, 0, yTitle, { ...MIDDLE, fill: SOFT, transform: "translate(8 131) rotate(-90)" })]];
+      line(58, y(tick), HALF - 20, y(tick)), svgText(46, y(tick), tick, { ...END, ...SMALL })]),
+    svgText(0, 0, yTitle, { ...MIDDLE, fill: SOFT, transform: "translate(8 131) rotate(-90)" })]];
 }
 
 /** Points are { x, y, name, filters }, in order. Those with a name are marked. */
@@ -96,7 +97,7 @@ function curveChart(points, xTitle, yTitle) {
       const text = `${point.name}: ${+point.y.toPrecision(3)}`, right = x(point.x) > HALF * 0.7;
       return leadingTo(point.filters, text,
         s("circle", { cx: x(point.x), cy: y(point.y), r: 5, fill: ACCENT }),
-        words(x(point.x) + (right ? -8 : 8), y(point.y) + (point.name === "as run" ? 14 : -12), text, { ...HALO, ...(right && END) }));
+        svgText(x(point.x) + (right ? -8 : 8), y(point.y) + (point.name === "as run" ? 14 : -12), text, { ...HALO, ...(right && END) }));
     }));
 }
 
@@ -110,8 +111,8 @@ function scatterChart(points, xTitle, yTitle) {
       const key = [n < perColumn ? 0 : HALF / 2, bottom + 58 + 18 * (n % perColumn)];
       return leadingTo(point.filters, title,
         s("circle", { cx: x(point.x), cy: y(point.y), r: 8.5, fill: ACCENT, stroke: "#fff" }),
-        words(x(point.x), y(point.y), point.mark, { ...MIDDLE, fill: "#fff", "font-size": 10.5 }),
-        words(...key, `${point.mark}  ${fitted(point.name, HALF / 2 - 6)}`, SMALL));
+        svgText(x(point.x), y(point.y), point.mark, { ...MIDDLE, fill: "#fff", "font-size": 10.5 }),
+        svgText(...key, `${point.mark}  ${fitted(point.name, HALF / 2 - 6)}`, SMALL));
     }).reverse());
 }
 
@@ -124,9 +125,9 @@ function barChart(rows, title, reference, width = WIDE) {
     rows.map((row, n) => {
       const y = top + 26 * n + 15;
       return leadingTo(row.filters, `${row.name}: ${row.text}`,
-        words(0, y, fitted(row.name, left - 14)),
+        svgText(0, y, fitted(row.name, left - 14)),
         s("rect", { x: left, y: y - 8, width: x(row.value) - left, height: 16, fill: "#7ba3d0" }),
-        words(width, y, row.text, END));
+        svgText(width, y, row.text, END));
     }),
     referenceLine(reference, x, top, bottom));
 }
@@ -139,22 +140,22 @@ function gridChart(rows, columns, cell) {
     const cut = widthOf(name) > width ? name.lastIndexOf(" ", Math.ceil(name.length * 0.75)) : -1;
     const parts = cut > 0 ? [name.slice(0, cut), name.slice(cut + 1)] : [name];
     return parts.map((part, row) =>
-      words(left + (n + 0.5) * width, top - 12 - 14 * (parts.length - 1 - row),
+      svgText(left + (n + 0.5) * width, top - 12 - 14 * (parts.length - 1 - row),
         fitted(part, width + 4), { ...MIDDLE, ...SMALL }));
   };
   return drawing(left + width * columns.length, top + height * rows.length,
     columns.map(heading),
     rows.map((name, row) => {
       const y = top + row * height;
-      return [words(0, y + height / 2, fitted(name, left - 14)), columns.map((_, column) => {
-        const found = cell(row, column), x = left + column * width;
-        if (!found) return words(x + width / 2, y + height / 2, "–", { ...MIDDLE, fill: SOFT });
-        const ink = { ...MIDDLE, fill: found.shade > 0.72 ? "#fff" : INK };
-        return leadingTo(found.filters, found.title,
+      return [svgText(0, y + height / 2, fitted(name, left - 14)), columns.map((_, column) => {
+        const content = cell(row, column), x = left + column * width;
+        if (!content) return svgText(x + width / 2, y + height / 2, "–", { ...MIDDLE, fill: SOFT });
+        const ink = { ...MIDDLE, fill: content.shade > 0.72 ? "#fff" : INK };
+        return leadingTo(content.filters, content.title,
           s("rect", { x: x + 1, y: y + 1, width: width - 2, height: height - 2, rx: 3,
-            fill: ACCENT, "fill-opacity": 0.05 + (found.shade > 0.72 ? 0.95 : 0.7) * found.shade }),
-          words(x + width / 2, y + (found.note ? 13 : height / 2), found.text, { ...ink, "font-weight": "bold" }),
-          found.note && words(x + width / 2, y + 27, found.note, { ...ink, "font-size": 10.5 }));
+            fill: ACCENT, "fill-opacity": 0.05 + (content.shade > 0.72 ? 0.95 : 0.7) * content.shade }),
+          svgText(x + width / 2, y + (content.note ? 13 : height / 2), content.text, { ...ink, "font-weight": "bold" }),
+          content.note && svgText(x + width / 2, y + 27, content.note, { ...ink, "font-size": 10.5 }));
       })];
     }));
 }

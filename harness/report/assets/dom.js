@@ -1,5 +1,5 @@
 "use strict";
-// Building blocks. Text only ever enters the page as text nodes, never as markup.
+// The building blocks of every page. Text only ever enters the page as text nodes, never as markup.
 
 const readBlock = (id) => JSON.parse(document.getElementById(id).textContent);
 const data = readBlock("data");
@@ -26,7 +26,7 @@ const percent = (value) => (value == null ? "–" : `${Math.round(100 * value)}%
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const spaced = (key) => key.replaceAll("_", " ");
 
-/** The address of the post list under some filters. Links, not handlers, so Back and Tab work. */
+/** Gives the address of the filtered post list. Figures use links so that Back and Tab work. */
 const postsAt = (filters) =>
   "#posts?" + new URLSearchParams(Object.entries(filters).filter(([, v]) => v != null && v !== ""));
 const link = (text, filters) => h("a", { href: postsAt(filters) }, text);
@@ -79,7 +79,15 @@ const navigation = (places) =>
 const choice = (name, options) =>
   h("select", { name }, options.map(([value, text]) => h("option", { value }, text)));
 
-/** A form whose state lives in the address, over a list shown one page at a time.
+/** Makes a drop-down list of `options`, and shows `build(n)` below it for the chosen one. */
+function chooser(label, name, options, build) {
+  const select = choice(name, options.map((text, n) => [n, text]));
+  const holder = h("div", { id: name && `${name}-list` }, build(0));
+  select.addEventListener("change", () => holder.replaceChildren(build(select.value)));
+  return [h("div", { class: "bar" }, h("label", {}, label, select)), holder];
+}
+
+/** Makes a form whose state lives in the address, over a list shown one page at a time.
  *  `find(state)` returns { items, summary }, and `draw(item, state)` one of the items. */
 function postList({ fields, defaults, find, draw, legend, pageSize = 12 }) {
   const form = h("form", { class: "filters", onsubmit: (event) => event.preventDefault() },
@@ -111,8 +119,8 @@ function postList({ fields, defaults, find, draw, legend, pageSize = 12 }) {
       const value = state[field.name] ?? "";
       if (field.name && field.value !== value) field.value = value;
     }
-    const found = find(state);
-    [items, page, count.textContent] = [found.items, 0, found.summary];
+    ({ items, summary: count.textContent } = find(state));
+    page = 0;
     paint();
   }
   function go(filters) {

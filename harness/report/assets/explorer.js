@@ -5,11 +5,17 @@ const SIGNS = { hit: "✓", missed: "○", spurious: "✗" };
 const NO_THEME = "(no theme)";
 const themeName = (theme) => theme ?? NO_THEME;
 const seriesOf = (system) => data.series.flatMap(([name], n) => (name === system ? [n] : []));
+const METRIC = data.metric_title, METRIC_HEADING = METRIC[0].toUpperCase() + METRIC.slice(1);
+/** Reads the run's metric from a row of any table. A suffix such as "_low" names another column. */
+const metricOf = (row, suffix = "") => row[data.metric + suffix];
+const intervalOf = (row, digits) =>
+  `${fixed(metricOf(row, "_low"), digits)}–${fixed(metricOf(row, "_high"), digits)}`;
+const answerOf = (series, post) => series * data.ids.length + post;
 let details;
 
 /** Visit an answer's predicted phrases, then its misses. Each has a list of themes. */
 function eachPhrase(series, post, visit) {
-  const { predicted, gold } = data, answer = series * data.ids.length + post;
+  const { predicted, gold } = data, answer = answerOf(series, post);
   for (let n = predicted.starts[answer]; n < predicted.starts[answer + 1]; n++) {
     visit(predicted.cause[n], predicted.theme[n], predicted.phrase[n], predicted.gold[n]);
   }
@@ -18,14 +24,7 @@ function eachPhrase(series, post, visit) {
   }
 }
 
-function f1Of(series, post) {
-  let hits = 0, errors = 0;
-  eachPhrase(series, post, (cause) => (cause ? errors++ : hits++));
-  if (hits + errors) return (2 * hits) / (2 * hits + errors);
-  return Number(data.statuses[series * data.ids.length + post] === "ok");
-}
-
-/** A test for phrases, or null when the filters ask nothing of them. */
+/** Returns a test of whether a phrase passes the filters, or null if none is about phrases. */
 function phraseTest({ cause, theme, phrase }) {
   if (!cause && !theme && !phrase) return null;
   const causes = data.cause_kinds.map(([key, outcome]) => !cause || [key, outcome].includes(cause));
@@ -35,41 +34,42 @@ function phraseTest({ cause, theme, phrase }) {
   const exact = data.forms.includes(wanted);
   const forms = data.forms.map((form, n) =>
     exact ? form === wanted : form.includes(wanted) || foldCase(data.spellings[n]).includes(wanted));
-  return (c, t, p) => causes[c] && t.some((n) => themes[n]) && forms[p];
+  return (itsCause, itsThemes, form) => causes[itsCause] && itsThemes.some((n) => themes[n]) && forms[form];
 }
 
 function postsIn({ slice, pair, id }) {
   if (slice) return data.slice_posts[slice] ?? [];
   if (pair) return data.matches[pair - 1]?.ids ?? [];
-  return data.ids.flatMap((each, post) => (id == null || each === id ? [post] : []));
+  return data.ids.flatMap((postId, post) => (id == null || postId === id ? [post] : []));
 }
 
 function findPosts(state) {
-  const ours = seriesOf(state.system), theirs = seriesOf(state.versus), test = phraseTest(state);
-  const mean = (series, post) => series.reduce((sum, n) => sum + f1Of(n, post), 0) / series.length;
+  const draws = seriesOf(state.system), rivalDraws = seriesOf(state.versus), test = phraseTest(state);
+  const mean = (series, post) =>
+    series.reduce((sum, n) => sum + data.answer_scores[answerOf(n, post)], 0) / series.length;
   const items = [];
   let phrases = 0;
   for (const post of postsIn(state).filter(searchFor(state.search))) {
     let first = null;
-    for (const series of ours) {
-      if (state.status && data.statuses[series * data.ids.length + post] !== state.status) continue;
-      if (state.gold && `${verdicts(series, post, state.label)}` !== `${[state.gold, state.said]}`) continue;
+    for (const series of draws) {
+      if (state.status && data.statuses[answerOf(series, post)] !== state.status) continue;
+      if (state.gold && `${goldAndPredicted(series, post, state.label)}` !== `${[state.gold, state.predicted]}`) continue;
       const before = phrases;
       if (test) eachPhrase(series, post, (...phrase) => (phrases += test(...phrase)));
       if (!test || phrases > before) first ??= series;
     }
     if (first == null) continue;
-    const f1 = mean(ours, post), lead = theirs.length ? f1 - mean(theirs, post) : 0;
-    const rank = { worst: f1, best: -f1, behind: lead, ahead: -lead }[state.order] ?? 0;
-    items.push({ post, rank, test, series: [first, theirs[ours.indexOf(first)] ?? theirs[0]] });
+    const score = mean(draws, post), lead = rivalDraws.length ? score - mean(rivalDraws, post) : 0;
+    const rank = { worst: score, best: -score, behind: lead, ahead: -lead }[state.order] ?? 0;
+    items.push({ post, rank, test, series: [first, rivalDraws[draws.indexOf(first)] ?? rivalDraws[0]] });
   }
   items.sort((a, b) => a.rank - b.rank);
   const match = data.matches[state.pair - 1];
   const summary = [
     (test ? `${counted(phrases, "phrase")} in ` : "") + counted(items.length, "post"),
-    test && ours.length > 1 && `over ${ours.length} draws`,
+    test && draws.length > 1 && `over ${draws.length} draws`,
     state.slice, state.status && `status ${state.status}`, state.id && `id ${state.id}`,
-    state.gold && `${state.label ?? ""} gold ${state.gold}, predicted ${state.said}`,
+    state.gold && `${state.label ?? ""} gold ${state.gold}, predicted ${state.predicted}`,
     match && `“${match.predicted}” credited as “${match.gold}”`,
   ];
   return { items, summary: summary.filter(Boolean).join(" · ") };
@@ -81,7 +81,7 @@ function drawPost({ post, series, test }) {
 }
 
 function panel(series, post, test) {
-  const [system] = data.series[series], answer = series * data.ids.length + post;
+  const [system] = data.series[series], answer = answerOf(series, post);
   const marks = [], chips = [];
   eachPhrase(series, post, (cause, themes, phrase, gold) => {
     const [key, kind, meaning] = data.cause_kinds[cause], form = data.forms[phrase];
@@ -99,13 +99,13 @@ function panel(series, post, test) {
   const status = data.statuses[answer] === "ok" ? "" : `${data.statuses[answer]} · `;
   const box = h("div", { class: "panel" },
     h("header", {}, h("b", {}, system),
-      h("span", { class: "soft" }, `${status}F1 ${fixed(f1Of(series, post), 2)} `,
+      h("span", { class: "soft" }, `${status}${METRIC} ${fixed(data.answer_scores[answer], 2)} `,
         drawChoice(series, (other) => {
           const replacement = panel(other, post, test);
           box.replaceWith(replacement);
           replacement.querySelector("select").focus();
         }))),
-    !data.private && postText(data.texts[post], data.labels.length ? [] : marks),
+    !data.private && postText(data.texts[post], data.closed ? [] : marks),
     h("ul", { class: "phrases" }, chips),
     !data.private && folded("Prompt and raw reply", () => exchange(answer), { class: "soft" }));
   return box;
@@ -114,7 +114,7 @@ function panel(series, post, test) {
 function drawChoice(series, change) {
   const draws = seriesOf(data.series[series][0]);
   if (draws.length < 2) return null;
-  const select = choice(null, draws.map((each, n) => [each, `draw ${n + 1}`]));
+  const select = choice(null, draws.map((draw, n) => [draw, `draw ${n + 1}`]));
   select.value = series;
   return fill(select, { "aria-label": "Draw", onchange: () => change(Number(select.value)) }, []);
 }
@@ -143,7 +143,7 @@ function explorer() {
     Phrase: h("input", { name: "phrase", type: "search" }),
     "Search posts": h("input", { name: "search", type: "search" }),
     Order: choice("order", [
-      ["worst", "lowest F1 first"], ["best", "highest F1 first"], ["file", "as in the file"],
+      ["worst", `lowest ${METRIC} first`], ["best", `highest ${METRIC} first`], ["file", "as in the file"],
       ["behind", "furthest behind the other"], ["ahead", "furthest ahead of the other"]]),
   };
   const sampled = data.ids.length < data.scored_posts;

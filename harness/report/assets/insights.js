@@ -6,6 +6,7 @@ const share = (value) => (value == null ? "–" : `${(100 * value).toFixed(1)}%`
 const ofTheme = (theme) => (data.themed ? themeKey(theme) : null);
 const phraseLink = (phrase, theme) => link(phrase, { phrase, theme: ofTheme(theme) });
 const themeColumn = (heading, key) => (data.themed ? [[heading, (row) => themeName(row[key])]] : []);
+const PHRASE_COLUMNS = [["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme")];
 const postsColumn = (filters) => ["Posts", (row) => link(whole(row.posts), filters(row)), true];
 const MEASURES = [
   ["Expected", (row) => fixed(row.expected, 1), true],
@@ -16,8 +17,8 @@ const ABOUT_MEASURES = "Expected is the count if the two were independent. NPMI 
   "if they always come together. G² is the weight of the evidence.";
 const ABOUT_P = "p allows for every pair that could have been listed: above 0.05, a pair may be chance.";
 
-const named = data.themes.filter((row) => row.theme);
-const THIN = 30; // posts in a period
+const namedThemes = data.themes.filter((row) => row.theme);
+const FEW_POSTS = 30; // A period with fewer posts is drawn in grey.
 
 const bars = (rows, name, filters, width) => barChart(
   rows.map((row) => ({ name: name(row), value: row.posts, text: whole(row.posts), filters: filters(row) })),
@@ -30,18 +31,17 @@ function frequencies() {
     bars(rows, (row) => row.phrase, (row) => ({ phrase: row.phrase, theme: ofTheme(row.theme) }), width));
   return [
     data.themed && figure("Posts by theme", "A post counts under each theme that it has a phrase of.",
-      bars(named, (row) => row.theme, (row) => ({ theme: row.theme }))),
+      bars(namedThemes, (row) => row.theme, (row) => ({ theme: row.theme }))),
     h("div", { class: "pair" },
       data.themes.map((theme, n) => chart(theme, data.phrases[n], data.themes.length > 1 ? HALF : WIDE))),
     folded(`The ${counted(data.commonest.length, "commonest phrase")}`, () => table([
-      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
-      ["Posts", (row) => whole(row.posts), true], ["Share", (row) => share(row.share), true],
+      ...PHRASE_COLUMNS, ["Posts", (row) => whole(row.posts), true], ["Share", (row) => share(row.share), true],
     ], data.commonest)),
   ];
 }
 
 function themeGrid() {
-  const themes = named.map((row) => row.theme);
+  const themes = namedThemes.map((row) => row.theme);
   const pairOf = (a, b) => data.theme_pairs.find((row) =>
     (row.theme_a === a && row.theme_b === b) || (row.theme_a === b && row.theme_b === a));
   const most = largest(data.theme_pairs.map((row) => row.posts)) || 1;
@@ -56,7 +56,7 @@ function themeGrid() {
     }));
 }
 
-function together() {
+function cooccurrence() {
   const titles = data.themed ? ["Commonest pairs within a theme", "Commonest pairs across themes"] : ["Commonest pairs"];
   return [
     data.themed && themeGrid(),
@@ -71,19 +71,14 @@ function together() {
 }
 
 function companions() {
-  const chooser = choice("companions", data.companions.map(([phrase], n) => [n, phrase]));
-  const holder = h("div", { id: "companion-list" });
-  const paint = () => {
-    const [phrase, rows] = data.companions[chooser.value];
-    holder.replaceChildren(h("p", { class: "soft" }, "In the posts with ", link(phrase, { phrase }), ":"), table([
-      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
-      postsColumn((row) => ({ phrase, with: row.phrase, also: ofTheme(row.theme) })),
+  const options = data.companions.map(([phrase]) => phrase);
+  return h("div", { class: "card" }, chooser("What goes with ", "companions", options, (n) => {
+    const [phrase, rows] = data.companions[n];
+    return h("div", {}, h("p", { class: "soft" }, "In the posts with ", link(phrase, { phrase }), ":"), table([
+      ...PHRASE_COLUMNS, postsColumn((row) => ({ phrase, with: row.phrase, also: ofTheme(row.theme) })),
       ["Share", (row) => share(row.share), true], ...MEASURES,
     ], rows));
-  };
-  chooser.addEventListener("change", paint);
-  paint();
-  return h("div", { class: "card" }, h("label", {}, "What goes with ", chooser), holder);
+  }));
 }
 
 function rare() {
@@ -103,13 +98,13 @@ function trendChart(rows) {
   const y = scale(100 * largest(rows.map((row) => row.share)), bottom, 10);
   const labelled = Math.ceil(rows.length / 5);
   return drawing(HALF, bottom + 24,
-    y.ticks.map((tick) => [line(left, y(tick), HALF - 10, y(tick)), words(left - 6, y(tick), `${tick}%`, { ...END, ...SMALL })]),
+    y.ticks.map((tick) => [line(left, y(tick), HALF - 10, y(tick)), svgText(left - 6, y(tick), `${tick}%`, { ...END, ...SMALL })]),
     rows.map((row, n) => [
-      n % labelled === 0 && words(left + step * (n + 0.5), bottom + 14, row.period, { ...MIDDLE, ...SMALL }),
+      n % labelled === 0 && svgText(left + step * (n + 0.5), bottom + 14, row.period, { ...MIDDLE, ...SMALL }),
       row.posts > 0 && leadingTo({ phrase: row.phrase, theme: ofTheme(row.theme), period: row.period },
         `${row.period}: ${whole(row.posts)} of ${counted(row.of, "post")}`,
         s("rect", { x: left + step * (n + 0.1), y: y(100 * row.share), width: 0.8 * step,
-          height: bottom - y(100 * row.share), fill: row.of < THIN ? GRID : "#7ba3d0" }))]));
+          height: bottom - y(100 * row.share), fill: row.of < FEW_POSTS ? GRID : "#7ba3d0" }))]));
 }
 
 function trends() {
@@ -118,10 +113,9 @@ function trends() {
   return [
     h("div", { class: "pair" }, series.map((rows) => figure(
       rows[0].phrase ?? `Theme: ${rows[0].theme}`,
-      `The share of each period's posts; grey where there are under ${THIN}.`, trendChart(rows)))),
+      `The share of each period's posts; grey where there are under ${FEW_POSTS}.`, trendChart(rows)))),
     turn && figure("Clearest changes", `Shares of the posts before ${turn}, and since.`, table([
-      ["Phrase", (row) => phraseLink(row.phrase, row.theme)], ...themeColumn("Theme", "theme"),
-      ["Before", (row) => share(row.share_before), true], ["Since", (row) => share(row.share_since), true],
+      ...PHRASE_COLUMNS, ["Before", (row) => share(row.share_before), true], ["Since", (row) => share(row.share_since), true],
       MEASURES[2],
     ], data.changes)),
   ];
@@ -161,12 +155,12 @@ function drawPost(post, state) {
 }
 
 const anyOf = (name, options) => choice(name, [["", "Any"], ...options]);
-const themesHeld = new Set([...data.themes.map((row) => row.theme), ...data.vocabulary.map(([, theme]) => theme)]);
+const themesInPage = new Set([...data.themes.map((row) => row.theme), ...data.vocabulary.map(([, theme]) => theme)]);
 const themeField = (label, name) =>
-  data.themed && { [label]: anyOf(name, [...themesHeld].map((theme) => [themeKey(theme), themeName(theme)])) };
+  data.themed && { [label]: anyOf(name, [...themesInPage].map((theme) => [themeKey(theme), themeName(theme)])) };
 const sections = {
   frequency: ["Frequency", frequencies()],
-  together: ["Co-occurrence", together()],
+  together: ["Co-occurrence", cooccurrence()],
   companions: ["Companions", companions()],
   rare: ["Rare phrases", rare()],
   ...(data.trends.length && { trends: ["Trends", trends()] }),

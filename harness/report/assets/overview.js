@@ -1,27 +1,34 @@
-// The report, from the answer down to the posts.
+// The page of a run: the verdict, the ranking, the failures, the tables and the posts.
 
 const names = data.ranking.map((score) => score.system);
-const usage = new Map(data.systems.map((each) => [each.system, each]));
+const usage = new Map(data.systems.map((row) => [row.system, row]));
 const [best] = names;
 const besideBest = (system) => ({ system, versus: system === best ? names[1] : best });
 const rowOf = (rows, system, column, value) =>
   rows.find((row) => row.system === system && row[column] === value);
-const pValue = (p) => (p < 0.001 ? "p < 0.001" : `p = ${fixed(p)}`);
+const pValue = (p) => (p == null ? "–" : p < 0.001 ? "p < 0.001" : `p = ${fixed(p)}`);
 const dollars = (value) => (value == null ? "unknown" : `$${fixed(value, value < 1 ? 4 : 2)}`);
 const overDraws = data.ranking.some((score) => score.draws > 1) ? " Counts add up all draws." : "";
+const testsAnyDraw = data.comparisons.some((row) => row.p_any_draw != null);
+const aboutDraws = testsAnyDraw
+  ? " The first p holds for the draws that were made, and the second for any draw." : "";
 
 function ranking() {
-  const rows = data.ranking.map(({ system, f1, f1_low, f1_high }) => {
-    const p = data.against_best[system];
-    return { name: system, value: f1, low: f1_low, high: f1_high, hollow: p < 0.05,
-      note: p == null ? "highest" : pValue(p), filters: besideBest(system) };
+  const rows = data.ranking.map((score) => {
+    const { p, p_any_draw } = data.against_best[score.system] ?? {};
+    const anyDraw = p_any_draw == null ? "" : `; any draw: ${pValue(p_any_draw)}`;
+    return { name: score.system, value: metricOf(score), low: metricOf(score, "_low"),
+      high: metricOf(score, "_high"), hollow: p < 0.05,
+      note: p == null ? "highest" : pValue(p) + anyDraw, filters: besideBest(score.system) };
   });
   const { match, k } = data.ranking[0];
+  // Annotators are compared by F1, so their line belongs on no other axis.
+  const annotators = data.metric === "f1" && data.annotator_f1 != null &&
+    { value: data.annotator_f1, name: `annotator against annotator: ${fixed(data.annotator_f1)}` };
   return figure("Ranking",
-    `F1 with 95% intervals, ${match} match, k = ${k}. A hollow mark is significantly behind the ` +
-    "highest (paired test, Holm-adjusted); a filled one cannot be told from it.",
-    intervalChart(rows, "F1", data.annotator_f1 != null &&
-      { value: data.annotator_f1, name: `annotator against annotator: ${fixed(data.annotator_f1)}` }));
+    `${METRIC_HEADING} with 95% intervals, ${match} match, k = ${k}. A hollow mark is significantly ` +
+    `behind the highest (paired test, Holm-adjusted); a filled one cannot be told from it.${aboutDraws}`,
+    intervalChart(rows, METRIC, annotators));
 }
 
 function points(x, y) {
@@ -35,19 +42,19 @@ function qualityAgainstCost() {
   const tokens = ({ input_tokens, output_tokens, posts, draws }) =>
     input_tokens == null ? null : (input_tokens + output_tokens) / (posts * draws);
   const [title, measure] = [
-    ["US dollars per 1,000 posts", (each) => each.cost_per_1000_posts],
+    ["US dollars per 1,000 posts", (row) => row.cost_per_1000_posts],
     ["tokens per post", tokens],
-  ].find(([, each]) => data.systems.some(each)) ?? [];
+  ].find(([, costOf]) => data.systems.some(costOf)) ?? [];
   if (!measure) {
     return figure("Quality against cost", "No system here has a known cost or token count.", null);
   }
-  const shown = points((score) => measure(usage.get(score.system)), (score) => score.f1);
+  const shown = points((score) => measure(usage.get(score.system)), metricOf);
   const unknown = shown.length < names.length ? " Systems of unknown cost are left out." : "";
   return figure("Quality against cost", `Up and to the left is better.${unknown}`,
-    scatterChart(shown, title, "F1"));
+    scatterChart(shown, title, METRIC));
 }
 
-/** One cell for each system and theme. `describe` gives its shade, text and notes from its row. */
+/** Draws one cell for each system and theme. `describe` gives its shade, text and notes from its row. */
 function themeGrid(title, caption, cause, total, describe) {
   const themes = data.theme_names.filter((theme) =>
     data.themes.some((row) => row.theme === theme && row[total])).slice(0, 24);
@@ -86,20 +93,21 @@ function spuriousByTheme() {
 function causeGrid(title, outcome) {
   const kinds = data.cause_kinds.filter(([key, side]) =>
     side === outcome && data.causes.some((row) => row.cause === key));
-  const most = largest(data.causes.map((row) => row.f1_cost)) || 1;
+  const most = largest(data.causes.map((row) => metricOf(row, "_cost"))) || 1;
   const drawn = figure(title,
-    `How many, and below it the F1 gained if that cause alone were mended.${overDraws}`,
+    `A cell counts the errors, and gives the ${METRIC} gained if that cause alone were fixed.${overDraws}`,
     gridChart(names, kinds.map(([key]) => spaced(key)), (n, column) => {
       const [cause, , meaning] = kinds[column], row = rowOf(data.causes, names[n], "cause", cause);
-      return { shade: Math.max(0, row.f1_cost / most), text: whole(row.count),
-        note: row.count > 0 && signed(row.f1_cost), title: `${names[n]}: ${row.count}. ${meaning}`,
+      const gain = metricOf(row, "_cost");
+      return { shade: Math.max(0, gain / most), text: whole(row.count),
+        note: row.count > 0 && signed(gain), title: `${names[n]}: ${row.count}. ${meaning}`,
         filters: { system: names[n], cause } };
     }));
   return fill(drawn, {}, [h("p", { class: "soft" },
     kinds.map(([key, , meaning]) => [h("b", {}, spaced(key)), `: ${meaning}. `]))]);
 }
 
-function counts() {
+function phrasesPerPost() {
   const gold = data.ranking[0].gold_per_post;
   const rows = data.ranking.map(({ system, predicted_per_post: value }) =>
     ({ name: system, value, text: fixed(value, 1), filters: { system } }));
@@ -107,45 +115,38 @@ function counts() {
     barChart(rows, "phrases per post", { value: gold, name: `gold: ${fixed(gold, 1)}` }));
 }
 
-function habits() {
-  const select = choice(null, names.map((name) => [name, name]));
-  const pair = h("div", { class: "pair" });
-  const card = (title, caption, content) =>
-    h("div", { class: "card" }, h("h3", {}, title), h("p", { class: "soft" }, caption), content);
-  const paint = () => {
-    const system = select.value, own = (rows) => rows.filter((row) => row.system === system);
+function errorPatterns() {
+  return chooser("Recurring errors of ", null, names, (n) => {
+    const system = names[n], ofSystem = (rows) => rows.filter((row) => row.system === system);
     const cases = (text, row, cause) => link(text, { system, phrase: row.phrase, cause });
-    pair.replaceChildren(
-      card("Blind spots", "Gold in more than 3 posts, and missed over half the time in every draw.",
+    return h("div", { class: "pair" },
+      figure("Blind spots", "These are gold in more than 3 posts, and missed over half the time in every draw.",
         table([
           ["Phrase", (row) => cases(row.phrase, row)],
           ["Posts", (row) => cases(whole(row.posts), row), true],
           ["Missed", (row) => cases(whole(row.missed), row, "missed"), true],
           ["Rate", (row) => cases(percent(row.miss_rate), row, "missed"), true],
-        ], own(data.blind_spots))),
-      card("Commonest spurious phrases", `Predicted where the gold does not have them.${overDraws}`,
+        ], ofSystem(data.blind_spots))),
+      figure("Commonest spurious phrases", `These were predicted where the gold lacks them.${overDraws}`,
         table([
           ["Phrase", (row) => cases(row.phrase, row)],
           ["Spurious", (row) => cases(whole(row.spurious), row, "spurious"), true],
           ["Predicted", (row) => cases(whole(row.predicted), row), true],
-        ], own(data.spurious))));
-  };
-  select.addEventListener("change", paint);
-  paint();
-  return [h("div", { class: "bar" }, h("label", {}, "Habits of ", select)), pair];
+        ], ofSystem(data.spurious))));
+  });
 }
 
 function slices() {
   return [...new Set(data.slices.map((row) => row.column))].map((column) => {
     const rows = data.slices.filter((row) => row.column === column);
     const groups = rows.filter((row) => row.system === best);
-    const most = largest(rows.map((row) => row.f1)) || 1;
-    return figure(`F1 by ${column}`, "With 95% intervals. In brackets, the number of posts.",
+    const most = largest(rows.map((row) => metricOf(row))) || 1;
+    return figure(`${METRIC_HEADING} by ${column}`, "Cells have 95% intervals, and headings count the posts.",
       gridChart(names, groups.map((row) => `${row.value} (${whole(row.posts)})`), (n, group) => {
-        const { value, f1, f1_low, f1_high } = rowOf(rows, names[n], "value", groups[group].value);
-        return f1 == null ? null : {
-          shade: (0.7 * f1) / most, text: fixed(f1), note: `${fixed(f1_low, 2)}–${fixed(f1_high, 2)}`,
-          title: `${names[n]}, ${column} ${value}: F1 ${fixed(f1)}`,
+        const { value } = groups[group], row = rowOf(rows, names[n], "value", value), score = metricOf(row);
+        return score == null ? null : {
+          shade: (0.7 * score) / most, text: fixed(score), note: intervalOf(row, 2),
+          title: `${names[n]}, ${column} ${value}: ${METRIC} ${fixed(score)}`,
           filters: { system: names[n], slice: `${column}: ${value}` } };
       }));
   });
@@ -162,8 +163,10 @@ function scoreTable() {
     ["Precision", (row) => to(fixed(row.precision), row, "spurious"), true],
     ["Recall", (row) => to(fixed(row.recall), row, "missed"), true],
     ["F1", (row) => to(fixed(row.f1), row), true],
-    ["95% interval", (row) => `${fixed(row.f1_low)}–${fixed(row.f1_high)}`, true],
-    ["SD of draws", (row) => fixed(row.f1_sd), true],
+    ...(["precision", "recall", "f1"].includes(data.metric)
+      ? [] : [[METRIC, (row) => to(fixed(metricOf(row)), row), true]]),
+    [`95% interval of ${METRIC}`, (row) => intervalOf(row), true],
+    ["SD of draws", (row) => fixed(metricOf(row, "_sd")), true],
     ["Hits", cases("hits", "hit"), true],
     ["Spurious", cases("spurious", "spurious"), true],
     ["Missed", cases("missed", "missed"), true],
@@ -172,10 +175,11 @@ function scoreTable() {
 
 const comparisonTable = () => table([
   ["A", (row) => row.a], ["B", (row) => row.b],
-  ["F1 of A − B", (row) => link(signed(row.difference),
+  [`${METRIC_HEADING} of A − B`, (row) => link(signed(row.difference),
     { system: row.a, versus: row.b, order: row.difference < 0 ? "behind" : "ahead" }), true],
   ["95% interval", (row) => `${signed(row.low)} to ${signed(row.high)}`, true],
   ["Holm-adjusted", (row) => pValue(row.p), true],
+  ...(testsAnyDraw ? [["For any draw", (row) => pValue(row.p_any_draw), true]] : []),
   ["Posts to detect 0.02", (row) => whole(row.posts_needed), true],
 ], data.comparisons);
 
@@ -220,10 +224,10 @@ function phraseFailures() {
       "The share of each theme's gold phrases that a system missed, with its 95% interval.",
       "missed", "gold", rateCell("miss", "missed", "gold")),
     themed && folded("Overprediction by theme", spuriousByTheme),
-    counts(),
+    phrasesPerPost(),
     causeGrid("Why predictions are wrong", "spurious"),
     causeGrid("Why gold phrases are missed", "missed"),
-    habits(),
+    errorPatterns(),
   ];
 }
 
@@ -236,7 +240,7 @@ function findings() {
       qualityAgainstCost()),
     deferralCurves(),
     section("failures", "Where it fails",
-      data.labels.length ? [labelScores(names), confusions(names)] : phraseFailures()),
+      data.task_tables.length ? data.task_tables.map((name) => TASK_FIGURES[name](names)) : phraseFailures()),
     section("tables", "Tables",
       folded("All scores", scoreTable),
       names.length > 1 && folded("Every pair of systems", comparisonTable),
@@ -248,6 +252,9 @@ function findings() {
   ];
 }
 
+const partialScore = (row, rival) => `Its partial ${METRIC} was ${fixed(metricOf(row))}, ` +
+  `against the ${rival}'s ${fixed(row[`best_${data.metric}`])} on those.`;
+
 fill(document.body, {}, [
   best && navigation({ ranking: "Ranking", failures: "Where it fails", tables: "Tables", posts: "Posts" }),
   h("main", {},
@@ -256,14 +263,12 @@ fill(document.body, {}, [
       counted(data.systems.length, "system"), data.created, data.signature].join(" · ")),
     h("div", { class: "answer" },
       (data.verdict.length ? data.verdict : [
-        best ? `${best} scores F1 ${fixed(data.ranking[0].f1)}.` : "Nothing could be scored.",
+        best ? `${best} scores ${METRIC} ${fixed(metricOf(data.ranking[0]))}.` : "Nothing could be scored.",
       ]).map((sentence) => h("p", {}, sentence)),
-      data.dropped.map((dropped) => h("p", {},
-        `${dropped.system} was dropped from the race after ${counted(dropped.posts, "post")}. Its partial ` +
-        `F1 was ${fixed(dropped.f1)}, against the winner's ${fixed(dropped.best_f1)} on those.`)),
-      data.set_apart.filter((apart) => apart.posts).map((apart) => h("p", {},
-        `${apart.system} answered only ${counted(apart.posts, "post")}, so it is set apart. Its partial ` +
-        `F1 was ${fixed(apart.f1)}, against the leader's ${fixed(apart.best_f1)} on those.`)),
+      data.dropped.map((row) => h("p", {}, `${row.system} was dropped from the race after ` +
+        `${counted(row.posts, "post")}. ${partialScore(row, "winner")}`)),
+      data.set_apart.filter((row) => row.posts).map((row) => h("p", {}, `${row.system} answered only ` +
+        `${counted(row.posts, "post")}, so it is set apart. ${partialScore(row, "leader")}`)),
       data.notes.length > 0 && h("ul", {}, data.notes.map((note) => h("li", {}, note)))),
     best && findings()),
 ]);

@@ -1,4 +1,4 @@
-"""Failures and changes between runs, in the terminal."""
+"""A system's errors, and the changes between two runs, in the terminal."""
 
 from collections import defaultdict
 from textwrap import shorten
@@ -7,7 +7,7 @@ from harness.analysis.rows import Table
 from harness.report.export import cell
 from harness.report.findings import MEANINGS, metric_title
 from harness.report.run import Run
-from harness.report.terminal.printing import say, show_grid
+from harness.report.terminal.printing import say, show_grid, show_rows
 from harness.results.comparison import Change, MovedPost, RunComparison
 from harness.runtime.progress import counted
 from harness.scoring.leaderboard import ranked
@@ -16,26 +16,29 @@ from harness.scoring.statistics import ALPHA
 _EXCERPT = 290
 
 
-def show_causes(run: Run, system: str) -> None:
+def show_errors(run: Run, only: dict[str, str | None], limit: int) -> None:
+    """Show why one system fails, by default the best, and then its worst posts."""
+    scores = ranked(run.summary.scores)
+    system = only["system"] or (scores[0].system if scores else next(iter(run.predictions)))
+    cases = run.rows("cases", by=(), **only | {"system": system})
     meanings = {cause.key: meaning for cause, meaning in MEANINGS.items()}
-    causes = sorted(run.rows("causes", system=system), key=lambda row: -row["count"])
-    rows = [
-        [
-            row["outcome"],
-            row["cause"],
-            f"{row['count']:,}",
-            cell(row[f"{run.scoring.metric}_cost"]),
-            meanings[row["cause"]],
-        ]
-        for row in causes
+    causes = [
+        {
+            "outcome": row["outcome"],
+            "cause": row["cause"],
+            "count": f"{row['count']:,}",
+            f"{metric_title(run.scoring.metric)} cost": cell(row[f"{run.scoring.metric}_cost"]),
+            "meaning": meanings[row["cause"]],
+        }
+        for row in sorted(run.rows("causes", system=system), key=lambda row: -row["count"])
         if row["count"]
     ]
-    header = ["outcome", "cause", "count", f"{metric_title(run.scoring.metric)} cost", "meaning"]
-    show_grid(f"Why {system} fails", header, rows, [False, False, True, True, False])
+    show_rows(f"Why {system} fails", causes, "cause", "meaning")
+    _show_worst_posts(run, cases, limit)
+    say(run.signature, "dim")
 
 
-def show_cases(run: Run, cases: Table, limit: int) -> None:
-    """The posts with the most of these errors, each with its own."""
+def _show_worst_posts(run: Run, cases: Table, limit: int) -> None:
     answers = defaultdict(list)
     for row in cases:
         answers[row["system"], row["id"], row["repeat"]].append(row)
@@ -53,41 +56,25 @@ def show_cases(run: Run, cases: Table, limit: int) -> None:
         for (outcome, cause), phrases in causes.items():
             say(f"  {outcome}, {cause}: {'; '.join(phrases)}")
         say()
-    say(
-        f"{counted(len(cases), 'case')} in {counted(len(answers), 'answer')}; showing {len(worst)}."
-    )
-
-
-def best_system(run: Run) -> str:
-    return (
-        ranked(run.summary.scores)[0].system if run.summary.scores else next(iter(run.predictions))
-    )
+    total = f"{counted(len(cases), 'case')} in {counted(len(answers), 'answer')}"
+    say(f"{total}; showing {len(worst)}.")
 
 
 def show_comparison(comparison: RunComparison, limit: int) -> None:
+    metric = metric_title(comparison.metric)
     rows = [
-        [
-            _name(change),
-            cell(getattr(change, f"{comparison.metric}_before")),
-            cell(getattr(change, f"{comparison.metric}_after")),
-            _signed(change.difference),
-            f"{_signed(change.low)} to {_signed(change.high)}",
-            cell(change.p),
-            "no clear change" if change.p >= ALPHA else "WORSE" if change.regression else "better",
-        ]
+        {
+            "system": _name(change),
+            f"{metric} before": cell(getattr(change, f"{comparison.metric}_before")),
+            f"{metric} after": cell(getattr(change, f"{comparison.metric}_after")),
+            "change": _signed(change.difference),
+            "95% interval": f"{_signed(change.low)} to {_signed(change.high)}",
+            "p": cell(change.p),
+            "verdict": _verdict(change),
+        }
         for change in comparison.changes
     ]
-    metric = metric_title(comparison.metric)
-    header = [
-        "system",
-        f"{metric} before",
-        f"{metric} after",
-        "change",
-        "95% interval",
-        "p",
-        "verdict",
-    ]
-    show_grid("Paired comparison", header, rows, [False, *[True] * 5, False])
+    show_rows("Paired comparison", rows, "verdict")
     for change in comparison.changes:
         if change.diff:
             say(f"What changed in {_name(change)}", "bold")
@@ -107,6 +94,10 @@ def _show_moved(title: str, posts: list[MovedPost], limit: int) -> None:
         header = ["post", "before", "after", "now found", "now missed", "now spurious"]
         title = f"{title} on {counted(len(posts), 'post')}"
         show_grid(title, header, rows, [False, True, True, False, False, False])
+
+
+def _verdict(change: Change) -> str:
+    return "no clear change" if change.p >= ALPHA else "WORSE" if change.regression else "better"
 
 
 def _name(change: Change) -> str:

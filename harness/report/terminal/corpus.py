@@ -1,11 +1,11 @@
 """An extraction's summary and a corpus's insights, in the terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from harness.analysis.rows import Table
 from harness.report.export import cell
-from harness.report.terminal.printing import money, number, say, show_grid
+from harness.report.terminal.printing import money, number, p_value, say, show_grid
 from harness.runtime.executor import batched
 from harness.runtime.progress import counted
 
@@ -19,7 +19,7 @@ _NUMBERS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
     **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
     "npmi": "{:.2f}".format,
-    "p": lambda p: "<0.001" if p < 0.001 else f"{p:.3f}",
+    "p": p_value,
 }
 
 
@@ -35,37 +35,12 @@ def show_extraction(extraction: "Extraction") -> None:
         say(f"{calls} and {extraction.cached:,} cached. Cost of the calls: {cost}.")
 
 
-def caveats(insights: "Insights") -> Iterator[str]:
-    if insights.left_out:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
-        yield f"Posts not counted: {reasons}."
-    if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
-        yield f"Trends leave out {counted(undated, 'post')} with no date."
-    if not insights.themed:
-        yield "No phrase has a theme. A schema that lists phrases under themes gives them one."
-
-
-def strongest(insights: "Insights", limit: int, theme: str | None = None) -> Table:
-    """With each phrase once, or one post that was copied a few times would fill the list."""
-    seen: set[str] = set()
-    kept = []
-    for row in insights.rows("associations", theme=theme, limit=50 * limit):
-        if seen.isdisjoint(pair := (row["a"], row["b"])):
-            seen.update(pair)
-            kept.append(row)
-    return kept[:limit]
-
-
 def show_insights(insights: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
-    def show(title: str, name: str, **more: Any) -> None:
-        only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | more
-        rows = (
-            strongest(insights, limit, theme)
-            if name == "associations"
-            else insights.rows(name, **only)
-        )
-        hidden = () if insights.themed else ("theme", "theme_a", "theme_b")
-        _show(title, [{k: v for k, v in row.items() if k not in hidden} for row in rows])
+    hidden = () if insights.themed else ("theme", "theme_a", "theme_b")
+
+    def show(title: str, name: str, **overrides: Any) -> None:
+        only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | overrides
+        _show(title, insights.rows(name, **only), hidden)
 
     phrases = counted(insights.mentions.distinct, "distinct phrase")
     say(f"{counted(insights.posts, 'post')} with {phrases}\n", "bold")
@@ -81,7 +56,8 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
             show("Commonest pairs across themes", "pairs", scope="across")
         else:
             show("Commonest pairs", "pairs")
-        show("Strongest associations, each phrase once", "associations")
+        strongest = insights.strongest_pairs(limit, theme)
+        _show("Strongest associations, each phrase once", strongest, hidden)
         show(f"Some of the phrases in at most {counted(insights.counting.rare, 'post')}", "rare")
     if insights.periods and len(names := insights.periods.names) > 1:
         rows = insights.rows(
@@ -93,17 +69,16 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
             show("Clearest changes", "changes")
 
 
-def _show(title: str, rows: Table) -> None:
-    cells = [
-        [
-            (cell if value is None else _NUMBERS.get(name, cell))(value)
-            for name, value in row.items()
-        ]
-        for row in rows
-    ]
+def _show(title: str, rows: Table, hidden: Sequence[str] = ()) -> None:
     if rows:
-        header = [name.replace("_", " ") for name in rows[0]]
-        show_grid(title, header, cells, [name in _NUMBERS for name in rows[0]])
+        names = [name for name in rows[0] if name not in hidden]
+        cells = [[_cell(name, row[name]) for name in names] for row in rows]
+        header = [name.replace("_", " ") for name in names]
+        show_grid(title, header, cells, [name in _NUMBERS for name in names])
+
+
+def _cell(column: str, value: Any) -> str:
+    return cell(value) if value is None else _NUMBERS.get(column, cell)(value)
 
 
 def _sparkline(rows: Table) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A dataset's check and its annotators' agreement, in the terminal and as a page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +9,7 @@ from harness.data.checking import Check
 from harness.data.post import Post
 from harness.report.export import cell
 from harness.report.html import page
-from harness.report.terminal.printing import say, show_grid
+from harness.report.terminal.printing import say, show_rows
 from harness.runtime.progress import counted
 
 if TYPE_CHECKING:
@@ -43,17 +43,16 @@ def show_check(check: Check) -> None:
         say("\nNo problems found.")
 
 
-def measures(agreement: "Agreement") -> dict[str, float | None]:
-    """Those that apply, by name."""
+def _measures(agreement: "Agreement") -> dict[str, float | None]:
+    """Name the _measures that apply to these annotations."""
     named = {
         "Mean Jaccard": agreement.jaccard,
         "Pairwise F1": agreement.f1,
         "Unitized alpha": agreement.alpha,
-        "Unitized alpha, ignoring themes": agreement.alpha_ignoring_themes
-        if agreement.alpha_by_theme
-        else None,
-        **{f"Unitized alpha: {theme}": value for theme, value in agreement.alpha_by_theme.items()},
     }
+    if by_theme := agreement.alpha_by_theme:
+        named["Unitized alpha, ignoring themes"] = agreement.alpha_ignoring_themes
+        named |= {f"Unitized alpha: {theme}": alpha for theme, alpha in by_theme.items()}
     for name in ("labels", "groupings", "representatives"):
         if part := getattr(agreement, name):
             named |= {f"Agreement on {name}": part.percentage, f"Fleiss' kappa: {name}": part.kappa}
@@ -61,38 +60,32 @@ def measures(agreement: "Agreement") -> dict[str, float | None]:
 
 
 def show_agreement(agreement: "Agreement", limit: int) -> None:
-    title = (
-        f"{counted(len(agreement.annotators), 'annotator')} on {counted(agreement.posts, 'post')}"
-    )
-    rows = [[name, cell(value)] for name, value in measures(agreement).items()]
-    show_grid(title, ["measure", "value"], rows, [False, True])
+    annotators = counted(len(agreement.annotators), "annotator")
+    rows = [{"measure": name, "value": cell(value)} for name, value in _measures(agreement).items()]
+    show_rows(f"{annotators} on {counted(agreement.posts, 'post')}", rows)
     counts, edges = np.histogram([post.jaccard for post in agreement.per_post], 5, (0, 1))
+    lengths = _BAR * counts / counts.max()
     rows = [
-        [f"{low:.1f}–{high:.1f}", f"{count:,}", "█" * round(_BAR * count / counts.max())]
-        for low, high, count in zip(edges, edges[1:], counts.tolist(), strict=False)
+        {"Jaccard": f"{low:.1f}–{high:.1f}", "posts": f"{count:,}", "": "█" * round(length)}
+        for low, high, count, length in zip(edges, edges[1:], counts, lengths, strict=False)
     ]
-    show_grid("Agreement per post", ["Jaccard", "posts", ""], rows, [False, True, False])
+    show_rows("Agreement per post", rows, "")
     rows = [
-        [
-            post.id,
-            cell(post.jaccard),
-            "\n".join(
-                f"{who}: {cell(phrases) or '(none)'}" for who, phrases in post.annotations.items()
-            ),
-        ]
+        {"post": post.id, "Jaccard": cell(post.jaccard), "annotations": _lines(post.annotations)}
         for post in agreement.per_post[:limit]
         if post.jaccard < 1
     ]
-    if rows:
-        show_grid(
-            "Most disagreement", ["post", "Jaccard", "annotations"], rows, [False, True, False]
-        )
+    show_rows("Most disagreement", rows, "annotations")
+
+
+def _lines(annotations: Mapping[str, Sequence[str]]) -> str:
+    return "\n".join(f"{who}: {cell(phrases) or '(none)'}" for who, phrases in annotations.items())
 
 
 def agreement_page(agreement: "Agreement", posts: Sequence[Post]) -> str:
     texts = {post.id: [post.title, post.text] for post in posts}
     data = {
-        "measures": list(measures(agreement).items()),
+        "measures": list(_measures(agreement).items()),
         "annotators": agreement.annotators,
         "posts": agreement.per_post,
         "ids": [post.id for post in agreement.per_post],

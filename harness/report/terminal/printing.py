@@ -1,4 +1,4 @@
-"""Tables for the terminal, at most 100 columns wide."""
+"""Printing text and tables, at most 100 columns wide."""
 
 import json
 import shutil
@@ -17,6 +17,7 @@ from harness.runtime.progress import note, printable
 WIDTH = 100
 MOST_ROWS = 60
 _MOST_COLUMNS = 8
+_WRITERS = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}
 
 
 def console() -> Console:
@@ -35,7 +36,7 @@ def show_grid(
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     cells = [list(map(printable, row)) for row in rows]
     columns = list(zip(header, *cells, strict=True))
-    roomy = sum(max(map(len, column)) + 2 for column in columns) <= console().width
+    fits = sum(max(map(len, column)) + 2 for column in columns) <= console().width
     for (name, *values), right in zip(columns, numeric, strict=True):
         # When room is short, headings wrap and words give way; numbers are never broken.
         needed = max(map(len, [*name.split(), *values]), default=1)
@@ -43,13 +44,21 @@ def show_grid(
             Text(printable(name)),
             justify="right" if right else "left",
             overflow="fold",
-            width=min(needed, 24) if right and not roomy else None,
+            width=min(needed, 24) if right and not fits else None,
         )
     for row in cells:
         grid.add_row(*map(Text, row))
     say(title, "bold")
     console().print(grid)
     say()
+
+
+def show_rows(title: str, rows: Sequence[dict[str, str]], *text_columns: str) -> None:
+    """Print any rows under their keys. The first column and the `text_columns` align left."""
+    if rows:
+        first, *others = rows[0]
+        numeric = [False, *(name not in text_columns for name in others)]
+        show_grid(title, [first, *others], [list(row.values()) for row in rows], numeric)
 
 
 def show_table(title: str, table: Table) -> None:
@@ -65,9 +74,8 @@ def show_table(title: str, table: Table) -> None:
             show_table(title, [{name: row[name] for name in shown} for row in table])
         return
     header = [name.replace("_", " ") for name in table[0]]
-    show_grid(
-        title, header, (list(map(cell, row.values())) for row in table), numeric_columns(table)
-    )
+    rows = [list(map(cell, row.values())) for row in table]
+    show_grid(title, header, rows, numeric_columns(table))
 
 
 def money(dollars: float | None) -> str:
@@ -80,10 +88,14 @@ def number(count: int | None) -> str:
     return "–" if count is None else f"{count:,}"
 
 
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else cell(p)
+
+
 def print_table(
     title: str, table: Table, form: str, signature: str = "", limit: int | None = None
 ) -> None:
-    """In the terminal's own form, or as `csv`, `markdown`, `latex` or `json`."""
+    """Print a table as `text`, `csv`, `markdown`, `latex` or `json`."""
     table = table[:limit]
     if form == "text":
         show_table(title, table[: limit or MOST_ROWS])
@@ -94,7 +106,5 @@ def print_table(
     elif form == "json":
         print(json.dumps({"table": title, "signature": signature, "rows": table}))
     else:
-        written = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}[form](
-            table, signature
-        )
+        written = _WRITERS[form](table, signature)
         sys.stdout.write(printable(written) if sys.stdout.isatty() else written)

@@ -1,4 +1,4 @@
-"""A run's summary and a dry run's estimate, in the terminal."""
+"""A run's summary, a search's trials and a dry run's estimate, in the terminal."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,9 +7,18 @@ from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
 from harness.report.export import cell
 from harness.report.findings import metric_title, ran_with
-from harness.report.terminal.printing import money, number, say, show_grid, show_table
+from harness.report.terminal.printing import (
+    money,
+    number,
+    p_value,
+    say,
+    show_grid,
+    show_rows,
+    show_table,
+)
 from harness.results.summary import Summary
 from harness.results.usage import Usage
+from harness.runtime.executor import batched
 from harness.runtime.progress import counted
 from harness.scoring.leaderboard import against_best, ranked
 from harness.scoring.statistics import ALPHA
@@ -17,16 +26,20 @@ from harness.scoring.statistics import ALPHA
 if TYPE_CHECKING:
     from harness.optimization.search import Optimization
 
-_THEMES_SHOWN = 6
+_THEMES_SHOWN, _SETTINGS_PER_TABLE = 6, 8
 
 
-def show_summary(summary: Summary) -> None:
+def show_summary(summary: Summary, task_tables: Sequence[str] = ()) -> None:
+    """A task that has tables of its own shows them in place of the misses by theme."""
     if summary.scores:
         _ranking(summary)
         _partial_scores(summary)
         _other_settings(summary)
-        (_labels if summary.labels else _themes)(summary)
-        _deferred(summary)
+        for name in task_tables or ["themes"]:
+            _BREAKDOWNS[name](summary)
+        for row in summary.deferral:
+            if row["chosen"]:
+                say(f"{row['system']} deferred {row['deferred']:,} posts ({row['share']:.0%}).\n")
     _usage(summary.systems)
     for line in summary.verdict:
         say(line)
@@ -35,33 +48,23 @@ def show_summary(summary: Summary) -> None:
     say(summary.signature, "dim")
 
 
-def show_optimization(found: "Optimization") -> None:
-    rows = [
-        [
-            trial.name,
-            cell(trial.score),
-            number(trial.calls),
-            "chosen"
-            if trial.name == found.chosen
-            else ""
-            if trial.score is not None
-            else "over --calls or --budget",
-        ]
-        for trial in found.trials
-    ]
-    cost = f"{counted(found.search_calls, 'call')}, cost {money(found.search_cost_usd)}"
+def show_optimization(search: "Optimization") -> None:
+    metric, rows = metric_title(search.metric), []
+    for trial in search.trials:
+        remark = "over --calls or --budget" if trial.score is None else ""
+        remark = "chosen" if trial.name == search.chosen else remark
+        rows.append([trial.name, cell(trial.score), number(trial.calls), remark])
+    cost = f"{counted(search.search_calls, 'call')}, cost {money(search.search_cost_usd)}"
     title = f"Search on the development posts: {cost}"
-    _show(title, ["system", metric_title(found.metric), "calls", "remarks"], rows)
-    if found.test:
-        show_summary(found.test)
-    if (gain := found.gain) and gain.difference is not None:
-        verdict = (
-            "No clear gain" if gain.p >= ALPHA else "A gain" if gain.difference > 0 else "A loss"
-        )
+    _show(title, ["system", metric, "calls", "remarks"], rows)
+    if search.test:
+        show_summary(search.test)
+    if (gain := search.gain) and gain.difference is not None:
+        direction = "A gain" if gain.difference > 0 else "A loss"
         say(
-            f"\n{verdict} over the start on the test posts: {metric_title(found.metric)} "
-            f"{gain.difference:+.3f} (95% interval {gain.low:+.3f} to {gain.high:+.3f}; "
-            f"p {_p(gain.p)}).",
+            f"\n{direction if gain.p < ALPHA else 'No clear gain'} over the start on the test "
+            f"posts: {metric} {gain.difference:+.3f} (95% interval {gain.low:+.3f} to "
+            f"{gain.high:+.3f}; p {p_value(gain.p)}).",
             "bold",
         )
 
@@ -73,8 +76,8 @@ def show_estimates(estimates: Sequence[Estimate]) -> None:
     costs.append([total(column) for column in zip(*costs, strict=True)])
     names = [*(estimate.system for estimate in estimates), "total"]
     rows = [
-        [name, *map(number, its_counts), *map(money, its_costs)]
-        for name, its_counts, its_costs in zip(names, counts, costs, strict=True)
+        [name, *map(number, count_row), *map(money, cost_row)]
+        for name, count_row, cost_row in zip(names, counts, costs, strict=True)
     ]
     header = ["system", "calls", "cached", "shared", "tokens in", "tokens out", "cost", "at most"]
     _show("Dry run: nothing was sent. Tokens and cost are estimates for the calls.", header, rows)
@@ -96,74 +99,60 @@ def _ranking(summary: Summary) -> None:
         "P": [cell(score.precision) for score in scores],
         "R": [cell(score.recall) for score in scores],
         "per post": [f"{score.predicted_per_post:.1f}" for score in scores],
-        "p vs best": ["–", *(_p(each.p) for each in rivals.values())],
-        "p, any draw": ["–", *(_p(each.p_any_draw) for each in rivals.values())],
+        "p vs best": ["–", *(p_value(pair.p) for pair in rivals.values())],
+        "p, any draw": ["–", *(p_value(pair.p_any_draw) for pair in rivals.values())],
     }
-    columns = {
-        name: cells for name, cells in columns.items() if set(cells) != {"–"} or name == metric
-    }
+    columns.pop({"precision": "P", "recall": "R"}.get(metric, ""), None)  # It would be there twice.
+    shown = [name for name, cells in columns.items() if set(cells) != {"–"} or name == metric]
     title = (
         f"Ranking on {counted(summary.scored_posts, 'post')}: {scores[0].match} match, "
         f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} {summary.predicts} per post"
     )
-    _show(title, list(columns), list(zip(*columns.values(), strict=True)))
+    _show(title, shown, list(zip(*(columns[name] for name in shown), strict=True)))
 
 
 def _partial_scores(summary: Summary) -> None:
-    fields = summary.metric, f"best_{summary.metric}"
+    metric = summary.metric
     for title, scores in (
         ("Dropped from the race as clearly behind.", summary.dropped),
         ("Set apart for having answered too few posts.", summary.set_apart),
     ):
         rows = [
-            [s.system, number(s.posts), *(cell(getattr(s, name)) for name in fields)]
-            for s in scores
-            if s.posts
+            {
+                "system": score.system,
+                "posts": number(score.posts),
+                f"partial {metric_title(metric)}": cell(getattr(score, metric)),
+                "the winner's on those": cell(getattr(score, f"best_{metric}")),
+            }
+            for score in scores
+            if score.posts
         ]
-        if rows:
-            header = [
-                "system",
-                "posts",
-                f"partial {metric_title(summary.metric)}",
-                "the winner's on those",
-            ]
-            _show(f"{title} These scores are partial.", header, rows)
-
-
-def _p(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else cell(p)
+        show_rows(f"{title} These scores are partial.", rows)
 
 
 def _other_settings(summary: Summary) -> None:
-    values = {
-        (score.system, f"{score.match} @{score.k}"): score.value() for score in summary.scores
-    }
+    values = {(s.system, f"{s.match} @{s.k}"): s.value() for s in summary.scores}
     settings = list(dict.fromkeys(setting for _, setting in values))
-    for start in range(0, len(settings) if len(settings) > 1 else 0, 8):
-        shown = settings[start : start + 8]
+    for shown in batched(settings, _SETTINGS_PER_TABLE) if len(settings) > 1 else ():
         rows = [
             [score.system, *(cell(values[score.system, setting]) for setting in shown)]
             for score in ranked(summary.scores)
         ]
-        _show(f"{metric_title(summary.metric)} by match and k", ["system", *shown], rows)
+        _show(f"{summary.metric.capitalize()} by match and k", ["system", *shown], rows)
 
 
 def _labels(summary: Summary) -> None:
     columns = ("system", "label", "gold", "precision", "recall", "f1", summary.metric)
     show_table("By label", [{name: row[name] for name in columns} for row in summary.labels])
-    say(
-        "`harness audit RUN --table confusion` and the report give the confusion matrices.\n", "dim"
-    )
 
 
-def _deferred(summary: Summary) -> None:
-    for row in summary.deferral:
-        if row["chosen"]:
-            say(f"{row['system']} deferred {row['deferred']:,} posts ({row['share']:.0%}).\n")
+def _confusion(summary: Summary) -> None:
+    hint = "`harness audit RUN --table confusion` and the report give the confusion matrices."
+    say(f"{hint}\n", "dim")
 
 
 def _themes(summary: Summary) -> None:
-    """The themes with the most gold phrases."""
+    """Show the misses in the themes that have the most gold phrases."""
     sizes = {row["theme"]: row["gold"] for row in summary.themes if row["gold"]}
     if not any(sizes):
         return
@@ -177,31 +166,30 @@ def _themes(summary: Summary) -> None:
     _show("Gold phrases missed, by theme", ["system", *(t or "no theme" for t in shown)], rows)
 
 
+_BREAKDOWNS = {"themes": _themes, "labels": _labels, "confusion": _confusion}
+
+
 def _usage(systems: Sequence[Usage]) -> None:
+    has_remarks = any(map(_remarks, systems))
     rows = [
-        [
-            each.system,
-            *map(number, (each.calls, each.cached, each.input_tokens, each.output_tokens)),
-            money(each.cost_per_1000_posts),
-            "–" if each.latency_seconds is None else f"{each.latency_seconds:.2f} s",
-            _remarks(each),
-        ]
-        for each in systems
-        if each.calls or each.cached or _remarks(each)
+        {
+            "system": usage.system,
+            "calls": number(usage.calls),
+            "cached": number(usage.cached),
+            "tokens in": number(usage.input_tokens),
+            "tokens out": number(usage.output_tokens),
+            "per 1,000 posts": money(usage.cost_per_1000_posts),
+            "median latency": _seconds(usage.latency_seconds),
+        }
+        | ({"remarks": _remarks(usage)} if has_remarks else {})
+        for usage in systems
+        if usage.calls or usage.cached or _remarks(usage)
     ]
-    header = [
-        "system",
-        "calls",
-        "cached",
-        "tokens in",
-        "tokens out",
-        "per 1,000 posts",
-        "median latency",
-        "remarks",
-    ]
-    if rows:
-        width = len(header) if any(row[-1] for row in rows) else -1
-        _show("Replies", header[:width], [row[:width] for row in rows])
+    show_rows("Replies", rows, "remarks")
+
+
+def _seconds(seconds: float | None) -> str:
+    return "–" if seconds is None else f"{seconds:.2f} s"
 
 
 def _remarks(usage: Usage) -> str:

@@ -1,0 +1,120 @@
+"""The commands for a whole corpus: extract and insights."""
+
+import sys
+from typing import Any
+
+import click
+
+from harness.cli import options
+from harness.cli.running import INCOMPLETE, print_estimates
+from harness.report import notes
+from harness.runtime.progress import note
+
+_PERIODS = ("day", "week", "month", "quarter", "year", "none")
+
+
+@click.command()
+@click.argument("file")
+@click.option("--out", metavar="FILE", help="Write this JSON Lines file, or carry on with it.")
+@click.option("--overwrite", is_flag=True, help="Start afresh, whatever --out holds.")
+@click.option("--run", metavar="DIR", help="Apply this finished run's best system.")
+@click.option("--experiment", metavar="FILE", help="Apply a system of this experiment.")
+@click.option("--system", metavar="NAME", help="Apply this system of --run or --experiment.")
+@click.option("--prompt", "prompts", multiple=True, metavar="NAME|FILE", help="Use this prompt.")
+@options.models_and_baselines
+@options.train
+@options.label
+@options.metric
+@click.option("--k", metavar="N|M", help="Keep N phrases; M keeps the whole answer.  [default: M]")
+@click.option("--limit", type=int, help="Take a seeded sample of this many posts.")
+@options.schema
+@options.language
+@options.seed
+@options.prompting
+@options.calls
+@click.option("--batch", is_flag=True, help="Use the provider's slower, discounted batch API.")
+@options.executor
+@options.dry_run
+@options.as_json
+@options.columns
+def extract(
+    file: str, out: str | None, overwrite: bool, dry_run: bool, as_json: bool, **arguments: Any
+) -> None:
+    """Apply one system to unlabelled posts.
+
+    Name it as for `run`, or take the best of a finished run. A model with no --prompt gets `basic`.
+    If it is interrupted, the same command resumes.
+    """
+    from harness.api import extracting
+
+    settings = options.settings(arguments)
+    if "experiment" in settings:
+        settings["experiment"] = options.experiment_file(settings["experiment"], {})
+    if dry_run:
+        print_estimates(
+            [extracting.dry_extract(file, out, overwrite=overwrite, **settings)], as_json
+        )
+        return
+    if not out:
+        raise click.UsageError("Name the file to write with --out.")
+    extraction = extracting.extract(file, out, overwrite=overwrite, **settings)
+    if as_json:
+        click.echo(extraction.model_dump_json())
+    else:
+        from harness.report.terminal.corpus import show_extraction
+
+        show_extraction(extraction)
+    note(notes.after_extraction(extraction, out))
+    sys.exit(0 if extraction.complete else INCOMPLETE)
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--table",
+    metavar="NAME",
+    help="Print this table: themes, phrases, pairs, associations, theme-pairs, companions, rare, "
+    "trends or changes.",
+)
+@click.option("--phrase", help="Show what goes with this phrase, or keep only its rows of --table.")
+@options.theme
+@options.choice("--scope", ["within", "across"], "Keep the pairs within a theme, or across two.")
+@click.option("--limit", type=click.IntRange(1), help="Show at most this many rows of each table.")
+@options.choice("--match", ["exact", "stem"], "`stem` joins inflections.  [default: exact]")
+@click.option("--min-posts", type=int, help="A pair must share this many posts.  [default: 2]")
+@click.option("--rare", type=int, help="A rare phrase is in at most this many posts.  [default: 2]")
+@options.choice("--period", _PERIODS, "Count trends by this period.  [default: by the dates' span]")
+@options.dates
+@options.schema
+@options.language
+@click.option(
+    "--out", metavar="FILE", help="Write the page here.  [default: results/insights.html]"
+)
+@options.table_format
+@options.columns
+def insights(
+    file: str, table: str | None, limit: int | None, out: str | None, **arguments: Any
+) -> None:
+    """Show what a corpus is about, from gold or extracted phrases.
+
+    With --table or a format, it prints one table, and writes the page only if given --out.
+    """
+    from harness.api import corpus
+    from harness.report.terminal.corpus import show_insights
+    from harness.report.terminal.printing import MOST_ROWS, print_table
+
+    form = options.pop_format(arguments)
+    only = {name: arguments.pop(name) for name in ("theme", "phrase", "scope")}
+    counts = corpus.insights(file, **options.settings(arguments))
+    overview = form == "text" and not (table or only["scope"])
+    page = (out or overview) and corpus.write_insights(counts, out or "results", only["phrase"])
+    table = table or ("pairs" if only["scope"] else "companions" if only["phrase"] else "phrases")
+    if overview:
+        show_insights(counts, only["theme"], only["phrase"], limit or 10)
+    else:
+        most = limit or (MOST_ROWS + 1 if form == "text" else None)
+        print_table(table, counts.rows(table, limit=most, **only), form, limit=limit)
+    for line in notes.corpus_caveats(counts):
+        note(line)
+    if page:
+        note(f"Every phrase leads to its posts in {page}")

@@ -1,0 +1,120 @@
+"""The commands that look into predictions: compare, audit, report and coverage."""
+
+import sys
+from typing import Any
+
+import click
+
+from harness.cli import options
+from harness.report import notes
+from harness.runtime.progress import note, printable
+
+REGRESSION = 1
+
+
+@click.command()
+@click.argument("before")
+@click.argument("after")
+@click.option("--pair", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Pair these two.")
+@options.posts_listed
+@options.metric
+@options.as_json
+def compare(
+    before: str,
+    after: str,
+    pairs: tuple[tuple[str, str], ...],
+    limit: int,
+    metric: str | None,
+    as_json: bool,
+) -> None:
+    """Show what changed between two runs.
+
+    Systems are paired by name. The exit status is 1 if any is significantly worse in AFTER.
+    """
+    from harness.api import runs
+    from harness.report.terminal.audit import show_comparison
+
+    comparison = runs.compare(before, after, pairs, metric=metric)
+    if as_json:
+        click.echo(comparison.model_dump_json())
+    else:
+        show_comparison(comparison, limit)
+    if comparison.regression:
+        sys.exit(REGRESSION)
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--table",
+    metavar="NAME",
+    default="cases",
+    show_default=True,
+    help="Print this table: cases, alignment, scores, comparisons, systems, causes, themes, "
+    "overprediction, spurious, blind-spots, slices, label-gaps, matches, aliases, presence, "
+    "metrics, labels, confusion or deferral.",
+)
+@click.option("--system", help="Keep only this system. The terminal's cases are the best one's.")
+@options.theme
+@click.option("--cause", help="Keep only this cause, or all that are `missed` or `spurious`.")
+@click.option("--phrase", help="Keep only this phrase.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Slice the scores by these columns.")
+@click.option("--limit", type=options.COUNT, help="Show at most this many posts or rows.")
+@options.table_format
+@options.scoring
+@options.cache
+def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **arguments: Any) -> None:
+    """Show where and why systems fail.
+
+    The audit is at the run's first match and k, unless options say otherwise.
+    """
+    from harness.api import runs
+    from harness.report.terminal.audit import show_errors
+    from harness.report.terminal.printing import print_table
+
+    form = options.pop_format(arguments)
+    only = {name: arguments.pop(name) for name in ("system", "theme", "cause", "phrase")}
+    results = runs.load_run(run, cache=arguments.pop("cache"))
+    results = results.rescored(**options.settings(arguments))
+    table = "slices" if by and table == "cases" else table
+    if form == "text" and table == "cases":
+        show_errors(results, only, 5 if limit is None else limit)
+    elif form == "text" and table == "aliases":
+        aliases: dict[str, list[str]] = {}
+        for row in results.rows(table, by=by, **only):
+            aliases.setdefault(row["name"], []).append(row["alias"])
+        click.echo(printable(results.manifest.schema_.aliases_yaml(aliases)), nl=False)
+        note(notes.ALIASES)
+    else:
+        print_table(table, results.rows(table, by=by, **only), form, results.signature, limit)
+
+
+@click.command()
+@click.argument("run")
+@click.option("--out", metavar="PATH", help="Write the report here.  [default: in RUN]")
+@click.option("--no-text", is_flag=True, help="Leave out every post, prompt and reply.")
+def report(run: str, out: str | None, no_text: bool) -> None:
+    """Rebuild a run's HTML report.
+
+    With --no-text, RUN/public gets a report and predictions that can be published and rescored.
+    """
+    from harness.api import runs
+
+    click.echo(runs.write_report(run, out, text=not no_text))
+
+
+@click.command()
+@click.argument("file")
+@click.option("--predictions", multiple=True, metavar="FILE", help="Measure these instead.")
+@options.schema
+@options.language
+@options.cache
+@options.table_format
+@options.columns
+def coverage(file: str, **arguments: Any) -> None:
+    """Measure a file's keyphrases without gold labels."""
+    from harness.api import runs
+    from harness.report.terminal.printing import print_table
+
+    form = options.pop_format(arguments)
+    print_table("coverage", runs.coverage(file, **options.settings(arguments)), form)

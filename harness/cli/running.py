@@ -1,0 +1,176 @@
+"""The commands that set up and run experiments: demo, init, prompts, optimize and run."""
+
+import json
+import shlex
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import options
+from harness.report import notes
+from harness.runtime.progress import note, printable
+
+if TYPE_CHECKING:
+    from harness.llm.estimate import Estimate
+    from harness.report.run import Run
+
+INCOMPLETE = 3
+
+
+@click.command()
+@click.option("--limit", type=int, help="Score this many of the 40 dev posts.  [default: 16]")
+@click.option("--model", "models", multiple=True, help="Use these in place of the embedded model.")
+@options.calls
+@options.out
+@options.as_json
+def demo(as_json: bool, **arguments: Any) -> None:
+    """Run a whole study on built-in posts, with no key."""
+    from harness.api import runs
+
+    note(notes.DEMO)
+    _print_and_exit(runs.demo(**options.settings(arguments)), as_json)
+
+
+@click.command()
+@click.argument("directory")
+def init(directory: str) -> None:
+    """Write an experiment to edit."""
+    from harness.api import runs
+
+    path = runs.init(directory)
+    click.echo(path)
+    note(
+        "The posts beside it are synthetic and model-labelled. Put in your own posts, schema and "
+        f"models, then:\n  harness run {shlex.quote(str(path))} --dry-run"
+    )
+
+
+@click.command()
+@click.argument("name", required=False, metavar="[PROMPT]")
+@click.option("--prompt", metavar="NAME|FILE", help="This is the same as PROMPT.")
+@click.option("--post", metavar="ID", help="Show this post.  [default: the first scored post]")
+@click.option("--experiment", metavar="FILE", help="Take the posts and settings from this file.")
+@options.data
+@options.prompting
+@options.as_json
+@options.columns
+def prompts(
+    name: str | None, prompt: str | None, experiment: str | None, as_json: bool, **arguments: Any
+) -> None:
+    """List the prompts, or show what one would send.
+
+    The post comes from --data, an experiment.yaml in this folder, or else the demo set.
+    """
+    from harness.api import runs
+
+    if not (prompt := prompt or name):
+        listed = runs.prompts()
+        lines = [f"{name:<27}{about}" for name, about in listed.items()]
+        click.echo(json.dumps(listed) if as_json else "\n".join(lines))
+        return
+    experiment = options.experiment_file(experiment, arguments)
+    messages = runs.messages(prompt, experiment, **options.settings(arguments))
+    if as_json:
+        click.echo(json.dumps({"messages": [message._asdict() for message in messages]}))
+        return
+    for role, content in messages:
+        click.secho(f"--- {role} ---", bold=True)
+        click.echo(printable(content) + "\n")
+
+
+@click.command()
+@click.argument("experiment", required=False)
+@click.option("--data", metavar="FILE", help="Read the labelled posts, test split included.")
+@click.option("--train", metavar="FILE", help="Learn and select on these labelled posts too.")
+@click.option("--split", help="Test on this split.  [default: test]")
+@click.option("--limit", type=int, help="Select on this many development posts.  [default: 200]")
+@click.option("--prompt", "prompts", metavar="NAME|FILE", help="Start here.  [default: few-shot]")
+@click.option("--model", "models", help="Without this, only baselines are tried.")
+@click.option("--calls", type=options.COUNT, help="Search with this many calls.  [default: 2000]")
+@click.option("--rewrites", type=options.COUNT, help="Try this many rewrites.  [default: 2]")
+@click.option("--rewriter", metavar="MODEL", help="It rewrites the prompt.  [default: --model]")
+@click.option("--no-test", is_flag=True, help="Search only; leave the test split untouched.")
+@options.schema
+@options.language
+@options.seed
+@options.prompting
+@options.scoring
+@options.calls
+@options.executor
+@options.out
+@options.as_json
+@options.columns
+def optimize(experiment: str | None, no_test: bool, as_json: bool, **arguments: Any) -> None:
+    """Search for a better system, and test it once.
+
+    The search may spend half of --budget, and the test the rest.
+    """
+    from harness.api import optimizing
+    from harness.report.terminal.run import show_optimization
+
+    experiment = options.experiment_file(experiment, arguments)
+    search = optimizing.optimize(experiment, test=not no_test, **options.settings(arguments))
+    if as_json:
+        click.echo(search.model_dump_json())
+    else:
+        show_optimization(search)
+    note(notes.after_search(search))
+    sys.exit(INCOMPLETE if search.test and not search.test.complete else 0)
+
+
+@click.command()
+@click.argument("experiment", required=False)
+@options.data
+@click.option("--prompt", "prompts", multiple=True, metavar="NAME|FILE", help="Try these prompts.")
+@options.models_and_baselines
+@click.option("--predictions", multiple=True, metavar="FILE", help="Score these files too.")
+@options.prompting
+@click.option("--repeats", type=int, help="Draw the examples this many times.  [default: 1]")
+@options.flag("--race", help="Stop calling the systems that are clearly behind.")
+@options.flag("--silver", help="Allow an extraction as the gold; the signature says so.")
+@options.scoring
+@options.calls
+@options.executor
+@options.out
+@options.dry_run
+@options.as_json
+@options.columns
+def run(experiment: str | None, dry_run: bool, as_json: bool, **arguments: Any) -> None:
+    """Predict, score and compare systems.
+
+    Options override the EXPERIMENT file. Every prompt runs on every model. Repeat an option, such
+    as --prompt, --model, --baseline or --match, to give several values.
+    """
+    from harness.api import runs
+
+    experiment, settings = (
+        options.experiment_file(experiment, arguments),
+        options.settings(arguments),
+    )
+    if dry_run:
+        print_estimates(runs.dry_run(experiment, **settings), as_json)
+    else:
+        _print_and_exit(runs.run(experiment, **settings), as_json)
+
+
+def print_estimates(estimates: list["Estimate"], as_json: bool) -> None:
+    if as_json:
+        systems = [estimate.model_dump() for estimate in estimates]
+        click.echo(json.dumps({"dry_run": True, "systems": systems}))
+    else:
+        from harness.report.terminal.run import show_estimates
+
+        show_estimates(estimates)
+
+
+def _print_and_exit(run: "Run", as_json: bool) -> None:
+    """Print a run, and exit with the status that says whether it is complete."""
+    if as_json:
+        click.echo(run.summary.model_dump_json())
+    else:
+        from harness.report.terminal.run import show_summary
+
+        show_summary(run.summary, run.task.tables)
+    note(notes.after_run(run))
+    sys.exit(0 if run.complete else INCOMPLETE)

@@ -1,0 +1,59 @@
+"""The notes that commands print on stderr beside their output, even when that output is JSON."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from harness.runtime.progress import counted
+
+if TYPE_CHECKING:
+    from harness.analysis.corpus.insights import Insights
+    from harness.extraction.extractor import Extraction
+    from harness.optimization.search import Optimization
+    from harness.report.run import Run
+
+DEMO = (
+    "The posts are synthetic and model-labelled, and the embedded SmolLM2-360M is a tiny "
+    "model.\nThis shows the tool; it proves nothing about models or prompts.\n"
+)
+ALIASES = "Check each before pasting it into the schema. None come from test posts."
+
+
+def after_run(run: "Run") -> str:
+    saved = f"Saved in {run.folder}. Open {run.folder}/report.html to see the posts."
+    return "\n".join([*run.summary.notes, saved])
+
+
+def after_search(search: "Optimization") -> str:
+    if search.test:
+        notes, source = search.test.notes, ["--run", search.folder]
+    else:
+        notes, source = [], ["--experiment", search.folder, "--system", "optimized"]
+    saved = f"The systems and their templates are in {search.folder}/experiment.yaml"
+    apply = f"To apply it: harness extract FILE {shlex.join(source)} --out OUT.jsonl"
+    return "\n".join([*notes, saved, apply])
+
+
+def after_extraction(extraction: "Extraction", out: str) -> str:
+    if extraction.complete:
+        return f"To see what the posts are about: harness insights {shlex.quote(out)}"
+    reason = max(extraction.errors, key=extraction.errors.__getitem__, default="no answer")
+    return f"The extraction is incomplete: {reason}.\nMend that, and run it again."
+
+
+def after_curating(kept: int, counts: Counter[str]) -> str:
+    """`counts` has the posts that were `read`, and those that were dropped for each reason."""
+    reasons = [f"{count:,} {reason}" for reason, count in counts.most_common() if reason != "read"]
+    dropped = f" Dropped: {', '.join(reasons)}." if reasons else ""
+    return f"Kept {kept:,} of {counted(counts['read'], 'post')}.{dropped}"
+
+
+def corpus_caveats(insights: "Insights") -> Iterator[str]:
+    if insights.left_out:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
+        yield f"Posts not counted: {reasons}."
+    if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
+        yield f"Trends leave out {counted(undated, 'post')} with no date."
+    if not insights.themed:
+        yield "No phrase has a theme. A schema that lists phrases under themes gives them one."
