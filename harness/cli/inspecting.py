@@ -15,7 +15,9 @@ REGRESSION = 1
 @click.command()
 @click.argument("before")
 @click.argument("after")
-@click.option("--pair", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Pair these two.")
+@click.option(
+    "--pair", "pairs", nargs=2, multiple=True, metavar="OLD NEW", help="Pair these systems."
+)
 @options.posts_listed
 @options.metric
 @options.as_json
@@ -54,7 +56,7 @@ def compare(
     "overprediction, spurious, blind-spots, slices, label-gaps, matches, aliases, presence, "
     "metrics, labels, confusion or deferral.",
 )
-@click.option("--system", help="Keep only this system. The terminal's cases are the best one's.")
+@click.option("--system", help="Keep only this system. Cases in text default to the best.")
 @options.theme
 @click.option("--cause", help="Keep only this cause, or all that are `missed` or `spurious`.")
 @click.option("--phrase", help="Keep only this phrase.")
@@ -105,7 +107,7 @@ def report(run: str, out: str | None, no_text: bool) -> None:
 
 @click.command()
 @click.argument("file")
-@click.option("--predictions", multiple=True, metavar="FILE", help="Measure these instead.")
+@click.option("--predictions", multiple=True, metavar="FILE", help="Measure these predictions.")
 @options.schema
 @options.language
 @options.cache

@@ -36,14 +36,18 @@ cache = click.option(
 )
 seed = click.option("--seed", type=int, help="Seed every random choice.  [default: 0]")
 schema = click.option("--schema", metavar="FILE", help="Read the subject, themes and aliases.")
-language = click.option("--language", metavar="CODE", help="Name the language.  [default: en]")
+language = click.option(
+    "--language", metavar="CODE", help="The posts are in this language, such as de.  [default: en]"
+)
 average = choice(
     "--average", ["micro", "macro", "means", "kpeval"], "Average posts this way.  [default: micro]"
 )
 missing_is_empty = click.option(
     "--missing-is-empty", is_flag=True, help="An annotator who lacks a post marked nothing in it."
 )
-label = click.option("--label", multiple=True, metavar="COLUMN", help="Predict these columns.")
+label = click.option(
+    "--label", multiple=True, metavar="COLUMN", help="Classify posts by these columns of labels."
+)
 dry_run = click.option("--dry-run", is_flag=True, help="Count calls and cost, and send nothing.")
 train = click.option("--train", metavar="FILE", help="Draw examples and learn from these posts.")
 theme = click.option("--theme", help="Keep only this theme; `none` keeps phrases without one.")
@@ -82,9 +86,13 @@ data = _together(
     seed,
 )
 prompting = _together(
-    click.option("--examples", type=int, help="A few-shot prompt shows this many.  [default: 3]"),
+    click.option("--examples", type=int, help="Show this many few-shot examples.  [default: 3]"),
     click.option("--example-words", type=int, help="Cut each example's text to this many words."),
-    choice("--similarity", ["lexical", "embedding"], "Find similar examples.  [default: lexical]"),
+    choice(
+        "--similarity",
+        ["lexical", "embedding"],
+        "Choose how few-shot-similar finds examples.  [default: lexical]",
+    ),
     choice("--output", ["json", "text"], "Ask for this form of reply.  [default: json]"),
     flag("--standard-names", help="Ask for standard names in place of slang."),
 )
@@ -97,7 +105,7 @@ models_and_baselines = _together(
         "baselines",
         multiple=True,
         metavar="NAME",
-        help="Run a baseline, such as tfidf.",
+        help="Run a baseline, such as tfidf, dictionary or sbert; `classic` runs several.",
     ),
     click.option("--tagger", help="Tag with lexicon, spacy or spacy:MODEL.  [default: lexicon]"),
 )
@@ -112,7 +120,9 @@ calls = _together(
     cache,
 )
 executor = _together(
-    click.option("--workers", type=int, help="Use this many processes.  [default: one per core]"),
+    click.option(
+        "--workers", type=int, help="Run baselines in this many processes.  [default: one per core]"
+    ),
     click.option("--cluster", metavar="ADDRESS", help="Run baselines on this Dask scheduler."),
 )
 metric = click.option(

@@ -85,11 +85,19 @@ def prompts(
 @click.option("--train", metavar="FILE", help="Learn and select on these labelled posts too.")
 @click.option("--split", help="Test on this split.  [default: test]")
 @click.option("--limit", type=int, help="Select on this many development posts.  [default: 200]")
-@click.option("--prompt", "prompts", metavar="NAME|FILE", help="Start here.  [default: few-shot]")
-@click.option("--model", "models", help="Without this, only baselines are tried.")
+@click.option(
+    "--prompt", "prompts", metavar="NAME|FILE", help="Start from this prompt.  [default: few-shot]"
+)
+@click.option("--model", "models", help="Use this model, or else try only baselines.")
 @click.option("--calls", type=options.COUNT, help="Search with this many calls.  [default: 2000]")
-@click.option("--rewrites", type=options.COUNT, help="Try this many rewrites.  [default: 2]")
-@click.option("--rewriter", metavar="MODEL", help="It rewrites the prompt.  [default: --model]")
+@click.option(
+    "--rewrites",
+    type=options.COUNT,
+    help="Try this many rewrites of the instructions.  [default: 2]",
+)
+@click.option(
+    "--rewriter", metavar="MODEL", help="This model writes the rewrites.  [default: --model]"
+)
 @click.option("--no-test", is_flag=True, help="Search only; leave the test split untouched.")
 @options.schema
 @options.language
@@ -124,7 +132,9 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **arguments: 
 @options.data
 @click.option("--prompt", "prompts", multiple=True, metavar="NAME|FILE", help="Try these prompts.")
 @options.models_and_baselines
-@click.option("--predictions", multiple=True, metavar="FILE", help="Score these files too.")
+@click.option(
+    "--predictions", multiple=True, metavar="FILE", help="Score these files of predictions."
+)
 @options.prompting
 @click.option("--repeats", type=int, help="Draw the examples this many times.  [default: 1]")
 @options.flag("--race", help="Stop calling the systems that are clearly behind.")

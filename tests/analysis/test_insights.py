@@ -39,9 +39,12 @@ def posts(lists, days=()):
     dated = [{"date": day} for day in days] or [{}] * len(lists)
     return [
         harness.Post(
-            id=f"p{n}", text=f"On {', '.join(map(str, own or ()))}", keyphrases=own, metadata=about
+            id=f"p{n}",
+            text=f"On {', '.join(map(str, items or ()))}",
+            keyphrases=items,
+            metadata=about,
         )
-        for n, (own, about) in enumerate(zip(lists, dated, strict=True))
+        for n, (items, about) in enumerate(zip(lists, dated, strict=True))
     ]
 
 
@@ -50,7 +53,7 @@ def cells(rows, *names):
 
 
 @pytest.fixture
-def found():
+def counts():
     return harness.insights(posts(LISTS, DAYS), schema=SCHEMA)
 
 
@@ -64,35 +67,35 @@ def corpus():
     ]
 
 
-def test_frequencies_count_each_post_once(found):
-    assert cells(found.rows("themes"), "theme", "posts", "share", "phrases", "mentions") == [
+def test_frequencies_count_each_post_once(counts):
+    assert cells(counts.rows("themes"), "theme", "posts", "share", "phrases", "mentions") == [
         ("drug", 3, 0.6, 2, 5),
         ("effect", 3, 0.6, 2, 3),
         (None, 2, 0.4, 1, 2),
     ]
-    assert cells(found.rows("phrases", theme="Drug"), "phrase", "posts") == [
+    assert cells(counts.rows("phrases", theme="Drug"), "phrase", "posts") == [
         ("suboxone", 3),
         ("kratom", 2),
     ]
-    assert cells(found.rows("rare", theme="effect"), "phrase", "ids") == [
+    assert cells(counts.rows("rare", theme="effect"), "phrase", "ids") == [
         ("itch", ["p3"]),
         ("sleep", ["p0", "p1"]),
     ]
 
 
-def test_pairs_within_and_across_themes(found):
-    assert cells(found.rows("pairs", scope="within"), "a", "b", "posts") == [
+def test_pairs_within_and_across_themes(counts):
+    assert cells(counts.rows("pairs", scope="within"), "a", "b", "posts") == [
         ("suboxone", "kratom", 2)
     ]
-    assert cells(found.rows("pairs", scope="across"), "a", "b", "posts") == [
+    assert cells(counts.rows("pairs", scope="across"), "a", "b", "posts") == [
         ("suboxone", "sleep", 2)
     ]
-    assert cells(found.rows("theme-pairs"), "theme_a", "theme_b", "posts") == [
+    assert cells(counts.rows("theme-pairs"), "theme_a", "theme_b", "posts") == [
         ("drug", "drug", 2),
         ("drug", "effect", 2),
         ("effect", "effect", 0),
     ]
-    assert cells(found.rows("companions", phrase="SUBS"), "phrase", "posts", "share") == [
+    assert cells(counts.rows("companions", phrase="SUBS"), "phrase", "posts", "share") == [
         ("kratom", 2, 2 / 3),
         ("sleep", 2, 2 / 3),
         ("work", 1, 1 / 3),
@@ -102,12 +105,12 @@ def test_pairs_within_and_across_themes(found):
 @settings(max_examples=40)
 @given(st.lists(st.sets(st.sampled_from(WORDS[:6])), min_size=1, max_size=25), st.integers(1, 3))
 def test_pairs_and_their_measures_agree_with_a_plain_count(lists, least):
-    lists = [sorted(own) for own in [*lists, {"always"}]]
+    lists = [sorted(items) for items in [*lists, {"always"}]]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(association, "_PRODUCTS_AT_ONCE", 7)
         rows = harness.insights(posts(lists), min_posts=least).rows("pairs")
-    both = Counter(pair for own in lists for pair in combinations(own, 2))
-    alone, size = Counter(phrase for own in lists for phrase in own), len(lists)
+    both = Counter(pair for items in lists for pair in combinations(items, 2))
+    alone, size = Counter(phrase for items in lists for phrase in items), len(lists)
     assert sorted((*sorted((a, b)), n) for a, b, n in cells(rows, "a", "b", "posts")) == sorted(
         (*pair, n) for pair, n in both.items() if n >= least
     )
@@ -120,13 +123,13 @@ def test_pairs_and_their_measures_agree_with_a_plain_count(lists, least):
 
 
 def test_trends_show_empty_periods_as_unknown():
-    found = harness.insights(posts(LISTS, DAYS), schema=SCHEMA, period="month")
-    assert cells(found.rows("trends", phrase="subs"), "period", "posts", "of", "share") == [
+    counts = harness.insights(posts(LISTS, DAYS), schema=SCHEMA, period="month")
+    assert cells(counts.rows("trends", phrase="subs"), "period", "posts", "of", "share") == [
         ("2024-01", 2, 2, 1),
         ("2024-02", 0, 0, None),
         ("2024-03", 1, 2, 0.5),
     ]
-    assert cells(found.rows("changes", phrase="work"), "share_before", "share_since") == [(0, 1)]
+    assert cells(counts.rows("changes", phrase="work"), "share_before", "share_since") == [(0, 1)]
 
 
 @pytest.mark.parametrize(
@@ -145,26 +148,26 @@ def test_periods_are_those_of_pandas(period, code):
 
 def test_a_phrase_keeps_the_theme_that_each_post_gives_it():
     place, person = (harness.Keyphrase("Paris", theme) for theme in ("place", "Person"))
-    found = harness.insights(posts([[place, "tea"], [person, "tea"], ["paris"]]))
-    assert cells(found.rows("phrases", phrase="paris"), "theme", "posts") == [
+    counts = harness.insights(posts([[place, "tea"], [person, "tea"], ["paris"]]))
+    assert cells(counts.rows("phrases", phrase="paris"), "theme", "posts") == [
         ("Person", 2),
         ("place", 2),
     ]
-    assert cells(found.rows("companions", phrase="paris"), "phrase", "posts") == [("tea", 2)]
+    assert cells(counts.rows("companions", phrase="paris"), "phrase", "posts") == [("tea", 2)]
 
 
 def test_stems_merge_under_the_commonest_spelling():
-    found = harness.insights(
+    counts = harness.insights(
         posts([["craving"], ["cravings", "craving"], ["Cravings"], ["cravings"]]), match="stem"
     )
-    assert cells(found.rows("phrases"), "phrase", "posts") == [("cravings", 4)]
+    assert cells(counts.rows("phrases"), "phrase", "posts") == [("cravings", 4)]
 
 
 def test_unlabelled_and_repeated_posts_are_not_counted():
-    own = posts([["a"], None, ["b"]])
-    found = harness.insights([*own, own[0]])
-    assert (found.posts, found.left_out) == (2, {"unlabelled": 1, "repeated": 1})
-    assert found.table("phrases")["share"].tolist() == [0.5, 0.5]
+    items = posts([["a"], None, ["b"]])
+    counts = harness.insights([*items, items[0]])
+    assert (counts.posts, counts.left_out) == (2, {"unlabelled": 1, "repeated": 1})
+    assert counts.table("phrases")["share"].tolist() == [0.5, 0.5]
 
 
 def test_the_terminal_and_csv(cli, corpus):
@@ -196,8 +199,8 @@ def test_wrong_input_names_the_mend(cli, record, options, message):
 
 
 def test_an_extraction_in_format_1_brings_its_schema():
-    found = harness.insights(ROOT / "tests/stored/extraction-1.jsonl")
-    assert cells(found.rows("phrases", phrase="subs"), "phrase", "theme", "posts") == [
+    counts = harness.insights(ROOT / "tests/stored/extraction-1.jsonl")
+    assert cells(counts.rows("phrases", phrase="subs"), "phrase", "theme", "posts") == [
         ("suboxone", "drug", 1)
     ]
 
@@ -229,10 +232,10 @@ def test_a_large_corpus_keeps_posts_for_every_listed_phrase(visit, monkeypatch):
     monkeypatch.setattr(insights_page, "WHOLE", 10)
     monkeypatch.setattr(insights_page, "SAMPLED", 1)
     chance = random.Random(0)
-    found = harness.insights(
+    counts = harness.insights(
         posts([chance.sample(WORDS[:5], 2) for _ in range(200)] + [["lonely"]])
     )
-    page = visit(harness.write_insights(found))
+    page = visit(harness.write_insights(counts))
     assert "The page holds" in page.inner_text(".answer")
     addresses = page.evaluate(
         "[...document.querySelectorAll('main a')].map(a => a.getAttribute('href'))"
@@ -243,26 +246,26 @@ def test_a_large_corpus_keeps_posts_for_every_listed_phrase(visit, monkeypatch):
 
 def test_text_stays_text_in_the_page(visit):
     hostile = "</script><img src=x onerror=alert(1)>"
-    own = [harness.Keyphrase(hostile, hostile), "__proto__"]
-    page = visit(harness.write_insights(harness.insights(posts([own, own])), "page.html"))
+    items = [harness.Keyphrase(hostile, hostile), "__proto__"]
+    page = visit(harness.write_insights(harness.insights(posts([items, items])), "page.html"))
     assert hostile in page.inner_text("#list")
     assert hostile not in Path("page.html").read_text()
 
 
 def test_one_unambiguous_date_settles_the_order_of_all():
-    found = harness.insights(posts([["a"]] * 2, ["05/01/2023", "13/01/2023"]), period="month")
-    assert cells(found.rows("trends"), "period", "posts") == [("2023-01", 2)]
+    counts = harness.insights(posts([["a"]] * 2, ["05/01/2023", "13/01/2023"]), period="month")
+    assert cells(counts.rows("trends"), "period", "posts") == [("2023-01", 2)]
     with pytest.raises(harness.InputError, match="day or month first"):
         harness.insights(posts([["a"]] * 3, ["01/13/2023", "13/01/2023", "05/01/2023"]))
 
 
 def test_links_tell_the_themes_of_one_phrase_apart(visit):
     place, person = (harness.Keyphrase("Paris", theme) for theme in ("place", "person"))
-    found = harness.insights(
+    counts = harness.insights(
         posts([[place, "tea"]] * 2 + [[person, "tea"]] * 3 + [[place, person]] * 2)
     )
-    assert sorted(row["posts"] for row in found.rows("pairs")) == [2, 3]
-    page = visit(harness.write_insights(found))
+    assert sorted(row["posts"] for row in counts.rows("pairs")) == [2, 3]
+    page = visit(harness.write_insights(counts))
     counts = [
         (a.get_attribute("href"), int(a.inner_text())) for a in page.locator("td.number a").all()
     ]

@@ -101,7 +101,7 @@ function curveChart(points, xTitle, yTitle) {
     }));
 }
 
-/** Points are { mark, name, x, y, filters }. A numbered mark stands for each, keyed below. */
+/** Points are { mark, name, x, y, filters }. Each is drawn as a number, with a key below. */
 function scatterChart(points, xTitle, yTitle) {
   const bottom = PLOT_BOTTOM, perColumn = Math.ceil(points.length / 2);
   const [x, y, axes] = plot(points, xTitle, yTitle, 1.06);
