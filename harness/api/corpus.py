@@ -46,7 +46,7 @@ def insights(
         return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)
 
 
-def write_insights(counts: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:
+def write_insights(found: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:
     """Write the page and return its path. It opens on the companions of `phrase`."""
     with gc_paused():
-        return write_page(Path(out), "insights.html", insights_page(counts, phrase))
+        return write_page(Path(out), "insights.html", insights_page(found, phrase))
