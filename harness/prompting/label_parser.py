@@ -21,19 +21,16 @@ def stated_answer(reply: str, *, cut: bool) -> str | None:
     """The answer field of a JSON reply, or what follows the last `Answer:`, or the whole reply."""
     reply = without_thoughts(reply)
     try:
-        fields = from_json(
-            reply[reply.index("{") : reply.rfind("}") + 1 or None], allow_partial=True
-        )
-        found = [value for name, value in fields.items() if _FIELD.fullmatch(name)]
-        return (
-            "; ".join(map(str, found[-1] if isinstance(found[-1], list) else found[-1:]))
-            if found
-            else None
-        )
+        source = reply[reply.index("{") : reply.rfind("}") + 1 or None]
+        fields = from_json(source, allow_partial=True)
+        answers = [value for name, value in fields.items() if _FIELD.fullmatch(name)]
     except (ValueError, AttributeError):
         if marks := list(_MARKED.finditer(reply)):
             return reply[marks[-1].end() :].strip().partition("\n")[0]
         return None if cut or not reply.strip() else reply.strip()
+    if not answers:
+        return None
+    return "; ".join(map(str, answers[-1] if isinstance(answers[-1], list) else answers[-1:]))
 
 
 def yes_or_no(answer: str) -> bool | None:
@@ -63,6 +60,6 @@ def _mentions(names: tuple[str, ...]) -> str:
 
 
 def _folded(text: str) -> str:
-    """In lower case, with one kind of hyphen, which is kept because it may be a minus sign."""
+    """Fold case and make all hyphens alike. They are kept, since one may be a minus sign."""
     text = unicodedata.normalize("NFKC", text).casefold()
     return " ".join(re.sub("[\u2010-\u2015\u2212]", "-", text).split())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 _NAMES = (
     r"(?:(?:the|final|extracted|main|relevant)[ _]){0,2}"
@@ -78,7 +79,7 @@ def says_nothing(reply: str) -> bool:
 def read_prose(
     reply: str, *, cut: bool, marked_only: bool, themes: Collection[str]
 ) -> list[str] | None:
-    """None when the reply holds no list. With `marked_only`, an unannounced one is no list."""
+    """Return None if the reply holds no list. With `marked_only`, a list must be announced."""
     reply = reply.replace("：", ": ").replace("」「", "」、「")
     labels = list(ANSWER_LABEL.finditer(reply))
     if _OBJECT.match(reply) or (marked_only and not (labels or _ANNOUNCED.search(reply))):
@@ -95,7 +96,7 @@ def read_prose(
         phrases = _from_bullets(lines, themes) or _from_lines(lines, bool(labels))
     if phrases is None:
         return [] if says_nothing(answer) else None
-    last = _bare(lines[-1])
+    last = _unquoted(lines[-1])
     ends_whole = answer.rstrip(" ")[-1] in _SEPARATORS + "\n"
     if cut and phrases and last.endswith(phrases[-1]) and not ends_whole:
         phrases.pop()
@@ -108,7 +109,7 @@ def split_list(line: str) -> list[str]:
     if wrapped := _WRAPPED.fullmatch(line):
         line = wrapped[1] or wrapped[2]
     if len(numbered := _INLINE_NUMBER.split(line)) > 2 and not numbered[0]:
-        return list(filter(None, map(_bare, numbered)))
+        return list(filter(None, map(_unquoted, numbered)))
     masked = _BRACKETED.sub(lambda match: "_" * len(match[0]), line)
     commas = [match.start() for match in _COMMA.finditer(masked)]
     semicolons = [match.start() for match in _SEMICOLON.finditer(masked)]
@@ -116,13 +117,10 @@ def split_list(line: str) -> list[str]:
     if semicolons and len(commas) <= 3 * len(semicolons):
         # A phrase may hold a comma, as "pain, chronic" does, but not a Chinese or Japanese one.
         cuts = sorted(semicolons + [comma for comma in commas if line[comma] in "，、､"])
-    parts = [
-        line[a + 1 : b].removeprefix("| ")
-        for a, b in zip([-1, *cuts], [*cuts, len(line)], strict=True)
-    ]
+    parts = [line[a + 1 : b].removeprefix("| ") for a, b in pairwise([-1, *cuts, len(line)])]
     if len(parts) > 1:
         parts[-1] = parts[-1].strip().removeprefix("and ")
-    return list(filter(None, map(_bare, parts)))
+    return list(filter(None, map(_unquoted, parts)))
 
 
 def short_list(text: str) -> list[str] | None:
@@ -145,16 +143,14 @@ def _after_last(labels: list[re.Match[str]], reply: str) -> str:
         if not rest.partition("\n")[0].strip():
             if rest.strip():
                 return rest
-        elif len(twins := [other for other in labels if other[0] == label[0]]) > 1:
-            return "\n".join(
-                reply[twin.end() : twin.end() + 2000].partition("\n")[0] for twin in twins
-            )
+        elif len(repeats := [other.end() for other in labels if other[0] == label[0]]) > 1:
+            return "\n".join(reply[end : end + 2000].partition("\n")[0] for end in repeats)
         else:
             return re.split(r"\n[ \t\r]*\n", rest, maxsplit=1)[0]
     return "" if labels else reply
 
 
-def _bare(phrase: str) -> str:
+def _unquoted(phrase: str) -> str:
     phrase = phrase.strip().rstrip(_FULL_STOPS + _SEPARATORS)
     for mark in _QUOTES:
         if len(phrase) > 1 and phrase.startswith(mark) and phrase.endswith(mark):
@@ -164,7 +160,7 @@ def _bare(phrase: str) -> str:
 
 
 def _from_table(lines: list[str], themes: Collection[str]) -> list[str] | None:
-    """A Markdown table, or rows with bars between their cells. A row may turn its phrase down."""
+    """Read a Markdown table, or rows with bars between cells. A row may reject its phrase."""
     rows = [_cells(line) for line in lines if line.startswith("|")]
     if len(rows) > 1:
         header, *rows = rows
@@ -174,9 +170,7 @@ def _from_table(lines: list[str], themes: Collection[str]) -> list[str] | None:
             column = 0
     else:
         barred = [line for line in lines if " | " in line]
-        rows = [
-            _cells(_BULLET.sub("", line, 1) if _BULLET.match(line) else line) for line in barred
-        ]
+        rows = [_cells(_BULLET.sub("", row, 1) if _BULLET.match(row) else row) for row in barred]
         listed = len(rows) > 1 and all(map(_BULLET.match, barred))
         if not rows or not (listed or all(_verdict(row) is not None for row in rows)):
             return None
@@ -226,12 +220,11 @@ def _grouped(items: list[tuple[int, str]], themes: Collection[str]) -> bool:
     if 2 * sum(is_theme(heading[1], themes) for heading in headed) > len(headed):
         return True
     lists = [split_list(heading[2]) for heading in headed]
-    listed = sum(len(parts) > 1 for parts in lists) + sum(
-        bool(_NONE.fullmatch(h[2])) for h in headed
-    )
+    empty = any(_NONE.fullmatch(heading[2]) for heading in headed)
+    listed = empty or any(len(parts) > 1 for parts in lists)
     parts = [part for phrases in lists for part in phrases]
     wordy = sum(len(part.split()) > 3 or bool(_ARTICLE.match(part)) for part in parts)
-    return listed > 0 and 3 * wordy <= len(parts)
+    return listed and 3 * wordy <= len(parts)
 
 
 def is_theme(heading: str, themes: Collection[str]) -> bool:
@@ -244,12 +237,12 @@ def _bullet_phrases(item: str, *, grouped: bool) -> list[str]:
     if (match := _EMPHASISED.match(item)) and (
         match[3] or match[4][:1] in "-–—(" or ":" in match[2]
     ):
-        return [_bare(match[2].rstrip(":"))]
+        return [_unquoted(match[2].rstrip(":"))]
     return split_list(_EXPLANATION.split(item)[0])
 
 
 def _from_lines(lines: list[str], labelled: bool) -> list[str] | None:
-    """Lines of separated phrases, with or without headings; talk around them is passed over."""
+    """Read lines of separated phrases, with or without headings, and skip the talk around them."""
     phrases: list[str] = []
     headed = sum(bool(_HEADING.fullmatch(line)) for line in lines) > 1
     for index, line in enumerate(lines):

@@ -26,7 +26,7 @@ _CODE = re.compile(
     re.MULTILINE,
 )
 # What is left of JSON that could not be read.
-_DEBRIS = re.compile(r"""\\"|[{\[]\s*"\w.*"\s*[:,]|\w"\s*:\s*["\[{\d]|^\{\W*\w+["']?\s*:""")
+_BROKEN_JSON = re.compile(r"""\\"|[{\[]\s*"\w.*"\s*[:,]|\w"\s*:\s*["\[{\d]|^\{\W*\w+["']?\s*:""")
 _ANY_TAG = re.compile(r"</?\w+>")
 _REFUSAL = re.compile(
     r"\b(?:I|we)(?:['’]m| am|['’]re| are)? (?:really |just )?"
@@ -83,7 +83,7 @@ def parse_reply(text: str, finish: str = "stop", themes: Collection[str] = ()) -
 
 
 def _read(answer: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
-    """None when the answer holds no list of phrases."""
+    """Return None if the answer holds no list of phrases."""
     if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
         answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
     if "#" in answer:
@@ -96,9 +96,9 @@ def _read(answer: str, *, cut: bool, themes: Collection[str]) -> list[str] | Non
         return phrases
     refuses = _refuses(answer)
     phrases = read_prose(answer, cut=cut, marked_only=refuses or wrote_program, themes=themes)
-    if phrases and (any(map(_DEBRIS.search, phrases)) or (refuses and _REFUSAL.search(phrases[0]))):
+    if phrases and refuses and _REFUSAL.search(phrases[0]):
         return None
-    return phrases
+    return None if any(map(_BROKEN_JSON.search, phrases or ())) else phrases
 
 
 def _refuses(answer: str) -> bool:

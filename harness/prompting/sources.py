@@ -41,7 +41,7 @@ class Source:
     """A template file, with everything that it extends or includes."""
 
     def __init__(self, path: Path, texts: Mapping[str, str] | None = None) -> None:
-        """Any `texts` are used in place of the files."""
+        """If `texts` are given, they are used in place of the files."""
         self.path, self.texts = path, dict(texts or {})
         self._files: dict[str, str] = {}
         self.variables: set[str] = set()
@@ -63,9 +63,9 @@ class Source:
 
     def place_of_error(self) -> str:
         """The file and line behind the exception being handled."""
-        frames = traceback.extract_tb(rewrite_traceback_stack().__traceback__)
-        own = [frame for frame in frames if frame.filename in self._files.values()]
-        return f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self.path)
+        stack = traceback.extract_tb(rewrite_traceback_stack().__traceback__)
+        frames = [frame for frame in stack if frame.filename in self._files.values()]
+        return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else str(self.path)
 
     def _load(self, name: str) -> tuple[str, str, None]:
         """The empty name is the prompt itself; any other is a file beside it, or a built-in."""
@@ -105,7 +105,7 @@ class Source:
 
 
 def _check_child(tree: nodes.Template, filename: str, blocks: set[str]) -> None:
-    """Jinja drops a misspelt block, and text outside any block, without a word."""
+    """Jinja drops a misspelt block, and text outside any block, with no warning."""
     for node in tree.body:
         where = f"{filename}, line {node.lineno}"
         if isinstance(node, nodes.Block) and node.name not in blocks:

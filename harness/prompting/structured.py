@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from enum import IntEnum, auto
 from typing import Any
 
 from pydantic_core import from_json
@@ -35,52 +34,44 @@ _DESCRIPTION_NAME = re.compile(
 )
 _HEADING = re.compile(r"^[-*#\d. ]*([\w &/-]{1,60}?)\**:\** ?\Z", re.MULTILINE)
 _LINE_END = re.compile(r"[ .,`*]*(?:\n|\Z)")
+_ONE_PHRASE_KEYS = frozenset(("keyphrase", "phrase", "keyword"))
 _MAX_DEPTH = 20
 _MAX_REPAIR_CHARACTERS = 50_000
-
-
-class _Standing(IntEnum):
-    """How much a structure looks like the answer."""
-
-    IN_A_SENTENCE = auto()
-    ON_ITS_OWN = auto()
-    NAMED_IN_A_SENTENCE = auto()
-    NAMED = auto()
+# These rank how much a structure looks like the answer, from least to most.
+_IN_A_SENTENCE, _ON_ITS_OWN, _NAMED_IN_A_SENTENCE, _NAMED = range(4)
 
 
 def read_structured(reply: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
-    """The phrases of the structure that looks most like the answer, and the last of those."""
+    """Read the structure that looks most like the answer. A tie goes to the last one."""
     if reply.startswith(("{", "[")):
         with suppress(ValueError):
             return _phrases(from_json(reply), themes)
     last_label = max((label.start() for label in ANSWER_LABEL.finditer(reply)), default=-1)
     best: list[str] | None = None
-    best_standing, under_heading = _Standing.IN_A_SENTENCE, False
+    best_priority, under_heading = _IN_A_SENTENCE, False
     for start, end, source in _structures(reply, cut):
         value = _decode(source)
         phrases = _phrases(value, themes)
         heading = "".join(_HEADING.findall(reply[max(0, start - 80) : start]))
         if isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value):
             lead_in = reply[max(0, start - 80) : start].rpartition("\n")[2].rstrip(" `*")
-            standing = _Standing.NAMED if lead_in[-1:] in ":>" else _Standing.NAMED_IN_A_SENTENCE
+            priority = _NAMED if lead_in[-1:] in ":>" else _NAMED_IN_A_SENTENCE
         elif end <= last_label or ASIDE_NAME.match(heading):
             continue  # only mentioned on the way to the answer
         elif _LINE_END.match(reply, end) and not reply[start - 1 : start].isalnum():
-            standing = _Standing.ON_ITS_OWN
+            priority = _ON_ITS_OWN
         elif phrases:
-            standing = _Standing.IN_A_SENTENCE
+            priority = _IN_A_SENTENCE
         else:
             continue  # such as `int[] array`
-        if phrases is not None and standing >= best_standing:
+        if phrases is not None and priority >= best_priority:
             # `Drugs: [...]` and `Effects: [...]` on lines of their own make one answer.
-            themed = standing is _Standing.ON_ITS_OWN and bool(heading)
+            themed = priority == _ON_ITS_OWN and bool(heading)
             themed &= not ANSWER_NAME.fullmatch(heading)
-            themed |= isinstance(value, dict) and bool(
-                value.keys() & {"keyphrase", "phrase", "keyword"}
-            )
+            themed |= isinstance(value, dict) and not _ONE_PHRASE_KEYS.isdisjoint(value)
             earlier = best if best and themed and under_heading else []
             earlier += phrases
-            best, best_standing, under_heading = earlier, standing, themed
+            best, best_priority, under_heading = earlier, priority, themed
     return best
 
 
@@ -90,7 +81,7 @@ def _structures(reply: str, cut: bool) -> Iterator[tuple[int, int, str]]:
     while opening := _OPENING.search(reply, position):
         start = opening.start()
         closers: list[str] = []
-        whole, owed = start, ""
+        last_value_end, missing_closers = start, ""
         for token in _TOKEN.finditer(reply, start):
             mark = token[0]
             if mark in ("[", "{"):
@@ -105,9 +96,11 @@ def _structures(reply: str, cut: bool) -> Iterator[tuple[int, int, str]]:
                 break
             ends_value = closers[-1] == "]" and len(mark) > 1 and mark[0] == mark[-1]
             if ends_value or mark in ("[", "]", "}", ","):
-                whole, owed = token.end() - (mark == ","), "".join(reversed(closers))
+                last_value_end = token.end() - (mark == ",")
+                missing_closers = "".join(reversed(closers))
         else:
-            yield start, len(reply), reply[start:whole] + owed if cut else reply[start:]
+            source = reply[start:last_value_end] + missing_closers if cut else reply[start:]
+            yield start, len(reply), source
             return
 
 
@@ -130,7 +123,7 @@ def _decode(source: str) -> Any:
 
 
 def _phrases(value: Any, themes: Collection[str]) -> list[str] | None:
-    """None when the value is not an answer at all."""
+    """Return None if the value is not an answer at all."""
     if isinstance(value, list | tuple):
         phrases = [phrase for item in value for phrase in _item(item, themes)]
         unread = any(
@@ -148,7 +141,7 @@ def _phrases(value: Any, themes: Collection[str]) -> list[str] | None:
 
 
 def _by_theme(fields: dict[str, Any], themes: Collection[str]) -> list[str] | None:
-    """An object whose keys are themes, each with a list of phrases or a string of them."""
+    """Read an object whose keys are themes, each with a list of phrases or a string of them."""
     texts = {key: text for key, text in fields.items() if isinstance(text, str)}
     groups = {
         key: _phrases(content, themes)

@@ -13,9 +13,7 @@ from harness.prompting.sources import OTHER_NAMES, Source, locate
 from harness.runtime.errors import InputError, suggest
 
 _ROLES = ("system", "user", "assistant")
-
-
-# So that a million requests share one copy of the instructions and examples.
+# This lets a million requests share one copy of the instructions and examples.
 _shared = lru_cache(10_000)(Message)
 
 
@@ -34,9 +32,8 @@ class Template:
 
     def __init__(self, prompt: str | Path, sources: Mapping[str, str] | None = None) -> None:
         """With the `sources` that a run recorded, no file is read."""
-        self._source = Source(
-            Path(next(iter(sources))) if sources else locate(str(prompt)), sources
-        )
+        path = Path(next(iter(sources))) if sources else locate(str(prompt))
+        self._source = Source(path, sources)
         self.name = str(prompt) if str(prompt) in OTHER_NAMES else self._source.path.stem
         self.sources, self.variables = self._source.texts, self._source.variables
         self._messages: list[Message] = []
@@ -58,13 +55,11 @@ class Template:
             raise InputError(self._explain(error, post, variables)) from None
         if loose := str(module).strip():
             self._messages.append(Message("user", loose))
-        return Rendered(
-            tuple(self._messages),
-            *(bool(getattr(module, name, False)) for name in Rendered._fields[1:]),
-        )
+        flags = (bool(getattr(module, name, False)) for name in Rendered._fields[1:])
+        return Rendered(tuple(self._messages), *flags)
 
     def _message(self, role: str, caller: Callable[[], str]) -> str:
-        """`{% call message(role) %}`. Roles are never marked in the text, where a post could."""
+        """Run `{% call message(role) %}`. Roles stay out of the text, so no post can forge one."""
         if role not in _ROLES:
             raise ValueError(f"unknown role {role!r}. {suggest(role, _ROLES)}")
         self._messages.append(_shared(role, caller().strip()))
@@ -94,5 +89,5 @@ class _VisiblePost(SimpleNamespace):
 
 def _visible(post: Post, **labels: Any) -> _VisiblePost:
     """A copy of what a template may read. It holds no path back to the post."""
-    own = {"id": post.id, "title": post.title, "text": post.text, "content": post.content}
-    return _VisiblePost(**{**post.metadata, **own, "metadata": post.metadata, **labels})
+    fields = {"id": post.id, "title": post.title, "text": post.text, "content": post.content}
+    return _VisiblePost(**{**post.metadata, **fields, "metadata": post.metadata, **labels})

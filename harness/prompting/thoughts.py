@@ -35,7 +35,7 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff\ufffd]")
 
 
 def without_thoughts(reply: str) -> str:
-    """The answer alone. It is empty if the model never stopped reasoning."""
+    """Return the answer alone. It is empty if the model never stopped reasoning."""
     reply = whole_characters(reply)
     with suppress(ValueError):
         from_json(reply)
@@ -48,7 +48,7 @@ def without_thoughts(reply: str) -> str:
 
 
 def whole_characters(text: str) -> str:
-    """Without the halves of emoji that a model can write, and that no file can hold."""
+    """Drop the halves of emoji that a model can write, and that no file can hold."""
     if text.isascii() or not _HALF_CHARACTER.search(text):
         return text
     joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,7 +23,7 @@ from harness.text.candidates import Analyser
 T = TypeVar("T")
 
 POSTS_AT_ONCE = 500
-"""What a worker is given at a time."""
+"""How many posts a worker is given at a time."""
 _SENT_TO_WORKERS = ("task", "scoring", "analyse", "cache", "repeat")
 _FEWEST_RANKS = 50
 
@@ -32,9 +33,9 @@ class Context:
     """What a system may learn from, and the services of the run it is part of."""
 
     train: Sequence[Post]
-    """Labelled posts."""
+    """Labelled posts to learn from."""
     dev: Sequence[Post] = ()
-    """More of them, to choose among models with: the `dev` split, unless it is being scored."""
+    """Labelled posts for choosing among models: the `dev` split, unless it is being scored."""
     corpus: Collection[Post]
     """Every post, without labels. An extraction reads them from its file at each pass."""
     client: Client
@@ -52,7 +53,7 @@ class Context:
         return {name: getattr(self, name) for name in _SENT_TO_WORKERS}
 
     def once(self, work: Callable[["Context"], T], *inputs: Hashable) -> T:
-        """`work(self)`, shared by all the systems, draws and folds that give the same `inputs`."""
+        """Compute `work(self)` once for all the systems, draws and folds with the same `inputs`."""
         if (key := (work, *inputs)) not in self._results:
             self._results[key] = work(self)
         return cast(T, self._results[key])
@@ -84,43 +85,40 @@ class System(ABC):
     """Subclass this, give it a `name`, and write `predict`."""
 
     name: str
+    members: Sequence["System"] = ()
+    """The systems that this one is made of. The default methods below ask them."""
 
     @abstractmethod
     def predict(self, posts: Sequence[Post]) -> Sequence[Prediction | Sequence[str]]:
-        """A prediction, or just a ranked list, for each post. The posts carry no labels."""
+        """Return a prediction, or just a ranked list, for each post. The posts carry no labels."""
 
     def fit(self, context: Context) -> None:
         """Learn whatever the system needs. It is called before `predict`."""
         for member in self.members:
             member.fit(context)
 
-    @property
-    def members(self) -> Sequence["System"]:
-        """The systems that this one is made of. The defaults below ask them."""
-        return ()
-
     def parts(self) -> Iterator["System"]:
-        """This system, its members, theirs, and so on."""
+        """Yield this system and every system inside it."""
         yield self
         for member in self.members:
             yield from member.parts()
 
     @property
     def reads_labels(self) -> bool:
-        """If so, and there is no training split, `fit` sees only folds that are not being scored.
+        """Whether `fit` reads labels. With no training split, it then sees only the other folds.
 
-        Say no only if the system itself keeps each post's labels away from that post.
+        Return False only if the system itself keeps each post's labels away from that post.
         """
         return type(self).fit is not System.fit or any(part.reads_labels for part in self.members)
 
     @property
     def calls_models(self) -> bool:
-        """A dry run passes over the systems that do not."""
+        """Whether it calls a language model. A dry run skips the systems that do not."""
         return any(member.calls_models for member in self.members)
 
     @property
     def cpu_bound(self) -> bool:
-        """If so, a pickled copy may `predict` in other processes or on a cluster."""
+        """Whether a pickled copy may `predict` in other processes or on a cluster."""
         parts = self.members
         return bool(parts) and all(part.cpu_bound for part in parts) and not self.calls_models
 
@@ -150,19 +148,17 @@ class Wrapper(System):
     """A system made of one other."""
 
     def __init__(self, system: System, name: str) -> None:
-        self.system, self.name = system, name
+        self.system, self.members, self.name = system, [system], name
 
-    @property
-    def members(self) -> Sequence[System]:
-        return [self.system]
+
+def options_of(system: System) -> dict[str, Any]:
+    """The arguments of a system's constructor, which it keeps under the same names."""
+    return {name: getattr(system, name) for name in signature(type(system)).parameters}
 
 
 def predictions(system: System, posts: Sequence[Post]) -> list[Prediction]:
-    """`system.predict`, checked, and with plain lists made into predictions."""
+    """Call `system.predict`, check its answers, and turn plain lists into predictions."""
     answers = list(system.predict(posts))
     if len(answers) != len(posts) or any(isinstance(answer, str) for answer in answers):
         raise InputError(f"{system.name} must return one list of phrases for each post.")
-    return [
-        answer if isinstance(answer, Prediction) else Prediction(tuple(answer))
-        for answer in answers
-    ]
+    return [a if isinstance(a, Prediction) else Prediction(tuple(a)) for a in answers]

@@ -1,4 +1,4 @@
-"""A cheap system answers where it is confident, and a dear one answers the rest."""
+"""A cheap system answers where it is confident, and a costly one answers the rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from harness.systems.base import Context, System, predictions
 
 THRESHOLD = 0.9
 _SMALL_STEP = 1e-4
-_SURE = 1.645  # a fitted threshold needs a gain of this many standard errors
+_STANDARD_ERRORS = 1.645  # a fitted threshold needs a gain of this many
 
 
 class Cascade(System):
@@ -33,13 +33,9 @@ class Cascade(System):
         fit_posts: int = holdout.POSTS,
     ) -> None:
         self.first, self.second, self.fit_posts = first, second, fit_posts
-        self._fitted = threshold == "fit"
+        self.members, self._fitted = [first, second], threshold == "fit"
         self.threshold = 0.0 if threshold == "fit" else threshold
         self.name = name or f"{first.name} then {second.name}"
-
-    @property
-    def members(self) -> Sequence[System]:
-        return [self.first, self.second]
 
     @property
     def reads_labels(self) -> bool:
@@ -59,9 +55,8 @@ class Cascade(System):
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         results = predictions(self.first, posts)
         unsure = [n for n, result in enumerate(results) if self._defers(result)]
-        for n, answer in zip(
-            unsure, predictions(self.second, [posts[n] for n in unsure]), strict=True
-        ):
+        answers = predictions(self.second, [posts[n] for n in unsure])
+        for n, answer in zip(unsure, answers, strict=True):
             results[n] = replace(
                 answer,
                 confidence=self._confidence(results[n]),
@@ -94,9 +89,9 @@ class Cascade(System):
         nudged = total + _SMALL_STEP * (second - first)
         gains = np.nan_to_num(score(nudged)) - np.nan_to_num(score(total))
         levels, level = np.unique(list(map(self._confidence, answers[0])), return_inverse=True)
-        sure = np.bincount(level, gains).cumsum() - _SURE * np.sqrt(
-            np.bincount(level, gains**2).cumsum()
-        )
-        if sure.max() <= 0:
+        error = np.sqrt(np.bincount(level, gains**2).cumsum())
+        lower_bounds = np.bincount(level, gains).cumsum() - _STANDARD_ERRORS * error
+        if lower_bounds.max() <= 0:
             return 0.0
-        return float(np.append(levels, 1 + 1e-6)[sure.argmax() :][:2].mean())
+        # The threshold lies midway between the last level that is deferred and the next one.
+        return float(np.append(levels, 1 + 1e-6)[lower_bounds.argmax() :][:2].mean())

@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from typing import NamedTuple
 
 from harness.data.pool import Pool, without_copies
 from harness.data.post import Post
@@ -13,16 +12,13 @@ from harness.systems.base import Context, System, predictions
 POSTS = 100
 
 
-class Holdout(NamedTuple):
-    posts: list[Post]
-    answers: list[list[Prediction]]
-    """For each system, its answer for each post."""
-    context: Context
-    """A context with the rest of the training posts."""
+def predict_holdout(
+    system: System, context: Context, size: int
+) -> tuple[list[Post], list[list[Prediction]], Context]:
+    """Return the held-out posts, each member's answers to them, and a context without them.
 
-
-def predict_holdout(system: System, context: Context, size: int) -> Holdout:
-    """Ask a system's members. One seed holds out the same posts, so systems share these calls."""
+    One seed holds out the same posts, so systems share these calls.
+    """
     pool = Pool.of(context.dev or context.train)
     posts = pool.sample(size if context.dev else min(size, len(pool) // 2), context.seed)
     if not posts:
@@ -38,4 +34,4 @@ def predict_holdout(system: System, context: Context, size: int) -> Holdout:
     errors = (call.error for row in answers for answer in row for call in answer.calls)
     if error := next(filter(None, errors), None):
         raise IncompleteError(f"{system.name} could not be fitted: {error}.")
-    return Holdout(posts, answers, rest)
+    return posts, answers, rest

@@ -51,23 +51,20 @@ class Prompted(System):
         self.template = prompt if isinstance(prompt, Template) else Template(prompt)
         self.model, self.config = Model.model_validate(model), validate(PromptConfig, settings)
         self.name = f"{label or self.template.name}@{self.model.name}"
-        reads = self.template.variables
-        self.examples = self.config.examples if reads & {"examples", "similar"} else 0
-        self.similarity = self.config.similarity if "similar" in reads else None
-        if after and "candidates" not in reads:
+        variables = self.template.variables
+        self.examples = self.config.examples if variables & {"examples", "similar"} else 0
+        self.similarity = self.config.similarity if "similar" in variables else None
+        if after and "candidates" not in variables:
             raise InputError(f"{self.template.name} follows a step, but never shows `candidates`.")
-        self.after = after or (TfIdf() if "candidates" in reads else None)
+        self.after = after or (TfIdf() if "candidates" in variables else None)
+        self.members = [self.after] if self.after else []
         self.sample, self._shows_posts = 0, False
         self.samples = self.model.settings().get("temperature") != 0
         """Whether the model answers at random, so that each draw needs calls of its own."""
 
     @property
-    def members(self) -> Sequence[System]:
-        return [self.after] if self.after else []
-
-    @property
     def reads_labels(self) -> bool:
-        """Its own examples are never the post or a copy of it."""
+        """Its own examples do not count, since they are never the post or a copy of it."""
         return any(member.reads_labels for member in self.members)
 
     def draws(self, repeats: int) -> int:
@@ -75,7 +72,7 @@ class Prompted(System):
         return repeats if varies else super().draws(repeats)
 
     def resampled(self, model: Model, sample: int) -> "Prompted":
-        """Another sample of this prompt, on a model whose temperature is not 0."""
+        """Copy this system, to take another sample from a model whose temperature is not 0."""
         other = deepcopy(self)
         other.model, other.sample, other.samples = model, sample, True
         return other
@@ -89,10 +86,10 @@ class Prompted(System):
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
         if self.after and self.after.calls_models:
             return self.after.requests(posts)
-        return [question.request for question in self._ask(posts) if question.request]
+        return [question.request for question in self._questions_for(posts) if question.request]
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        questions = self._ask(posts)
+        questions = self._questions_for(posts)
         self._posts, self._questions = (), []
         calls = iter(self._context.client.complete([q.request for q in questions if q.request]))
         return [self._read(q, next(calls)) if q.request else q.earlier for q in questions]
@@ -118,17 +115,15 @@ class Prompted(System):
         embed = Encoder(DEFAULT_ENCODER, context.cache) if self.similarity == "embedding" else None
         return SimilarExamples(pool, self.examples, context.task.normaliser, embed)
 
-    def _ask(self, posts: Sequence[Post]) -> list[_Question]:
+    def _questions_for(self, posts: Sequence[Post]) -> list[_Question]:
         if posts is not self._posts:  # a run asks before it predicts; render once for both
-            earlier = (
-                predictions(self.after, posts) if self.after else [_NO_EARLIER_STEP] * len(posts)
-            )
+            earlier = [_NO_EARLIER_STEP] * len(posts)
+            if self.after:
+                earlier = predictions(self.after, posts)
             examples = self._selector.choose(posts) if self.examples else [[]] * len(posts)
-            self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-            self._posts, self._questions = (
-                posts,
-                list(map(self._question, posts, examples, earlier)),
-            )
+            self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy saves memory
+            self._questions = list(map(self._question, posts, examples, earlier))
+            self._posts = posts
         return self._questions
 
     def _question(self, post: Post, examples: list[Post], earlier: Prediction) -> _Question:
@@ -154,8 +149,8 @@ class Prompted(System):
         )
         rendered = render(post)
         if not self._shows_posts and post.content:
-            unlike = {name: "?" * bool(getattr(post, name)) for name in ("title", "text")}
-            if render(post.model_copy(update=unlike)) == rendered and post.content.strip("?\n"):
+            masked = {name: "?" * bool(getattr(post, name)) for name in ("title", "text")}
+            if render(post.model_copy(update=masked)) == rendered and post.content.strip("?\n"):
                 raise InputError(
                     f"{self.template.name} never shows the post. Add {{{{ post.content }}}}."
                 )

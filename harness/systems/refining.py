@@ -1,4 +1,4 @@
-"""Against overprediction: cap a list, ground it in the post, or snap it to the known labels."""
+"""Rules against overprediction: cap a list, ground it in the post, or snap it to known labels."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -32,7 +32,7 @@ class Rules(Strict):
 
 
 class RuleSettings(TypedDict, total=False):
-    """The same, as keyword arguments. A rule that is left out is fitted."""
+    """The rules as keyword arguments. A rule that is left out is fitted."""
 
     cap: int | None
     grounded: float | None
@@ -74,17 +74,17 @@ class Refined(Wrapper):
     ) -> None:
         super().__init__(system, name or f"refined {system.name}")
         self.rules, self.fit_posts = Rules(**rules), fit_posts
-        self._open = [rule for rule in _TRIED if rule not in rules]
+        self._rules_to_fit = [rule for rule in _TRIED if rule not in rules]
 
     def fit(self, context: Context) -> None:
         self._normaliser = context.task.normaliser
-        if self._open:
+        if self._rules_to_fit:
             posts, [answers], rest = holdout.predict_holdout(self, context, self.fit_posts)
             self._learn_labels(rest)
             phrases = list(map(self._read, posts, answers))
             options = [
-                self.rules.model_copy(update=dict(zip(self._open, values, strict=True)))
-                for values in product(*(_TRIED[rule] for rule in self._open))
+                self.rules.model_copy(update=dict(zip(self._rules_to_fit, values, strict=True)))
+                for values in product(*(_TRIED[rule] for rule in self._rules_to_fit))
             ]
             scorer = context.scorer()
             series = ([self._apply(rules, answer) for answer in phrases] for rules in options)
@@ -105,18 +105,14 @@ class Refined(Wrapper):
     def _learn_labels(self, context: Context) -> None:
         terms = [*context.schema.known_terms(), *(p for post in context.train for p in post.gold)]
         labels = dict.fromkeys(map(self._normaliser.normal, terms))
-        by_base_form = {self._normaliser.uninflected(label): label for label in reversed(labels)}
-        choices = list(labels)
+        uninflected, choices = self._normaliser.uninflected, list(labels)
+        by_base_form = {uninflected(label): label for label in reversed(labels)}
 
         def nearest(form: str) -> tuple[str, float]:
-            if (
-                same := form
-                if form in labels
-                else by_base_form.get(self._normaliser.uninflected(form))
-            ):
-                return same, 1
-            found = extractOne(form, choices, scorer=ratio)
-            return (found[0], found[1] / 100) if found else (form, 0)
+            if label := form if form in labels else by_base_form.get(uninflected(form)):
+                return label, 1
+            match = extractOne(form, choices, scorer=ratio)
+            return (match[0], match[1] / 100) if match else (form, 0)
 
         self._nearest = Memo(nearest)
 

@@ -41,9 +41,8 @@ class Selector:
         if is_gold.any():
             rows = np.concatenate([_rows(candidates) for candidates in evidence if candidates])
             self._weights = logistic_regression(rows, is_gold, [0, *prior])
-            threshold, score = _best_threshold(
-                posts, evidence, sigmoid(rows @ self._weights), scorer
-            )
+            chances = sigmoid(rows @ self._weights)
+            threshold, score = _best_threshold(posts, evidence, chances, scorer)
             # A formula varies less from sample to sample than the cut that happened to score best.
             # It holds only if the chances are those of a hit.
             by_formula = match == scorer.config.match[0] and scorer.metric.best_threshold(score)
@@ -101,16 +100,16 @@ def _best_threshold(
     after = terms(hits, alignment.rank + 1, gold[post])
     steps = after - terms(hits - hit, alignment.rank, gold[post])
     # Candidates with the same chance are kept or dropped together. The first level keeps none.
-    levels, level = np.unique(
-        -chances[order][alignment.predicted_rows].round(9), return_inverse=True
-    )
+    chances = chances[order][alignment.predicted_rows].round(9)
+    levels, level = np.unique(-chances, return_inverse=True)
     sums = np.zeros((1 + len(levels), steps.shape[1]))
     sums[0] = terms(0 * gold, 0 * gold, gold).sum(axis=0)
     np.add.at(sums, 1 + level, steps)
     scores = np.nan_to_num(metric.of_sums(sums.cumsum(axis=0)))
     best = np.flatnonzero(np.isclose(scores, scores.max(), rtol=1e-9))
     most_hits = best[np.bincount(1 + level, hit).cumsum()[best].argmax()]
-    return float(np.r_[1, -levels, 0][most_hits : most_hits + 2].mean()), float(scores.max())
+    midway = np.r_[1, -levels, 0][most_hits : most_hits + 2].mean()
+    return float(midway), float(scores.max())
 
 
 def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -> Floats:
@@ -120,9 +119,8 @@ def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
         curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
-        step = np.linalg.solve(
-            curvature, rows.T @ (targets - chances) - penalty @ (weights - centre)
-        )
+        gradient = rows.T @ (targets - chances) - penalty @ (weights - centre)
+        step = np.linalg.solve(curvature, gradient)
         weights += step
         if np.abs(step).max() < 1e-6:
             break

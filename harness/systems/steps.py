@@ -27,15 +27,12 @@ class Retrieve(Wrapper):
 
     def fit(self, context: Context) -> None:
         super().fit(context)
-        normaliser = context.task.normaliser
-        self._similar = SimilarExamples(context.train, self.posts, normaliser)
+        self._similar = SimilarExamples(context.train, self.posts, context.task.normaliser)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        results = []
-        for earlier, near in zip(
-            predictions(self.system, posts), self._similar.choose(posts), strict=True
-        ):
-            labels, _ = tally([post.gold for post in reversed(near)], tidy)
+        answers, results = predictions(self.system, posts), []
+        for earlier, similar in zip(answers, self._similar.choose(posts), strict=True):
+            labels, _ = tally([post.gold for post in reversed(similar)], tidy)
             phrases = {tidy(phrase): phrase for phrase in (*earlier.answer, *labels)}
             results.append(combined(Prediction(tuple(phrases.values())[:MAX_PHRASES]), [earlier]))
         return results
@@ -67,7 +64,7 @@ class Chunked(Wrapper):
         return super().describe() | {"words": self.words}
 
     def _pieces(self, post: Post) -> list[Post]:
-        """Each has the title, and ends with a sentence if one ends in its second half."""
+        """Each piece keeps the title. It stops at a sentence's end if its second half has one."""
         words, texts, start = _WORD.findall(post.text), [], 0
         while len(words) - start > self.words:
             stops = range(start + self.words, start + self.words // 2, -1)

@@ -9,14 +9,13 @@ import numpy as np
 
 from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
-from harness.llm.model import Model
 from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
 from harness.systems.prompted import Prompted
 from harness.systems.selection import Selector
 
 SHARE, TEMPERATURE = 0.5, 0.7
-_RANKS_HEARD = 15  # of a member that ranks more than it answers
+_RANKS_READ = 15  # of a member that ranks more phrases than it answers
 _UNLISTED_CHANCE = 0.01
 
 
@@ -36,12 +35,8 @@ class Vote(System):
         name: str = "",
         fit_posts: int = holdout.POSTS,
     ) -> None:
-        self._members, self.share, self.fit_posts = list(members), share, fit_posts
+        self.members, self.share, self.fit_posts = list(members), share, fit_posts
         self.name = name or f"vote({', '.join(member.name for member in members)})"
-
-    @property
-    def members(self) -> Sequence[System]:
-        return self._members
 
     @property
     def reads_labels(self) -> bool:
@@ -53,12 +48,12 @@ class Vote(System):
         if self.share == "fit":
             posts, answers, _ = holdout.predict_holdout(self, context, self.fit_posts)
             evidence = list(map(self._evidence, posts, zip(*answers, strict=True)))
-            # With few posts to learn from, start by believing the members that give probabilities.
-            believed = [any(answer.chances for answer in row) for row in answers]
-            prior = [w for member in believed for w in (member / max(1, sum(believed)), 0, 0)]
-            self._selector = Selector(
-                posts, evidence, context, context.scoring.match[0], [0, *prior]
-            )
+            # With few posts to learn from, start by trusting the members that give probabilities.
+            trusted = [any(answer.chances for answer in row) for row in answers]
+            prior = [0.0]
+            for is_trusted in trusted:
+                prior += [is_trusted / max(1, sum(trusted)), 0, 0]
+            self._selector = Selector(posts, evidence, context, context.scoring.match[0], prior)
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -94,21 +89,17 @@ class Vote(System):
 
         A member that abstains is taken to agree with the mean of the others.
         """
-        lists = [answer.keyphrases[: max(_RANKS_HEARD, len(answer.answer))] for answer in answers]
-        ranks = [
-            {self._identity(p): rank for rank, p in [*enumerate(phrases)][::-1]}
-            for phrases in lists
-        ]
-        first = {self._identity(p): p for phrases in lists[::-1] for p in phrases[::-1]}
-        answered, evidence = list(map(_has_answered, answers)), {}
-        for identity, phrase in first.items():
+        lists = [answer.keyphrases[: max(_RANKS_READ, len(answer.answer))] for answer in answers]
+        ranks = [{self._identity(p): n for n, p in reversed([*enumerate(ps)])} for ps in lists]
+        first_wording = {self._identity(p): p for phrases in lists[::-1] for p in phrases[::-1]}
+        abstains, evidence = [not _has_answered(answer) for answer in answers], {}
+        for identity, phrase in first_wording.items():
             form = self._normaliser.normal(phrase)
             opinions = [_opinion(a, r.get(identity)) for a, r in zip(answers, ranks, strict=True)]
-            if any(answered) and not all(answered):
-                mean = np.mean(list(compress(opinions, answered)), axis=0).tolist()
-                opinions = [
-                    o if voted else mean for o, voted in zip(opinions, answered, strict=True)
-                ]
+            if any(abstains) and not all(abstains):
+                filled = np.array(opinions)
+                filled[abstains] = filled[np.logical_not(abstains)].mean(axis=0)
+                opinions = filled.tolist()
             in_post = float(self._normaliser.contains(post.content, form))
             evidence[form] = [in_post, *chain.from_iterable(opinions)]
         return evidence
@@ -119,7 +110,7 @@ def _has_answered(answer: Prediction) -> bool:
 
 
 def _opinion(answer: Prediction, rank: int | None) -> list[float]:
-    """What one member says of the phrase that it has at `rank`, if it has it at all."""
+    """A member's log-odds, vote and reciprocal rank for the phrase that it has at `rank`."""
     chance = answer.chances[rank] if answer.chances and rank is not None else 0
     chance = min(max(chance, _UNLISTED_CHANCE), 1 - _UNLISTED_CHANCE)
     vote = [1, 1 / (1 + rank)] if rank is not None and rank < len(answer.answer) else [0, 0]
@@ -130,9 +121,8 @@ def self_consistent(
     system: Prompted, samples: int = 5, temperature: float = TEMPERATURE, share: float = SHARE
 ) -> Vote:
     """Sample a prompt several times, and keep what the samples agree on."""
-    model: Model = system.model.model_copy(
-        update={"params": system.model.params | {"temperature": temperature}}
-    )
+    params = system.model.params | {"temperature": temperature}
+    model = system.model.model_copy(update={"params": params})
     members = [system.resampled(model, sample) for sample in range(samples)]
     return Vote(members, share, name=f"{samples}x {system.name}")
 
@@ -140,7 +130,7 @@ def self_consistent(
 def tally(
     lists: Sequence[Sequence[str]], identity: Callable[[str], str]
 ) -> tuple[list[str], list[int]]:
-    """Each distinct phrase as first written, and how many lists have it; by mean rank on a tie."""
+    """Return the distinct phrases and their votes, most votes first and then by mean rank."""
     ranks: dict[str, dict[int, int]] = {}
     written: dict[str, str] = {}
     for number, phrases in enumerate(lists):

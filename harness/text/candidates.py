@@ -22,7 +22,7 @@ _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the sea
 
 class Candidate(NamedTuple):
     text: str
-    """As first written, in lower case."""
+    """The phrase as it was first written, in lower case."""
     stems: tuple[str, ...]
     positions: list[int]
     """The index of its first word, at each occurrence."""
@@ -34,19 +34,19 @@ class Candidate(NamedTuple):
 
 class Analysis(NamedTuple):
     text: str
-    """Without markup."""
+    """The post without its markup."""
     words: list[str]
     stems: list[str]
     tags: str
     candidates: list[Candidate]
-    """In order of first appearance, one for each sequence of stems."""
+    """There is one for each sequence of stems, in order of first appearance."""
 
 
 class Analyser:
     """Remembers the latest texts, so that systems which read the same ones share the work."""
 
     def __init__(self, language: str = "en", tagger: str = DEFAULT_TAGGER) -> None:
-        self._language, self._chosen = language, tagger
+        self._language, self._requested_tagger = language, tagger
         self._spacy = None
         if tagger != DEFAULT_TAGGER:
             self._spacy = SpacyTagger(tagger.partition(":")[2], language)
@@ -55,10 +55,10 @@ class Analyser:
         self._words, self._room = 0, _WORDS_KEPT
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Analyser, (self._language, self._chosen)
+        return Analyser, (self._language, self._requested_tagger)
 
     def make_room(self, texts: Iterable[str]) -> bool:
-        """Get ready to remember all of these, unless they are too many."""
+        """Make room to remember all these texts. Return False if they are too long for that."""
         size = sum(len(text) + 1 for text in texts)
         self._room = max(self._room, size if size <= _CORPUS_KEPT else 0)
         return size <= _CORPUS_KEPT
@@ -69,12 +69,12 @@ class Analyser:
                 self._kept, self._words = {}, 0
             kept = self._kept
             new = {text: prose(text) for text in batch if text not in kept}
-            tagged = [tag(clean, self._language) for clean in new.values()]
-            for text, its_tags in zip(
-                new, self._spacy.retag(tagged) if self._spacy else tagged, strict=True
-            ):
-                kept[text] = _analysis(new[text], its_tags, self._language)
-                self._words += len(its_tags.words) + 1
+            all_tagged: Iterable[Tagged] = [tag(clean, self._language) for clean in new.values()]
+            if self._spacy:
+                all_tagged = self._spacy.retag(list(all_tagged))
+            for text, tagged in zip(new, all_tagged, strict=True):
+                kept[text] = _analysis(new[text], tagged, self._language)
+                self._words += len(tagged.words) + 1
             yield from map(kept.__getitem__, batch)
 
 
@@ -95,5 +95,5 @@ def _analysis(clean: str, tagged: Tagged, language: str) -> Analysis:
 
 @cache
 def _stems(language: str) -> Memo[str, str]:
-    """Of words in any letter case."""
+    """The stems of words in any letter case."""
     return Memo(lambda word: stems_of(language)[lower_case(word, language)])

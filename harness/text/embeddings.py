@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.runtime.executor import cores
+from harness.runtime.executor import batched, cores
 from harness.runtime.extras import require
 from harness.runtime.hub import model_file
 from harness.runtime.progress import tracked
@@ -21,11 +20,11 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 WINDOW = 256  # tokens; a longer text is the mean over its windows
 _BATCH_TOKENS = 512
 
-Vectors = NDArray[np.float32]
+Vectors = np.ndarray
 
 
 class Encoder:
-    """Texts to mean-pooled unit vectors. `name` is a hub repository or a folder that has
+    """Turns texts into mean-pooled unit vectors. `name` is a hub repository or a folder that has
     `onnx/model.onnx` and `tokenizer.json`."""
 
     def __init__(self, name: str, cache: Path) -> None:
@@ -59,10 +58,9 @@ class Encoder:
         ]
         # Batches hold windows of one length: no padding to compute, or to change a vector.
         windows.sort(key=lambda window: len(window[1]))
-        batches = []
+        batches: list[Sequence[tuple[int, list[int]]]] = []
         for length, group in groupby(windows, key=lambda window: len(window[1])):
-            same, step = list(group), max(1, _BATCH_TOKENS // length)
-            batches += [same[start : start + step] for start in range(0, len(same), step)]
+            batches += batched(group, max(1, _BATCH_TOKENS // length))
         session = self._session
         with ThreadPoolExecutor(cores()) as threads:  # faster than threads within one small batch
             summed = threads.map(lambda batch: _sums(session, [ids for _, ids in batch]), batches)
@@ -93,9 +91,9 @@ class Encoder:
 def _sums(session: Any, windows: list[list[int]]) -> Vectors:
     ids = np.array(windows, np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-    states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})[0]
+    states = session.run(None, {node.name: inputs[node.name] for node in session.get_inputs()})[0]
     return np.asarray(states.sum(axis=1))
 
 
-def unit(vectors: NDArray[Any]) -> NDArray[Any]:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))

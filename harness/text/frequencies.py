@@ -8,19 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from hashlib import blake2s
 from tempfile import SpooledTemporaryFile
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.runtime.memory import Memo
 from harness.text.candidates import Analyser, Analysis, Candidate
 
 _COUNT = np.dtype([("phrase", np.int64), ("posts", np.int32)])
 _BUCKET_BITS = 7
-_BUCKET_STARTS = (
-    np.arange(1 - 2 ** (_BUCKET_BITS - 1), 2 ** (_BUCKET_BITS - 1)) << 64 - _BUCKET_BITS
-)
+_BUCKETS = 2**_BUCKET_BITS
+_BUCKET_STARTS = np.arange(1 - _BUCKETS // 2, _BUCKETS // 2) << 64 - _BUCKET_BITS
 _BUCKET_BYTES = 200_000  # held in memory
 _LAST = np.array([(np.iinfo(np.int64).max, 1)], _COUNT)  # so that every search ends on a row
 
@@ -28,21 +25,17 @@ _LAST = np.array([(np.iinfo(np.int64).max, 1)], _COUNT)  # so that every search 
 _codes: Memo[str, int] = Memo(lambda stem: int.from_bytes(blake2s(stem.encode()).digest()[:7]))
 _code = _codes.__getitem__
 
-
-class Tally(NamedTuple):
-    """The counts of one batch of posts."""
-
-    posts: int
-    counts: NDArray[Any]
+Tally = tuple[int, np.ndarray]
+"""The number of posts in a batch, and the counts of their phrases."""
 
 
 def tally(analyse: Analyser, texts: Sequence[str]) -> Tally:
-    found = [phrase for analysis in analyse(texts) for phrase in _phrases(analysis)]
-    return Tally(len(texts), _summed(np.array(found, np.int64), None))
+    phrases = [phrase for analysis in analyse(texts) for phrase in _phrases(analysis)]
+    return len(texts), _summed(np.array(phrases, np.int64), None)
 
 
 class Frequencies:
-    """The same, however the posts were divided among the tallies."""
+    """The sum of the tallies, which does not depend on how the posts were divided among them."""
 
     def __init__(self, tallies: Iterable[Tally]) -> None:
         self.posts = 0
@@ -51,15 +44,14 @@ class Frequencies:
 
     def of(self, candidates: Sequence[Candidate]) -> list[int]:
         """A phrase that was never seen counts as seen once."""
-        wanted = np.array([hash(tuple(map(_code, each.stems))) for each in candidates], np.int64)
+        wanted = np.array([hash(tuple(map(_code, c.stems))) for c in candidates], np.int64)
         rows = self._phrases.searchsorted(wanted)
         return list(np.where(self._phrases[rows] == wanted, self._counts[rows], 1).tolist())
 
-    def _repeated(self, tallies: Iterable[Tally]) -> Iterator[NDArray[Any]]:
+    def _repeated(self, tallies: Iterable[Tally]) -> Iterator[np.ndarray]:
         with ExitStack() as files:
             buckets = [
-                files.enter_context(SpooledTemporaryFile(_BUCKET_BYTES))
-                for _ in range(2**_BUCKET_BITS)
+                files.enter_context(SpooledTemporaryFile(_BUCKET_BYTES)) for _ in range(_BUCKETS)
             ]
             for posts, counts in tallies:
                 self.posts += posts
@@ -75,16 +67,16 @@ class Frequencies:
 
 def _phrases(analysis: Analysis) -> set[int]:
     """A phrase also occurs in a post when it is part of a longer candidate."""
-    found = set()
+    phrases = set()
     for _, stems, _ in analysis.candidates:
         codes = tuple(map(_code, stems))
-        found.add(codes)
+        phrases.add(codes)
         for size in range(1, len(codes)):
-            found.update([codes[start : start + size] for start in range(len(codes) - size + 1)])
-    return set(map(hash, found))
+            phrases.update([codes[start : start + size] for start in range(len(codes) - size + 1)])
+    return set(map(hash, phrases))
 
 
-def _summed(phrases: NDArray[Any], posts: NDArray[Any] | None) -> NDArray[Any]:
+def _summed(phrases: np.ndarray, posts: np.ndarray | None) -> np.ndarray:
     distinct, row = np.unique(phrases, return_inverse=True)
     table = np.empty(len(distinct), _COUNT)
     table["phrase"], table["posts"] = distinct, np.bincount(row, posts)

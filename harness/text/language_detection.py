@@ -12,7 +12,7 @@ _SURELY_ENGLISH = 0.04  # the share of those words; it spares most runs from loa
 
 
 def language_doubt(texts: Iterable[str], language: str) -> str | None:
-    """A sentence, if another language's stop words fit the first texts far better."""
+    """Return a warning if another language's stop words fit the first texts far better."""
     words = Counter(w for text in islice(texts, _TEXTS) for w in text[:_CHARACTERS].lower().split())
     english = sum(map(words.__getitem__, _ENGLISH)) > _SURELY_ENGLISH * words.total()
     if words.total() < _FEWEST_WORDS or (english and language == "en"):
@@ -26,5 +26,5 @@ def language_doubt(texts: Iterable[str], language: str) -> str | None:
     best = max(fit, key=fit.__getitem__)
     if fit[best] < max(1.5 * fit[language], 0.2 * words.total()):
         return None
-    found, used = (LANGUAGES[code].title() for code in (best, language))
-    return f"The posts look {found}, but are being read as {used}. Pass --language {best}."
+    detected, used = (LANGUAGES[code].title() for code in (best, language))
+    return f"The posts look {detected}, but are being read as {used}. Pass --language {best}."

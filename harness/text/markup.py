@@ -1,4 +1,4 @@
-"""What in a post is not prose: Markdown, links and mentions."""
+"""Removing what is not prose from a post: Markdown, links and mentions."""
 
 import html
 import re
@@ -37,7 +37,7 @@ def strip_markdown(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Stripped of Markdown, with a break in place of each link and mention."""
+    """Strip Markdown, and put a break in place of each link and mention."""
     text = strip_markdown(text)
     if "/" in text or "@" in text or "www." in text:
         for pattern in (LINK, MENTION, _COMMUNITY):

@@ -47,14 +47,14 @@ _TEXTS_REMEMBERED = 16
 
 
 def fold(text: str) -> str:
-    """NFKC and case-folded, with hyphens and white space read as one space."""
+    """Apply NFKC and case folding, and read hyphens and white space as one space."""
     if text.isascii():
         return " ".join(text.lower().replace("-", " ").split())
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_FOLDS).split())
 
 
 def tidy(phrase: str, language: str = "en") -> str:
-    """Folded, without quotes and sentence punctuation at the ends.
+    """Fold a phrase, and trim quotes and sentence punctuation from its ends.
 
     `.net` and `.5` keep their dot, and `HIV-` and `-5` their sign.
     """
@@ -74,7 +74,7 @@ def words(folded: str) -> list[str]:
 
 
 def _visible(text: str, language: str) -> str:
-    """In the language's lower case, without the characters that a reader cannot see."""
+    """Put text in the language's lower case, and drop the characters that a reader cannot see."""
     lower = lower_case(text, language)
     if lower.isascii():
         return lower
@@ -143,21 +143,21 @@ class Normaliser:
         return _TOKEN.findall(self._spaced(text))
 
     def searchable(self, text: str) -> str:
-        """The half of `contains` that can be kept for each text: it holds each phrase's needle."""
+        """A text's stems, as written and with aliases replaced, in which to look for a `needle`."""
         readings = [text]
         if self._unalias_text:
             readings.append(self._contract(self._unalias_text(self._spaced(text))))
         return "|".join([f" {self.stemmed(reading)} " for reading in readings])
 
     def needle(self, phrase: str) -> str:
-        """The half of `contains` that can be kept for each phrase."""
+        """A phrase's stems, as they appear in a `searchable` text that contains the phrase."""
         return f" {self.stemmed(phrase) or phrase.replace(' ', '') or '|'} "
 
     def word_needles(self, phrase: str) -> list[str]:
         return list(map(self.needle, _TOKEN.findall(phrase) or [phrase]))
 
     def stemmed(self, text: str) -> str:
-        """Its tokens as written, stemmed and joined by spaces."""
+        """The text's tokens as written, stemmed and joined by spaces."""
         return " ".join(filter(None, map(self._chunks.__getitem__, text.split())))
 
     def _stem_chunk(self, chunk: str) -> str:
@@ -168,6 +168,6 @@ class Normaliser:
         return " ".join(map(self.stems.__getitem__, self.tokens_as_written(chunk)))
 
     def _spaced(self, text: str) -> str:
-        """Folded, with spaces around each character of a script that has none."""
+        """Fold a text, and put spaces around each character of a script that has none."""
         folded = fold(_visible(text, self.language))
         return folded if folded.isascii() else " ".join(_UNSPACED.sub(r" \g<0> ", folded).split())

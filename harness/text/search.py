@@ -3,33 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from math import log
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
 _K1, _B = 1.2, 0.75
 
 
 class _Index:
-    """For each word, the documents that have it and a weight in each; at first, its count."""
+    """Lists the documents that have each word, with counts that a subclass turns into weights."""
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
         self._size = len(documents)
-        found = defaultdict(list)
+        counts = defaultdict(list)
         for number, document in enumerate(documents):
             for word, count in Counter(document).items():
-                found[word].append((number, count))
-        self._postings = {word: tuple(np.array(each).T.copy()) for word, each in found.items()}
+                counts[word].append((number, count))
+        self._postings = {word: tuple(np.array(rows).T.copy()) for word, rows in counts.items()}
 
-    def _sum(self, query: Iterable[tuple[str, float]]) -> Array:
-        found = [
-            (*self._postings[word], factor) for word, factor in query if word in self._postings
-        ]
-        if not found:
+    def _sum(self, query: dict[str, float]) -> np.ndarray:
+        postings = [(*self._postings[w], query[w]) for w in query if w in self._postings]
+        if not postings:
             return np.zeros(self._size)
-        numbers, weights, factors = zip(*found, strict=True)
+        numbers, weights, factors = zip(*postings, strict=True)
         terms = np.concatenate(weights) * np.repeat(factors, list(map(len, numbers)))
         return np.bincount(np.concatenate(numbers), terms, self._size)
 
@@ -40,14 +35,11 @@ class Bm25(_Index):
         lengths = np.array(list(map(len, documents)), float)
         damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
         for word, (numbers, counts) in self._postings.items():
-            rarity = log(1 + (self._size - len(numbers) + 0.5) / (len(numbers) + 0.5))
-            self._postings[word] = (
-                numbers,
-                rarity * counts * (_K1 + 1) / (counts + damping[numbers]),
-            )
+            idf = log(1 + (self._size - len(numbers) + 0.5) / (len(numbers) + 0.5))
+            self._postings[word] = numbers, idf * counts * (_K1 + 1) / (counts + damping[numbers])
 
-    def scores(self, query: Iterable[str]) -> Array:
-        return self._sum(dict.fromkeys(query, 1.0).items())
+    def scores(self, query: Iterable[str]) -> np.ndarray:
+        return self._sum(dict.fromkeys(query, 1.0))
 
 
 class Neighbours(_Index):
@@ -57,27 +49,27 @@ class Neighbours(_Index):
         super().__init__(documents)
         squares = np.zeros(self._size)
         for word, (numbers, counts) in self._postings.items():
-            self._postings[word] = numbers, (1 + np.log(counts)) * self._rarity(word)
+            self._postings[word] = numbers, (1 + np.log(counts)) * self._idf(word)
             squares[numbers] += self._postings[word][1] ** 2
         self._lengths = np.sqrt(squares).clip(1e-12)
 
-    def similarities(self, words: Iterable[str]) -> Array:
+    def similarities(self, words: Iterable[str]) -> np.ndarray:
         counts = Counter(word for word in words if word in self._postings)
-        query = {word: (1 + log(count)) * self._rarity(word) for word, count in counts.items()}
+        query = {word: (1 + log(count)) * self._idf(word) for word, count in counts.items()}
         length = sum(weight**2 for weight in query.values()) ** 0.5 or 1
-        return np.asarray(self._sum(query.items()) / self._lengths / length)
+        return np.asarray(self._sum(query) / self._lengths / length)
 
     def nearest(
         self, words: Iterable[str], count: int, skip: int | None = None
     ) -> list[tuple[int, float]]:
         """Documents and their cosines, nearest first. One that shares no word is no neighbour."""
-        found = self.similarities(words)
+        cosines = self.similarities(words)
         if skip is not None:
-            found[skip] = 0
-        least = np.partition(found, -count)[-count] if count < len(found) else 0
-        best = np.flatnonzero((found >= least) & (found > 0))
-        best = best[np.argsort(-found[best], kind="stable")][:count]
-        return list(zip(best.tolist(), found[best].tolist(), strict=True))
+            cosines[skip] = 0
+        least = np.partition(cosines, -count)[-count] if count < len(cosines) else 0
+        best = np.flatnonzero((cosines >= least) & (cosines > 0))
+        best = best[np.argsort(-cosines[best], kind="stable")][:count]
+        return list(zip(best.tolist(), cosines[best].tolist(), strict=True))
 
-    def _rarity(self, word: str) -> float:
+    def _idf(self, word: str) -> float:
         return log((self._size + 1) / len(self._postings[word][0]))

@@ -38,12 +38,10 @@ def _dictionary(language: str) -> tuple[Mapping[str, int], int]:
     """The language's words with their counts in everyday text, and the total."""
     # The file that pyspellchecker ships; its own loader takes three times as long.
     packed = package_folder("spellchecker") / "resources" / f"{language}.json.gz"
-    counts = (
-        from_json(gzip.decompress(packed.read_bytes()), cache_strings=False)
-        if packed.exists()
-        else {}
-    )
-    return counts, sum(counts.values()) or 1
+    if not packed.exists():
+        return {}, 1
+    counts = from_json(gzip.decompress(packed.read_bytes()), cache_strings=False)
+    return counts, sum(counts.values())
 
 
 def real_words(language: str) -> Collection[str]:
@@ -57,7 +55,7 @@ def word_share(word: str, language: str) -> float:
 
 
 def squeeze(normal: str) -> str:
-    """Without spaces, except between digits: "1 5" is not "15"."""
+    """Remove spaces, except between digits: "1 5" is not "15"."""
     joined = normal.replace(" ", "")
     return joined if joined.isalpha() else _SPLIT_NUMBER.sub("_", normal).replace(" ", "")
 
@@ -79,11 +77,11 @@ class Speller:
         """Whether two normal forms differ only by misspellings."""
         if squeeze(first) == squeeze(second):
             return True
-        ours, theirs = first.split(), second.split()
+        first_words, second_words = first.split(), second.split()
         return (
-            len(ours) == len(theirs)
+            len(first_words) == len(second_words)
             and OSA.distance(squeeze(first), squeeze(second)) <= MAX_EDITS
-            and all(self._same_word(a, b) for a, b in zip(ours, theirs, strict=True))
+            and all(self._same_word(a, b) for a, b in zip(first_words, second_words, strict=True))
         )
 
     def _same_word(self, a: str, b: str) -> bool:
@@ -94,17 +92,18 @@ class Speller:
         letters = max(map(len, (a, b) if a.endswith("s") == b.endswith("s") else singular))
         if a[0] != b[0] or letters < _MIN_LETTERS or not (a + b).replace("'", "").isalpha():
             return False
-        if OSA.distance(a, b) > _WORD_EDITS or not _slip(*singular):
+        if OSA.distance(a, b) > _WORD_EDITS or not _is_typing_slip(*singular):
             return False
-        return not (_contrast(a, b) or _contrast(*singular) or (self._real(a) and self._real(b)))
+        both_real = self._is_real(a) and self._is_real(b)
+        return not (both_real or _contrast(a, b) or _contrast(*singular))
 
-    def _real(self, word: str) -> bool:
+    def _is_real(self, word: str) -> bool:
         """The plural of a known term is as real as the term."""
         listed = not self._known.isdisjoint((word, word.removesuffix("s"), word + "s"))
         return listed or word_share(word, self._language) > 0
 
 
-def _slip(a: str, b: str) -> bool:
+def _is_typing_slip(a: str, b: str) -> bool:
     """Whether the words differ by swapped letters, wrong vowels, wrong doubling, or a letter
     dropped from a long word. Any other consonant makes another word, as in Abilify and ability."""
     short, long = sorted((a, b), key=len)
@@ -124,7 +123,7 @@ def _consonants(word: str) -> str:
 
 
 def _contrast(a: str, b: str) -> bool:
-    """Words told apart by exactly an affix that carries meaning, such as hyper- and hypo-."""
+    """Whether the words differ only in an affix that carries meaning, such as hyper- and hypo-."""
     if _ROMAN.fullmatch(a) and _ROMAN.fullmatch(b):
         return True
     for group in _CONTRASTS:

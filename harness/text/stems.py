@@ -19,7 +19,7 @@ _TURKISH_CAPITALS = str.maketrans("I\u0130", "\u0131i")
 
 
 def language_code(language: str) -> str:
-    """`fr` from `fr`, `FR` or `French`."""
+    """Return a language's code, such as `fr` for `fr`, `FR` or `French`."""
     for code, name in LANGUAGES.items():
         if language.lower() in (code, name):
             return code

@@ -5,7 +5,7 @@ a letter per token, and every rule is one regular expression over it.
 """
 
 import re
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -104,26 +104,19 @@ def lexicon() -> dict[str, str]:
 @cache
 def _chunks(language: str) -> Memo[str, tuple[tuple[str, ...], str]]:
     """The tokens and tags of what lies between two spaces. Most of those come again and again."""
-    tag_of = _word_tags(language).__getitem__
+    tag_of = Memo(partial(_tag_of_word, language)).__getitem__
     return Memo(lambda chunk: (words := tuple(tokens(chunk)), "".join(map(tag_of, words))), 200_000)
 
 
-@cache
-def _word_tags(language: str) -> Memo[str, str]:
-    """Each word's tag out of context."""
-
-    def tag_of(word: str) -> str:
-        if not word[0].isalnum():
-            return END if word[0] in ".!?\n" else PAUSE
-        if not any(map(str.isalpha, word)):
-            return OTHER
-        return (
-            _english(word.replace("’", "'"))
-            if language == "en"
-            else _without_lexicon(word, language)
-        )
-
-    return Memo(tag_of)
+def _tag_of_word(language: str, word: str) -> str:
+    """A word's tag out of context."""
+    if not word[0].isalnum():
+        return END if word[0] in ".!?\n" else PAUSE
+    if not any(map(str.isalpha, word)):
+        return OTHER
+    if language == "en":
+        return _english(word.replace("’", "'"))
+    return _without_lexicon(word, language)
 
 
 def _english(word: str) -> str:

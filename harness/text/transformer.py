@@ -3,29 +3,23 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 
 from harness.runtime.errors import InputError
+from harness.runtime.executor import batched
 from harness.runtime.hub import fetching
 from harness.text.embeddings import unit
 
-Array = NDArray[Any]
 WINDOW = 512
 _BATCH_TOKENS = 2048
+_ENDINGS_AT_ONCE = 16
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-
-
-class Window(NamedTuple):
-    ids: Array
-    words: Array
-    """The word that each token belongs to; -1 for a special token."""
 
 
 class Transformer:
@@ -34,64 +28,65 @@ class Transformer:
         self.tokenizer = self._load(transformers.AutoTokenizer, add_prefix_space=True)
         self._window = min(WINDOW, self.tokenizer.model_max_length)
 
-    def windows(self, words: Sequence[str]) -> list[Window]:
-        found = self._split(list(words), is_split_into_words=True)
+    def windows(self, words: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each window's token ids, and the word that each belongs to, or -1 if it is special."""
+        encoded = self._split(list(words), is_split_into_words=True)
         return [
-            Window(np.array(ids), np.array([-1 if w is None else w for w in found.word_ids(n)]))
-            for n, ids in enumerate(found["input_ids"])
+            (np.array(ids), np.array([-1 if w is None else w for w in encoded.word_ids(n)]))
+            for n, ids in enumerate(encoded["input_ids"])
         ]
 
-    def states(self, ids: Array) -> Array:
+    def states(self, ids: np.ndarray) -> np.ndarray:
         """The last layer, for rows of equal length."""
         batches = torch.from_numpy(ids).split(max(1, _BATCH_TOKENS // ids.shape[1]))
-        return np.concatenate([self._encoder(each).last_hidden_state.numpy() for each in batches])
+        return np.concatenate([self._encoder(rows).last_hidden_state.numpy() for rows in batches])
 
-    def word_vectors(self, words: Sequence[str]) -> Array:
-        """Each word in context: the mean of its tokens."""
+    def word_vectors(self, words: Sequence[str]) -> np.ndarray:
+        """A word's vector in its context is the mean of its tokens."""
         windows = self.windows(words)
-        states = np.concatenate([self.states(window.ids[None])[0] for window in windows])
-        owners = np.concatenate([window.words for window in windows]) + 1
+        states = np.concatenate([self.states(ids[None])[0] for ids, _ in windows])
+        owners = np.concatenate([word_numbers for _, word_numbers in windows]) + 1
         sums = np.zeros((len(words) + 1, states.shape[1]))
         np.add.at(sums, owners, states)
         return np.asarray(sums / np.bincount(owners, minlength=len(sums)).clip(1)[:, None])[1:]
 
-    def embed(self, texts: Sequence[str]) -> Array:
-        """Each text on its own: the unit mean of its tokens."""
-        found = self._split(list(texts))
-        rows = zip(found["input_ids"], found["overflow_to_sample_mapping"], strict=True)
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """A text's vector is the mean of its tokens, scaled to unit length."""
+        encoded = self._split(list(texts))
+        rows = zip(encoded["input_ids"], encoded["overflow_to_sample_mapping"], strict=True)
         sums = np.zeros((len(texts), self._encoder.config.hidden_size))
         for _, same in groupby(sorted(rows, key=lambda r: len(r[0])), lambda r: len(r[0])):
             ids, owners = zip(*same, strict=True)
             np.add.at(sums, list(owners), self.states(np.array(ids)).sum(axis=1))
         return unit(sums)
 
-    def attention(self, ids: Array) -> list[Array]:
+    def attention(self, ids: np.ndarray) -> list[np.ndarray]:
         """For each layer, the attention of each head from each token to each token."""
-        found = self._eager(torch.from_numpy(ids[None]), output_attentions=True)
-        return [layer[0].numpy() for layer in found.attentions]
+        output = self._eager(torch.from_numpy(ids[None]), output_attentions=True)
+        return [layer[0].numpy() for layer in output.attentions]
 
-    def likelihoods(self, text: str, lead_in: str, endings: Sequence[str]) -> tuple[Array, Array]:
+    def likelihoods(
+        self, text: str, lead_in: str, endings: Sequence[str]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The log-probability and token count of each ending, after the text and the lead-in."""
         model, tokenizer = self._encoder_decoder, self.tokenizer
-        read = model.get_encoder()(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state
-        lead = [
-            model.config.decoder_start_token_id,
-            *tokenizer.encode(lead_in, add_special_tokens=False),
-        ]
+        text_ids = tokenizer(text, return_tensors="pt").input_ids
+        text_states = model.get_encoder()(text_ids).last_hidden_state
+        lead = [model.config.decoder_start_token_id]
+        lead += tokenizer.encode(lead_in, add_special_tokens=False)
         sums: list[float] = []
         pieces = tokenizer(list(endings), add_special_tokens=False).input_ids
-        for start in range(0, len(pieces), 16):
-            batch = pieces[start : start + 16]
+        for batch in batched(pieces, _ENDINGS_AT_ONCE):
             width = max(map(len, batch))
-            ids = torch.tensor([lead + each + [0] * (width - len(each)) for each in batch])
-            states = (read.expand(len(batch), -1, -1),)
+            ids = torch.tensor([lead + end + [0] * (width - len(end)) for end in batch])
+            states = (text_states.expand(len(batch), -1, -1),)
             logits = model(encoder_outputs=states, decoder_input_ids=ids, use_cache=False).logits
             chances = logits[:, len(lead) - 1 : -1].log_softmax(-1)
             chosen = chances.gather(2, ids[:, len(lead) :, None])[..., 0]
-            sums += [float(row[: len(each)].sum()) for row, each in zip(chosen, batch, strict=True)]
+            sums += [float(row[: len(end)].sum()) for row, end in zip(chosen, batch, strict=True)]
         return np.array(sums), np.array(list(map(len, pieces))).clip(1)
 
-    def input_vectors(self) -> Array:
+    def input_vectors(self) -> np.ndarray:
         return np.asarray(self._encoder.get_input_embeddings().weight.numpy())
 
     def classifier(self, labels: int) -> Any:
@@ -108,13 +103,8 @@ class Transformer:
         return inputs
 
     def _split(self, text: list[str], **options: Any) -> Any:
-        return self.tokenizer(
-            text,
-            truncation=True,
-            max_length=self._window,
-            return_overflowing_tokens=True,
-            **options,
-        )
+        options |= {"truncation": True, "return_overflowing_tokens": True}
+        return self.tokenizer(text, max_length=self._window, **options)
 
     @cached_property
     def _encoder(self) -> Any:

@@ -1,34 +1,30 @@
 """Pretrained vectors for single words, out of context."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.runtime.errors import InputError
 from harness.runtime.files import open_text
 
-Vector = NDArray[np.float32]
-
 
 class WordVectors:
-    """From a GloVe or word2vec text file; or from a hub model's input layer, where a word is the
-    mean of its pieces, so that slang and misspellings have vectors too."""
+    """The source is a GloVe or word2vec text file, or a hub model's input layer. In a model, a
+    word is the mean of its pieces, so slang and misspellings have vectors too."""
 
     def __init__(self, source: str) -> None:
         self._source = source
-        self._of = lru_cache(100_000)(
-            self._from_file() if Path(source).is_file() else self._from_model()
-        )
+        vector_of = self._from_file() if Path(source).is_file() else self._from_model()
+        self._vector_of = lru_cache(100_000)(vector_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordVectors, (self._source,)
 
-    def __call__(self, words: Sequence[str]) -> Vector:
-        return np.stack(list(map(self._of, words)))
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        return np.stack(list(map(self._vector_of, words)))
 
     def _from_file(self) -> Any:
         with open_text(Path(self._source)) as file:
@@ -49,6 +45,5 @@ class WordVectors:
         model = Transformer(self._source)
         table = model.input_vectors()
         self.size = table.shape[1]
-        return lambda word: table[
-            model.tokenizer.encode(word, add_special_tokens=False) or [0]
-        ].mean(axis=0)
+        pieces = partial(model.tokenizer.encode, add_special_tokens=False)
+        return lambda word: table[pieces(word) or [0]].mean(axis=0)

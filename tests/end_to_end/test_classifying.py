@@ -54,13 +54,13 @@ def test_a_reply_cut_before_its_answer_gives_no_label():
 def test_one_of_several_worked_by_hand(cli):
     write("a.csv", "id,text,Mood\n" + "\n".join(f"{n},x{n},{m}" for n, m in enumerate("aaAbb")))
     write("p.csv", "id,label\n" + "\n".join(f"{n},{m}" for n, m in enumerate("aabb?")))
-    found = cli(
+    tables = cli(
         "run", "--data", "a.csv", "--label", "mood", "--predictions", "p.csv", "--json"
     ).json
-    assert [(r["label"], r["precision"], r["recall"]) for r in found["labels"]] == [
+    assert [(r["label"], r["precision"], r["recall"]) for r in tables["labels"]] == [
         ("a", 1, 2 / 3), ("b", 1 / 2, 1 / 2),
     ]  # fmt: skip
-    assert {(r["gold"], r["predicted"]): r["posts"] for r in found["confusion"]} == {
+    assert {(r["gold"], r["predicted"]): r["posts"] for r in tables["confusion"]} == {
         ("a", "a"): 2, ("a", "b"): 1, ("b", "b"): 1, ("b", "(no answer)"): 1,
     }  # fmt: skip
 
@@ -97,7 +97,7 @@ def test_label_prompts_ask_gated_questions_and_hide_the_gold(server):
     }
     run = harness.run(prompts=["zero-shot", "few-shot", "chain-of-thought"], **options)
     assert {(score.precision, score.recall) for score in run.summary.scores} == {(0.5, 1)}
-    plain, shots, reasoned = (each[0][0].calls[0].messages for each in run.predictions.values())
+    plain, shots, reasoned = (draws[0][0].calls[0].messages for draws in run.predictions.values())
     assert "TP: tapering" in plain[0].content and "keyphrase" not in plain[0].content
     assert "Q2. Less? If no" in reasoned[0].content and "Q1" not in plain[0].content
     assert {m.content for m in shots if m.role == "assistant"} == {
@@ -130,10 +130,10 @@ def noisy_posts(count=600):
 @pytest.mark.parametrize("spec", ["linear", "linear:undersample=0.5"])
 def test_linear_is_calibrated_saved_without_pickle_and_reused(spec):
     run = harness.run(data=noisy_posts(), label="TP", baselines=spec)
-    [found] = run.predictions[spec]
-    right = [list(each.answer) == post.gold for each, post in zip(found, run.posts, strict=True)]
+    [predictions] = run.predictions[spec]
+    right = [list(p.answer) == post.gold for p, post in zip(predictions, run.posts, strict=True)]
     assert np.mean(right) > 0.8
-    assert np.mean([each.confidence for each in found]) == pytest.approx(np.mean(right), abs=0.07)
+    assert np.mean([p.confidence for p in predictions]) == pytest.approx(np.mean(right), abs=0.07)
 
     [saved] = Path("home/cache/models").iterdir()
     assert all(name.endswith(".npy") for name in zipfile.ZipFile(saved).namelist())
@@ -149,7 +149,7 @@ def test_linear_is_calibrated_saved_without_pickle_and_reused(spec):
 def test_a_fitted_system_works_on_new_posts():
     system = harness.fit("linear", noisy_posts(), label="TP")
     new = [Post(id="1", text="a lower dose"), Post(id="2", text="the same dose")]
-    assert [each.answer for each in system.predict(new)] == [("TP",), ()]
+    assert [p.answer for p in system.predict(new)] == [("TP",), ()]
 
 
 def test_undersampling_thins_the_majority_in_every_topic():
@@ -227,8 +227,8 @@ def test_a_cascade_of_phrases_from_an_experiment_file(server):
     harness.init("study")
     lines = f"data: study/posts.jsonl\napi_base: {server.url}\nmodels: [direct/toy]\nsystems:\n"
     run = harness.run(write("a.yaml", lines + "  - {cascade: [dictionary, basic], threshold: 0.5}"))
-    [[found]] = run.predictions.values()
-    assert 0 < len(server.seen) == sum(each.confidence < 0.5 for each in found) < 40
+    [[predictions]] = run.predictions.values()
+    assert 0 < len(server.seen) == sum(p.confidence < 0.5 for p in predictions) < 40
     with pytest.raises(InputError, match="gives no confidence"):
         harness.run(write("a.yaml", lines + "  - cascade: [tfidf, basic]"))
 

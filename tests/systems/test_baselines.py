@@ -9,8 +9,8 @@ import pytest
 import harness
 from harness import Dataset, InputError, Post
 from harness.systems.baselines.catalogue import expand
-from harness.systems.baselines.graphs import matrix_pagerank
-from harness.systems.baselines.topics import Topics
+from harness.systems.baselines.pagerank import matrix_pagerank
+from harness.systems.baselines.topic_rankers import Topics
 from harness.text.candidates import Analyser
 from tests.support.files import WORDS
 
@@ -33,17 +33,17 @@ def rank(baselines, *texts, **options):
 
 
 def test_classic_is_nine_baselines_that_find_the_topic():
-    found = rank("classic", BREAD, "A cold kitchen on Tuesday.", "A dense crumb.")
-    assert len(found) == 9
-    for name, (ranking, *_) in found.items():
+    rankings = rank("classic", BREAD, "A cold kitchen on Tuesday.", "A dense crumb.")
+    assert len(rankings) == 9
+    for name, (ranking, *_) in rankings.items():
         assert any("sourdough" in phrase for phrase in ranking[:2]), name
 
 
 def test_awkward_posts_all_give_a_list_without_markup():
     long = " ".join(f"The {a} {b} is here." for a in WORDS[:40] for b in WORDS[40:80])
     marked = "See [the **new** study](http://example.org/paper), u/someone and @other. `r/forum`"
-    found = rank([*CLASSIC, "sbert", "sbert:mmr=0.5"], "", "insomnia", "😀 🎉", long, marked)
-    for name, (empty, word, emoji, many, clean) in found.items():
+    rankings = rank([*CLASSIC, "sbert", "sbert:mmr=0.5"], "", "insomnia", "😀 🎉", long, marked)
+    for name, (empty, word, emoji, many, clean) in rankings.items():
         assert (empty, word, emoji, len(many) >= 40) == ([], ["insomnia"], [], True), name
         assert set(" ".join(clean).split()) <= {"see", "the", "new", "study"}, name
 
@@ -97,15 +97,15 @@ def test_topics_share_stems_and_are_linked_by_distance():
     topics = Topics.of(
         next(Analyser()(["Ion exchange and the model of ion exchanges and an ion."]))
     )
-    assert [each.text for each in topics.candidates] == ["ion exchange", "model", "ion"]
+    assert [c.text for c in topics.candidates] == ["ion exchange", "model", "ion"]
     assert topics.topic.tolist() == [0, 1, 0]
     assert topics.closeness[0].tolist() == pytest.approx([0, 1 / 3 + 1 / 2, 0])
 
 
 def test_mmr_trades_relevance_for_variety():
-    found = rank(["sbert", "sbert:mmr=0.8"], BREAD)
-    assert all("sourdough" in phrase for phrase in found["sbert"][0][:2])
-    assert "sourdough" not in found["sbert:mmr=0.8"][0][1]
+    rankings = rank(["sbert", "sbert:mmr=0.8"], BREAD)
+    assert all("sourdough" in phrase for phrase in rankings["sbert"][0][:2])
+    assert "sourdough" not in rankings["sbert:mmr=0.8"][0][1]
 
 
 def test_dictionary_learns_what_is_key_when_it_appears_and_from_neighbours():
@@ -117,8 +117,10 @@ def test_dictionary_learns_what_is_key_when_it_appears_and_from_neighbours():
     posts += [
         post(n, text, [], "test") for n, text in enumerate(["tea, kratom", "awake at night"], 50)
     ]
-    [found] = harness.run(data=Dataset(posts), baselines="dictionary").predictions["dictionary"]
-    assert [each.answer for each in found] == [("kratom",), ("insomnia",)]
+    [predictions] = harness.run(data=Dataset(posts), baselines="dictionary").predictions[
+        "dictionary"
+    ]
+    assert [p.answer for p in predictions] == [("kratom",), ("insomnia",)]
 
 
 @pytest.mark.parametrize(
@@ -167,8 +169,8 @@ def test_neural_rankers_read_past_the_window_and_are_cached(spec):
 @needs_torch
 @pytest.mark.xdist_group("torch")
 def test_onnx_and_pytorch_rank_alike():
-    found = rank(["sbert", f"cosine:encoder={SMALL}"], BREAD)
-    assert found["sbert"] == found[f"cosine:encoder={SMALL}"]
+    rankings = rank(["sbert", f"cosine:encoder={SMALL}"], BREAD)
+    assert rankings["sbert"] == rankings[f"cosine:encoder={SMALL}"]
 
 
 PKE_AT_10 = {

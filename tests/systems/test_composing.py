@@ -15,7 +15,7 @@ def says(*phrases):
 
 
 def answers(run):
-    return [list(each.answer) for each in next(iter(run.predictions.values()))[0]]
+    return [list(prediction.answer) for prediction in next(iter(run.predictions.values()))[0]]
 
 
 @pytest.mark.parametrize(
@@ -35,9 +35,9 @@ def test_similar_examples_are_the_nearest_and_the_nearest_comes_last(similarity,
 def test_a_vote_keeps_what_enough_members_give_and_ranks_by_votes():
     members = [["tea", "tapers", "dog"], ["Taper", "tea"], ["taper", "cat"]]
     posts = Dataset([Post(id="0", text="x", keyphrases=["taper"])])
-    vote = Vote([Fixed(str(n), [each]) for n, each in enumerate(members)])
-    [[found]] = harness.run(data=posts, systems=vote).predictions["vote(0, 1, 2)"]
-    assert (found.keyphrases, found.cut) == (("tapers", "tea", "cat", "dog"), 2)
+    vote = Vote([Fixed(str(n), [answer]) for n, answer in enumerate(members)])
+    [[prediction]] = harness.run(data=posts, systems=vote).predictions["vote(0, 1, 2)"]
+    assert (prediction.keyphrases, prediction.cut) == (("tapers", "tea", "cat", "dog"), 2)
 
 
 def test_a_member_with_no_reply_fails_the_vote():
@@ -130,7 +130,7 @@ def test_generate_expand_retrieve_rank(server, experiment):
     assert harness.dry_run(path)[0].calls == 6 and not server.seen
     run = harness.run(path)
     assert answers(run)[0] == ["retrieved", "expanded", "baka"]
-    assert [(each.system, each.calls) for each in run.summary.systems] == [("four steps", 6)]
+    assert [(usage.system, usage.calls) for usage in run.summary.systems] == [("four steps", 6)]
 
 
 def test_the_model_chooses_among_a_baselines_candidates(server, experiment):

@@ -65,6 +65,12 @@ def test_a_fitted_vote(cases, offered, scoring, expected):
     assert set(answers_of(vote, posts_of(cases, 10), **scoring)[0]) == set(expected)
 
 
+def test_a_vote_with_nothing_to_learn_from_follows_the_majority():
+    lists = [["tea", "milk"], ["tea"], ["rice"]]
+    vote = harness.Vote([Fixed(str(n), [answer] * 200) for n, answer in enumerate(lists)], "fit")
+    assert answers_of(vote, posts_of(GRADED))[0] == ("tea",)
+
+
 @pytest.mark.parametrize(("cases", "offered", "scoring", "expected"), CHOICES[:6])
 def test_a_fitted_cap(cases, offered, scoring, expected):
     refined = harness.Refined(

@@ -109,7 +109,7 @@ def test_reference_matching_cases(shared, file):
         )
         options = {"match": LEVELS[:3], "schema": schema, "language": case.get("language", "en")}
         run = score([[case["gold"]]], _a=[[case["predicted"]]], **options)
-        first = next((each.match for each in run.summary.scores if each.hits), None)
+        first = next((score.match for score in run.summary.scores if score.hits), None)
         assert first == case["first_level"], case
 
 
@@ -118,5 +118,5 @@ def test_candidates_are_noun_phrases_without_markup():
         "**Severe headaches** after the [new film](https://example.org/a_b), says u/some_name.\n"
         "> I need a doctor @helper www.example.org/page &amp; severe headache"
     )
-    found = {each.text: len(each.positions) for each in next(Analyser()([text])).candidates}
-    assert found == {"severe headaches": 2, "new film": 1, "doctor": 1}
+    counts = {c.text: len(c.positions) for c in next(Analyser()([text])).candidates}
+    assert counts == {"severe headaches": 2, "new film": 1, "doctor": 1}

@@ -14,23 +14,23 @@ _CLASSIC = {
     "tfidf": "tfidf.TfIdf",
     "yake": "yake.Yake",
     "rake": "rake.Rake",
-    "textrank": "textrank.TextRank",
-    "singlerank": "singlerank.SingleRank",
-    "topicrank": "topicrank.TopicRank",
-    "positionrank": "positionrank.PositionRank",
-    "multipartiterank": "multipartiterank.MultipartiteRank",
+    "textrank": "word_rankers.TextRank",
+    "singlerank": "word_rankers.SingleRank",
+    "topicrank": "topic_rankers.TopicRank",
+    "positionrank": "word_rankers.PositionRank",
+    "multipartiterank": "topic_rankers.MultipartiteRank",
     "firstphrases": "firstphrases.FirstPhrases",
 }
 BASELINES = _CLASSIC | {
     "dictionary": "dictionary.Dictionary",
     "sbert": "sbert.Sbert",
-    "cosine": "neural.cosine.Cosine",
-    "distilbert": "neural.cosine.Cosine",
-    "bert": "neural.cosine.Cosine",
-    "deberta": "neural.cosine.Cosine",
-    "sifrank": "neural.sifrank.SifRank",
-    "mderank": "neural.mderank.MdeRank",
-    "jointgl": "neural.jointgl.JointGl",
+    "cosine": "neural.embedding_rankers.Cosine",
+    "distilbert": "neural.embedding_rankers.Cosine",
+    "bert": "neural.embedding_rankers.Cosine",
+    "deberta": "neural.embedding_rankers.Cosine",
+    "sifrank": "neural.embedding_rankers.SifRank",
+    "mderank": "neural.embedding_rankers.MdeRank",
+    "jointgl": "neural.embedding_rankers.JointGl",
     "samrank": "neural.samrank.SamRank",
     "promptrank": "neural.promptrank.PromptRank",
     "linear": ".trained.linear.Linear",
@@ -45,26 +45,26 @@ _PRESETS = {
 
 
 def expand(names: tuple[str, ...]) -> tuple[str, ...]:
-    """With `classic` spelt out, and each baseline once."""
-    spelt = (each for name in names for each in (_CLASSIC if name == "classic" else [name]))
-    return tuple(dict.fromkeys(spelt))
+    """Replace `classic` by the baselines that it stands for, and list each baseline once."""
+    groups = (_CLASSIC if name == "classic" else [name] for name in names)
+    return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
 def baseline(spec: str) -> System:
-    """From a name, or a name with options: `sbert:mmr=0.5,encoder=...`."""
-    name, _, written = spec.partition(":")
+    """Build a baseline from its name and any options, as in `sbert:mmr=0.5,encoder=...`."""
+    name, _, option_text = spec.partition(":")
     if name not in BASELINES:
         raise InputError(f"There is no baseline {name!r}. {suggest(name, ['classic', *BASELINES])}")
     module, _, kind = BASELINES[name].rpartition(".")
     build = getattr(import_module(f".{module}", __package__), kind)
-    options = dict(each.partition("=")[::2] for each in written.split(",") if each)
-    system: System = build(**_PRESETS.get(name, {}) | _checked(build, name, options))
+    options = dict(option.partition("=")[::2] for option in option_text.split(",") if option)
+    system: System = build(**_PRESETS.get(name, {}) | _typed_options(build, name, options))
     system.name = spec
     return system
 
 
-def _checked(build: type, name: str, options: dict[str, str]) -> dict[str, Any]:
-    """Options as the types that the class asks for."""
+def _typed_options(build: type, name: str, options: dict[str, str]) -> dict[str, Any]:
+    """Convert options to the types that the class asks for."""
     parameters, typed = signature(build).parameters, {}
     for option, value in options.items():
         if option not in parameters:

@@ -72,11 +72,12 @@ class _Model:
             dict.fromkeys(filter(None, map(normaliser.normal, post.gold))) for post in context.train
         ]
         self.label_counts = Counter(label for gold in self._gold for label in gold)
-        # A stray Chinese word in one post is not split up, unless some label needs that too.
-        alike = (normaliser.words(label) == normaliser.tokens(label) for label in self.label_counts)
-        self._split = (
-            normaliser.words if all(alike) and context.language != "tr" else normaliser.tokens
+        # `tokens` splits Chinese into characters and follows Turkish case. It is used only where
+        # that can matter, since one stray Chinese word would otherwise shift every probability.
+        needs_tokens = context.language == "tr" or any(
+            normaliser.words(label) != normaliser.tokens(label) for label in self.label_counts
         )
+        self._split = normaliser.tokens if needs_tokens else normaliser.words
         self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         """A family is the labels that have the same stems. Each is listed with its words."""
         self._lengths: dict[str, set[int]] = defaultdict(set)
@@ -112,8 +113,8 @@ class _Model:
         mentions = self._find_mentions(post)
         evidence = self._evidence(mentions)
         prediction = self.selector.select(evidence, mentions.wordings)
-        wordings = {phrase: mentions.wordings.get(phrase) for phrase in prediction.answer}
-        mistaken = [p for p, words in wordings.items() if words and not self._means(words, p)]
+        mentioned = filter(mentions.wordings.__contains__, prediction.answer)
+        mistaken = [p for p in mentioned if not self._means(mentions.wordings[p], p)]
         for phrase in mistaken:
             stems = self._stems(mentions.wordings.pop(phrase)[0].split())
             other_stems = [stem for stem in mentions.post_stems if stem not in stems]

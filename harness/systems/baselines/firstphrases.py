@@ -8,4 +8,4 @@ class FirstPhrases(Ranker):
     name = "firstphrases"
 
     def score(self, analysis: Analysis) -> Scores:
-        return {each.text: -each.positions[0] for each in analysis.candidates}
+        return {candidate.text: -candidate.positions[0] for candidate in analysis.candidates}

@@ -11,19 +11,19 @@ from harness.runtime.progress import tracked
 from harness.systems.base import Context, System
 from harness.text.candidates import Analysis
 
-_ANSWER_WITHOUT_LABELS = 5
+_CUT_WITHOUT_LABELS = 5
 
 Scores = Mapping[str, float]
 
 
 class Ranker(System):
-    reads_labels = False  # all it takes from the labels is their mean number
+    reads_labels = False  # it reads only the mean number of labels in a post
     cpu_bound = True
     needs_candidates = True
 
     @abstractmethod
     def score(self, analysis: Analysis) -> Scores:
-        """A score for each phrase; ties go to the one listed first."""
+        """Score each phrase. A tie goes to the one listed first."""
 
     def score_all(self, analyses: Iterable[Analysis]) -> Iterable[Scores]:
         return (
@@ -35,17 +35,17 @@ class Ranker(System):
         context.task.require("phrases", self.name)
         self.context = context
         sizes = [len({phrase.lower() for phrase in post.gold}) for post in context.train]
-        self._cut = max(1, int(fmean(sizes) + 0.5)) if sizes else _ANSWER_WITHOUT_LABELS
+        self._cut = max(1, int(fmean(sizes) + 0.5)) if sizes else _CUT_WITHOUT_LABELS
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        found = self.score_all(self.context.analyse(post.content for post in posts))
+        all_scores = self.score_all(self.context.analyse(post.content for post in posts))
         depth = max(self.context.depth, self._cut)
         return [
             Prediction(
                 keyphrases=tuple(sorted(scores, key=scores.__getitem__, reverse=True)[:depth]),
                 cut=self._cut,
             )
-            for scores in tracked(found, self.name, len(posts))
+            for scores in tracked(all_scores, self.name, len(posts))
         ]
 
     def describe(self) -> dict[str, Any]:

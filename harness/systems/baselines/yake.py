@@ -26,7 +26,8 @@ class Yake(Ranker):
         language = self.context.language
         stop = stop_words(language)
         terms = [
-            lower_case(w, language) if w.replace("-", "").isalpha() else "" for w in analysis.words
+            lower_case(word, language) if word.replace("-", "").isalpha() else ""
+            for word in analysis.words
         ]
         content = {term for term in terms if len(term) > 2 and term not in stop}
         if not content:
@@ -49,18 +50,15 @@ class Yake(Ranker):
                     product, total = product * weights[term], total + weights[term]
                 else:  # a stop word inside costs less, the more surely it joins its neighbours
                     before, after = gram[n - 1], gram[n + 1]
-                    loose = (
-                        1
-                        - pairs[before, term] / counts[before] * pairs[term, after] / counts[after]
-                    )
-                    product, total = product * (1 + loose), total - loose
+                    from_before = pairs[before, term] / counts[before]
+                    looseness = 1 - from_before * pairs[term, after] / counts[after]
+                    product, total = product * (1 + looseness), total - looseness
             return product / (grams[gram] * max(1 + total, 1e-6))
 
         kept: list[str] = []
+        similarity = Levenshtein.normalized_similarity
         for phrase in map(" ".join, sorted(grams, key=cost)):
-            if not extractOne(
-                phrase, kept, scorer=Levenshtein.normalized_similarity, score_cutoff=SIMILAR
-            ):
+            if not extractOne(phrase, kept, scorer=similarity, score_cutoff=SIMILAR):
                 kept.append(phrase)
                 if len(kept) == self.context.depth:
                     break
@@ -74,7 +72,7 @@ def _weights(
     counts: Counter[str],
     pairs: Counter[tuple[str, str]],
 ) -> dict[str, float]:
-    """From casing, position, frequency, variety of neighbours and spread. Lower is better."""
+    """Weigh each word by its case, position, frequency, neighbours and spread. Lower is better."""
     sentences, capitals, sentence = defaultdict(set), Counter[str](), 0
     for word, term, before in zip(analysis.words, terms, END + analysis.tags, strict=False):
         sentence += before == END and word[0].isalnum()

@@ -11,7 +11,7 @@ from harness.runtime.extras import require
 from harness.runtime.hub import revision
 from harness.systems.base import Context
 from harness.systems.trained.classifier import Classifier, Share, platt, undersampled
-from harness.systems.trained.saved import Array, Arrays, train_and_dev
+from harness.systems.trained.saved import Arrays, train_and_dev
 
 
 class FineTuned(Classifier):
@@ -29,9 +29,6 @@ class FineTuned(Classifier):
     ) -> None:
         self.encoder, self.epochs, self.rate, self.undersample = encoder, epochs, rate, undersample
 
-    def options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("encoder", "epochs", "rate", "undersample")}
-
     def inputs(self, context: Context) -> Any:
         require("neural", self.name)
         return revision(self.encoder)
@@ -43,7 +40,7 @@ class FineTuned(Classifier):
 
         posts, dev = train_and_dev(self.name, context, seed)
         posts = [posts[n] for n in undersampled(posts, self.undersample, seed)]
-        targets, wanted = torch.from_numpy(self.targets(posts)).float(), self.targets(dev)
+        targets, dev_targets = torch.from_numpy(self.targets(posts)).float(), self.targets(dev)
         torch.manual_seed(seed)
         self._build()
 
@@ -52,7 +49,7 @@ class FineTuned(Classifier):
             return (cross_entropy(self._logits(posts[n]), targets[n]) / len(batch) for n in batch)
 
         def validation_score() -> float:
-            return float(-np.logaddexp(0, np.where(wanted, -1, 1) * self.scores(dev)).mean())
+            return float(-np.logaddexp(0, np.where(dev_targets, -1, 1) * self.scores(dev)).mean())
 
         lengths = [len(post.content) for post in posts]
         train_network(
@@ -65,7 +62,7 @@ class FineTuned(Classifier):
             rate=self.rate,
             seed=seed,
         )
-        return weights_of(self._network) | {"calibration": platt(self.scores(dev), wanted)}
+        return weights_of(self._network) | {"calibration": platt(self.scores(dev), dev_targets)}
 
     def load(self, arrays: Arrays) -> None:
         from harness.systems.trained.training_loop import restore
@@ -74,7 +71,7 @@ class FineTuned(Classifier):
         restore(self._network, arrays)
         self.calibration = arrays["calibration"]
 
-    def scores(self, posts: Sequence[Post]) -> Array:
+    def scores(self, posts: Sequence[Post]) -> np.ndarray:
         import torch
 
         with torch.inference_mode():
@@ -87,5 +84,5 @@ class FineTuned(Classifier):
         self._network = self._model.classifier(len(self.context.schema.labels))
 
     def _logits(self, post: Post) -> Any:
-        """One post at a time: memory stays small, and no other post's padding changes a score."""
+        """Posts are read singly, so that memory stays small and no padding changes a score."""
         return self._network(**self._model.padded_windows(post.content)).logits.mean(dim=0)

@@ -17,7 +17,7 @@ from harness.runtime.paths import file_hash
 from harness.runtime.progress import tracked
 from harness.scoring.scorer import Scorer
 from harness.systems.base import Context
-from harness.systems.trained.saved import Array, Arrays, Trained, train_and_dev
+from harness.systems.trained.saved import Arrays, Trained, train_and_dev
 from harness.text.normal import Normaliser
 from harness.text.tagging import tokens
 from harness.text.word_vectors import WordVectors
@@ -31,7 +31,7 @@ class Lstm(Trained):
     name = "lstm"
     threaded = True
     saved_name = "Lstm"
-    both_ways = False
+    bidirectional = False
 
     def __init__(
         self,
@@ -41,24 +41,16 @@ class Lstm(Trained):
     ) -> None:
         self.vectors, self.epochs, self.pretrain = vectors, epochs, pretrain
 
-    def options(self) -> dict[str, Any]:
-        return {"vectors": self.vectors, "epochs": self.epochs, "pretrain": self.pretrain}
-
     def inputs(self, context: Context) -> Any:
         require("neural", self.name)
         context.task.require("phrases", self.name)
         self._pretraining: Sequence[Post] = []
         if self.pretrain:
-            other = Dataset.read(self.pretrain)
-            self._pretraining = without_copies(
-                other.labelled("train") or other.labelled(), context.corpus
-            )
-        self._vectors = WordVectors(self.vectors)
-        source = (
-            file_hash(Path(self.vectors))
-            if Path(self.vectors).is_file()
-            else revision(self.vectors)
-        )
+            dataset = Dataset.read(self.pretrain)
+            labelled = dataset.labelled("train") or dataset.labelled()
+            self._pretraining = without_copies(labelled, context.corpus)
+        self._vectors, path = WordVectors(self.vectors), Path(self.vectors)
+        source = file_hash(path) if path.is_file() else revision(self.vectors)
         # The best epoch depends on the scoring. The default is left out, as saved models have it.
         scoring = context.scoring.metric, context.scoring.match[0], context.scoring.average
         chosen_by = [] if scoring == ("f1", "exact", "micro") else [scoring]
@@ -72,7 +64,7 @@ class Lstm(Trained):
 
         posts, dev = train_and_dev(self.name, context, seed)
         torch.manual_seed(seed)
-        self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
+        self._network = Tagger(self._vectors.size, bidirectional=self.bidirectional)
         if self._pretraining:
             self._learn(self._pretraining, (), _PRETRAINING_EPOCHS, seed)
         self._learn(posts, dev, self.epochs, seed)
@@ -82,7 +74,7 @@ class Lstm(Trained):
         from harness.systems.trained.network import Tagger
         from harness.systems.trained.training_loop import restore
 
-        self._network = Tagger(self._vectors.size, both_ways=self.both_ways)
+        self._network = Tagger(self._vectors.size, bidirectional=self.bidirectional)
         restore(self._network, arrays)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -93,14 +85,13 @@ class Lstm(Trained):
 
         texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
 
-        # Without aliases, so that a saved model stays valid when the schema is edited.
+        # It scores without aliases, so that a saved model stays valid when the schema is edited.
         context = self.context
         scorer = Scorer(context.scoring, Normaliser(language=context.language), (), context.cache)
 
         def losses(batch: list[int]) -> Iterator[Any]:
-            yield self._network.loss(
-                [self._vectors(texts[n][0]) for n in batch], [texts[n][1] for n in batch]
-            )
+            words, tags = zip(*(texts[n] for n in batch), strict=True)
+            yield self._network.loss(list(map(self._vectors, words)), tags)
 
         def validation_score() -> float:
             counts = scorer.counts(dev, list(map(self._tag, dev))) if dev else None
@@ -125,28 +116,25 @@ class Lstm(Trained):
         key = 1 - chances[:, OUTSIDE]
         spans: list[list[int]] = []
         for place in np.flatnonzero(key > 0.5).tolist():
-            if (
-                spans
-                and spans[-1][-1] == place - 1
-                and chances[place, INSIDE] > chances[place, BEGIN]
-            ):
+            continues = chances[place, INSIDE] > chances[place, BEGIN]
+            if continues and spans and spans[-1][-1] == place - 1:
                 spans[-1].append(place)
             else:
                 spans.append([place])
         spans.sort(key=lambda span: -key[span].mean())
         phrases = dict.fromkeys(" ".join(words[n] for n in span).lower() for span in spans)
-        sure = round(float(np.maximum(key, 1 - key).min()), 6)
-        return Prediction(tuple(phrases)[: self.context.depth], confidence=sure)
+        confidence = round(float(np.maximum(key, 1 - key).min()), 6)
+        return Prediction(tuple(phrases)[: self.context.depth], confidence=confidence)
 
 
 class BiLstm(Lstm):
     name = "bilstm"
     saved_name = "BiLstm"
-    both_ways = True
+    bidirectional = True
 
 
-def _tags(words: list[str], post: Post) -> Array:
-    """Every occurrence of a gold phrase is tagged; where two overlap, the longer."""
+def _tags(words: list[str], post: Post) -> np.ndarray:
+    """Tag every occurrence of a gold phrase. Where two overlap, the longer one wins."""
     lower, tags = [word.lower() for word in words], np.full(len(words), OUTSIDE)
     for phrase in sorted(filter(None, (tokens(p.lower()) for p in post.gold)), key=len):
         for start in (n for n, word in enumerate(lower) if word == phrase[0]):

@@ -8,30 +8,25 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.data.dataset import sample
 from harness.data.pool import without_copies
 from harness.data.post import Post
 from harness.runtime.errors import InputError
 from harness.runtime.paths import replacing
-from harness.systems.base import Context, System
+from harness.systems.base import Context, System, options_of
 
 FORMAT = 1
-Array = NDArray[Any]
-Arrays = dict[str, Array]
+Arrays = dict[str, np.ndarray]
 _DEV_SHARE = 0.1
 
 
 class Trained(System):
-    """A model is a set of named arrays, kept in the cache under the hash of all that made it."""
+    """A model is a set of named arrays, kept in the cache under a hash of its inputs."""
 
     cpu_bound = True
     saved_name: str
-    """Part of that hash, so it must stay the same when the class is moved or renamed."""
-
-    @abstractmethod
-    def options(self) -> dict[str, Any]: ...
+    """It is part of that hash, so it must stay the same when the class is moved or renamed."""
 
     @abstractmethod
     def train(self, context: Context, seed: int) -> Arrays: ...
@@ -40,33 +35,20 @@ class Trained(System):
     def load(self, arrays: Arrays) -> None: ...
 
     def inputs(self, context: Context) -> Any:
-        """Anything else that training reads."""
+        """Return anything else that training reads."""
         return None
 
     def draws(self, repeats: int) -> int:
-        return repeats  # each from its own seed
+        return repeats  # each draw is trained from another seed
 
     def fit(self, context: Context) -> None:
         self.context = context
         seed = context.seed + 1000 * context.repeat
-        posts = [
-            [(post.content, post.gold) for post in part] for part in (context.train, context.dev)
-        ]
+        posts = [[(p.content, p.gold) for p in split] for split in (context.train, context.dev)]
         task = [context.language, list(context.schema.labels), context.schema.answer]
-        made_of = [
-            FORMAT,
-            self.saved_name,
-            self.options(),
-            seed,
-            task,
-            posts,
-            self.inputs(context),
-        ]
-        self._path = (
-            context.cache
-            / "models"
-            / f"{hashlib.sha256(json.dumps(made_of).encode()).hexdigest()}.npz"
-        )
+        settings = [FORMAT, self.saved_name, options_of(self), seed, task]
+        digest = hashlib.sha256(json.dumps([*settings, posts, self.inputs(context)]).encode())
+        self._path = context.cache / "models" / f"{digest.hexdigest()}.npz"
         if not self._path.exists():
             arrays = self.train(context, seed)
             with replacing(self._path) as draft, draft.open("wb") as file:
@@ -79,11 +61,11 @@ class Trained(System):
         self.load(arrays)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | self.options() | {"saved_as": self._path.name}
+        return super().describe() | options_of(self) | {"saved_as": self._path.name}
 
 
 def train_and_dev(name: str, context: Context, seed: int) -> tuple[Sequence[Post], Sequence[Post]]:
-    """The `dev` split if it is not being scored; otherwise a tenth of the training posts."""
+    """Development posts are the `dev` split or, if that is being scored, a tenth of training."""
     dev = context.dev or sample(context.train, max(1, int(_DEV_SHARE * len(context.train))), seed)
     if train := without_copies(context.train, dev):
         return train, dev

@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 
+from harness.runtime.executor import batched
 from harness.runtime.progress import tracked
 from harness.systems.trained.saved import Arrays
 
 BATCH = 16
-_BATCHES_SORTED = 20  # examples are sorted by length within this many batches, to pad less
+_SORTED_TOGETHER = 20 * BATCH  # this many examples at a time are sorted by length, to pad less
 
 
 def train_network(
@@ -30,16 +31,13 @@ def train_network(
     Only one part's activations are held at a time.
     """
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.01)
-    chance, order = random.Random(seed), list(range(len(lengths)))
-    best, kept = float("-inf"), weights_of(network)
+    generator, order = random.Random(seed), list(range(len(lengths)))
+    best_score, best_weights = float("-inf"), weights_of(network)
     for epoch in range(1, epochs + 1):
-        chance.shuffle(order)
-        step = BATCH * _BATCHES_SORTED
-        runs = (
-            sorted(order[n : n + step], key=lengths.__getitem__) for n in range(0, len(order), step)
-        )
-        batches = [run[n : n + BATCH] for run in runs for n in range(0, len(run), BATCH)]
-        chance.shuffle(batches)
+        generator.shuffle(order)
+        runs = (sorted(run, key=lengths.__getitem__) for run in batched(order, _SORTED_TOGETHER))
+        batches = [batch for run in runs for batch in batched(run, BATCH)]
+        generator.shuffle(batches)
         network.train()
         for batch in tracked(batches, f"{name}, epoch {epoch} of {epochs}", len(batches)):
             optimiser.zero_grad()
@@ -48,9 +46,9 @@ def train_network(
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
         network.eval()
-        if (found := validation_score()) >= best:
-            best, kept = found, weights_of(network)
-    restore(network, kept)
+        if (score := validation_score()) >= best_score:
+            best_score, best_weights = score, weights_of(network)
+    restore(network, best_weights)
 
 
 def weights_of(network: Any) -> Arrays:
@@ -58,7 +56,6 @@ def weights_of(network: Any) -> Arrays:
 
 
 def restore(network: Any, weights: Arrays) -> None:
-    network.load_state_dict(
-        {name: torch.from_numpy(weights[name]) for name in network.state_dict()}
-    )
+    tensors = {name: torch.from_numpy(weights[name]) for name in network.state_dict()}
+    network.load_state_dict(tensors)
     network.eval()

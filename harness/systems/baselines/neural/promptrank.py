@@ -17,7 +17,7 @@ class PromptRank(NeuralRanker):
         self.encoder = encoder
 
     def score(self, analysis: Analysis) -> Scores:
-        starts = np.array([each.positions[0] for each in analysis.candidates])
+        starts = np.array([candidate.positions[0] for candidate in analysis.candidates])
         likelihood = np.full(len(starts), np.nan)
         # Each phrase is judged against the window in which it first appears.
         for _, words in self.model.windows(analysis.words):

@@ -10,7 +10,7 @@ from harness import __version__
 from harness.runtime.extras import require
 from harness.runtime.hub import revision
 from harness.runtime.store import Store
-from harness.systems.base import Context
+from harness.systems.base import Context, options_of
 from harness.systems.baselines.ranker import Ranker, Scores
 from harness.text.candidates import Analysis
 
@@ -26,9 +26,6 @@ class NeuralRanker(Ranker):
     def __init__(self, encoder: str = BERT) -> None:
         self.encoder = encoder
 
-    def options(self) -> dict[str, Any]:
-        return {"encoder": self.encoder}
-
     def fit(self, context: Context) -> None:
         require("neural", self.name)
         super().fit(context)
@@ -42,19 +39,17 @@ class NeuralRanker(Ranker):
         return Transformer(self.encoder)
 
     def score_all(self, analyses: Iterable[Analysis]) -> Iterator[Scores]:
-        recipe = [__version__, type(self).__name__, self.options(), self._revision]
+        settings = [__version__, type(self).__name__, options_of(self), self._revision]
         for analysis in analyses:
-            key = hashlib.sha256(
-                json.dumps([recipe, self.context.language, analysis]).encode()
-            ).hexdigest()
+            identity = json.dumps([settings, self.context.language, analysis])
+            key = hashlib.sha256(identity.encode()).hexdigest()
             stored = self._store.get(key) if analysis.candidates else "{}"
             yield json.loads(stored or self._store.keep(key, json.dumps(self.score(analysis))))
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | self.options() | {"revision": self._revision}
+        return super().describe() | options_of(self) | {"revision": self._revision}
 
 
 def per_candidate(analysis: Analysis, scores: Iterable[float]) -> Scores:
-    return {
-        each.text: float(score) for each, score in zip(analysis.candidates, scores, strict=True)
-    }
+    phrases = (candidate.text for candidate in analysis.candidates)
+    return dict(zip(phrases, map(float, scores), strict=True))

@@ -1,19 +1,16 @@
 """SAMRank (Kang and Shin, 2023): the attention that one head pays to a phrase's tokens."""
 
-from typing import Any
-
 import numpy as np
 from pydantic import PositiveInt
 
 from harness.runtime.errors import InputError
-from harness.systems.baselines.graphs import Array
 from harness.systems.baselines.neural.ranker import NeuralRanker, per_candidate
 from harness.systems.baselines.ranker import Scores
 from harness.text.candidates import Analysis
 
 
 class SamRank(NeuralRanker):
-    """The default head was chosen on Inspec's development split. Both count from 1."""
+    """The default head was chosen on Inspec's development split. Layers and heads count from 1."""
 
     name = "samrank"
 
@@ -21,9 +18,6 @@ class SamRank(NeuralRanker):
         self, encoder: str = "openai-community/gpt2", layer: PositiveInt = 1, head: PositiveInt = 1
     ) -> None:
         self.encoder, self.layer, self.head = encoder, layer, head
-
-    def options(self) -> dict[str, Any]:
-        return super().options() | {"layer": self.layer, "head": self.head}
 
     def score(self, analysis: Analysis) -> Scores:
         of_word = np.zeros(len(analysis.words) + 1)
@@ -35,7 +29,7 @@ class SamRank(NeuralRanker):
         return phrase_scores(analysis, of_word)
 
 
-def token_scores(attention: Array) -> Array:
+def token_scores(attention: np.ndarray) -> np.ndarray:
     received = attention.sum(axis=0)
     received[0] = 0  # heads park their spare attention on the first token
     # A token also earns a share of the score of each token that it attends to.
@@ -43,11 +37,11 @@ def token_scores(attention: Array) -> Array:
     return np.asarray(received + (shares / (shares.sum(axis=0) + 1e-10)).sum(axis=1))
 
 
-def phrase_scores(analysis: Analysis, of_word: Array) -> Scores:
-    """Summed over occurrences; but averaged for a single word, or frequency would decide."""
+def phrase_scores(analysis: Analysis, of_word: np.ndarray) -> Scores:
+    """Add up a phrase's occurrences. Average those of a single word, or frequency would decide."""
     totals = [
-        sum(of_word[span].sum() for span in each.spans)
-        / (len(each.spans) if len(each.stems) == 1 else 1)
-        for each in analysis.candidates
+        sum(of_word[span].sum() for span in candidate.spans)
+        / (len(candidate.spans) if len(candidate.stems) == 1 else 1)
+        for candidate in analysis.candidates
     ]
     return per_candidate(analysis, totals)
