@@ -11,7 +11,7 @@ from harness.data.merging import PlacedPost
 from harness.data.offsets import cuts_a_word, matches_with_gaps
 from harness.data.post import Post
 from harness.data.schema import Schema
-from harness.data.themes import ThemeIndex
+from harness.data.themes import ThemeIndex, grouped, listed_themes
 from harness.text.language_detection import language_doubt
 from harness.text.normal import Normaliser, fold
 
@@ -114,10 +114,5 @@ def _without_theme(posts: Sequence[Post], schema: Schema, normaliser: Normaliser
 
 
 def _in_two_themes(schema: Schema, normaliser: Normaliser) -> list[str]:
-    themes_of = defaultdict(set)
-    for name, theme in schema.themes.items():
-        for phrase in theme.keyphrases:
-            themes_of[normaliser.normal(phrase)].add(name)
-    return [
-        f"{form}: {', '.join(sorted(names))}" for form, names in themes_of.items() if len(names) > 1
-    ]
+    themes_of = grouped(listed_themes(schema, normaliser))
+    return [f"{form}: {', '.join(names)}" for form, names in themes_of.items() if len(names) > 1]

@@ -103,11 +103,6 @@ class Columns(NamedTuple):
     class_labels: list[str]
     """These columns are kept as metadata only because they hold the classes to be predicted."""
 
-    @property
-    def one_phrase(self) -> bool:
-        """A singular name, such as `keyword`, says that each cell has just one phrase."""
-        return column_key(self.parts.get("keyphrases", "")) in ONE_PHRASE
-
 
 def recognise(header: Sequence[str], layout: Layout) -> Columns:
     named = layout.named_columns()

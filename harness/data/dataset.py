@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from harness.data.columns import Layout
 from harness.data.merging import PlacedPost
@@ -18,9 +18,6 @@ from harness.data.reading import PostReader
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.files import json_line
 from harness.runtime.memory import gc_paused
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_BYTES = 600_000_000
 _POST_BYTES = 1500  # Python spends about this much on a post beyond its text.
@@ -52,11 +49,6 @@ class Dataset:
     @classmethod
     def read(cls, path: str | Path, layout: Layout | None = None) -> "Dataset":
         return cls.of(path, layout)
-
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame([post.record() for post in self.posts])
 
     def __iter__(self) -> Iterator[Post]:
         return iter(self.posts)

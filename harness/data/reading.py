@@ -9,23 +9,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from harness.data.cells import ListColumn, as_text, parse_cell
-from harness.data.columns import Columns, Layout, recognise
+from harness.data.columns import ONE_PHRASE, Columns, Layout, recognise
 from harness.data.exports.export import Export
 from harness.data.merging import PlacedPost, join_rows
 from harness.data.offsets import OffsetConverter
 from harness.data.post import Post
-from harness.data.readers.rows import Row, blank
+from harness.data.readers.rows import Row, blank, column_key
 from harness.data.spans import parse_keyphrases
-from harness.data.tokens import (
-    are_tags,
-    bio_tags,
-    join_tokens,
-    parse_tag,
-    repeats_outside_tag,
-    split_tags,
-    tagged_spans,
-    tokens_in,
-)
+from harness.data.tokens import TagColumn, are_tags, join_tokens, parse_tag, tokens_in
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError, suggest
 
@@ -46,16 +37,15 @@ class PostReader:
         self._recognise = lru_cache(1000)(partial(recognise, layout=layout))
         self._export = Export(rows, layout)
         self._offsets = offsets or OffsetConverter(self._read_again)
-        self._lists = cache(self._list_column)
-        self._has_tags = cache(self._column_has_tags)
-        self._unseen_columns = layout.named_columns()
-        self._post_has_several_rows: bool | None = None
+        self._lists = cache(lambda name: ListColumn(partial(self._cells, name), layout.separator))
+        self._tags = cache(lambda name: TagColumn(partial(self._cells, name)))
+        self._joins_rows = False
         self._row_has_one_phrase = False
 
     def __iter__(self) -> Iterator[PlacedPost]:
         posts = self._posts()
         rows = chain(list(islice(posts, 1)), posts)  # The first row shows how posts are laid out.
-        if self._post_has_several_rows:
+        if self._joins_rows:
             yield from join_rows(rows, self._source, self._layout.is_label)
         else:
             yield from ((place, post) for place, _, post in rows)
@@ -65,16 +55,14 @@ class PostReader:
 
     def _posts(self) -> Iterator[tuple[str, str, Post]]:
         fields: dict[str, Any] = {}
-        post_key = ""
+        post_key, unseen = "", self._layout.named_columns()
         for number, (place, raw_fields) in enumerate(self._rows(), 1):
             try:
                 fields = self._export.standardise(raw_fields)
                 columns = self._recognise(tuple(fields))
-                if self._post_has_several_rows is None:
+                if number == 1:
                     self._row_has_one_phrase = self._has_one_phrase_per_row(columns)
-                    self._post_has_several_rows = (
-                        self._row_has_one_phrase or "annotator" in columns.parts
-                    )
+                    self._joins_rows = self._row_has_one_phrase or "annotator" in columns.parts
                 post = self._post(fields, columns, number)
             except InputError:
                 raise
@@ -82,16 +70,14 @@ class PostReader:
                 raise InputError(f"{self._source}, {place}: {explain(error.errors()[0])}") from None
             except (ValueError, TypeError, AttributeError, LookupError) as error:
                 raise InputError(f"{self._source}, {place}: {str(error).rstrip('.')}.") from None
-            if self._unseen_columns:
-                self._unseen_columns = {
-                    k: v for k, v in self._unseen_columns.items() if k not in columns.parts
-                }
+            if unseen:
+                unseen = {part: name for part, name in unseen.items() if part not in columns.parts}
             key = as_text(fields.get(columns.parts.get("id", ""))).strip() or post.content
-            if not key and post.keyphrases and not (self._post_has_several_rows and post_key):
+            if not key and post.keyphrases and not (self._joins_rows and post_key):
                 raise InputError(f"{self._source}, {place} has keyphrases, but no id and no text.")
             post_key = key or post_key  # A row under a merged cell continues the post above.
             yield place, post_key, post
-        for name in self._unseen_columns.values() if fields else ():
+        for name in unseen.values() if fields else ():
             raise InputError(f"{self._source} has no column {name!r}. {suggest(name, fields)}")
 
     def _has_one_phrase_per_row(self, columns: Columns) -> bool:
@@ -99,7 +85,7 @@ class PostReader:
         parts = columns.parts
         if "start" in parts or self._layout.theme:
             return True
-        if not columns.one_phrase:
+        if column_key(parts.get("keyphrases", "")) not in ONE_PHRASE:
             return False
         post = parts.get("id") or parts.get("text") or parts.get("title")
         names = [name for name in (post, parts.get("annotator")) if name]
@@ -119,23 +105,25 @@ class PostReader:
         has_text = "text" in cells or "title" in cells or "tokens" not in cells
         text = as_text(cells.get("text")) if has_text else _text_of(cells["tokens"])
         gold = self._gold(cells, columns, text)
-        annotations = self._annotations(cells.get("annotations"), text)
+        lists = _annotators_lists(cells["annotations"]) if "annotations" in cells else {}
         for name in columns.annotators:
-            if (items := self._lists(name).split(fields[name])) is not None:
+            lists[name] = self._lists(name).split(fields[name])
+        annotations = {}
+        for name, items in lists.items():
+            if items is not None:
                 annotations[name] = parse_keyphrases(items, text, self._offsets)
         if gold is not None and not blank(cells.get("annotator")):
             annotations[as_text(cells["annotator"]).strip()] = gold
         if gold is None and annotations:
             gold = list(dict.fromkeys(chain.from_iterable(annotations.values())))
-        if "\r" in text and not (
-            self._post_has_several_rows or any(getattr(p, "end", None) for p in gold or ())
-        ):
-            text = text.replace("\r\n", "\n")  # No offsets count these characters.
+        if "\r" in text and not self._joins_rows:
+            has_offsets = any(getattr(phrase, "end", None) for phrase in gold or ())
+            text = text if has_offsets else text.replace("\r\n", "\n")
         metadata = {name: fields[name] for name in columns.metadata}
         if "theme" in cells and not self._row_has_one_phrase:
             metadata[columns.parts["theme"]] = cells["theme"]
         for name in columns.class_labels:
-            if not (self._post_has_several_rows and name in columns.parts.values()):
+            if not (self._joins_rows and name in columns.parts.values()):
                 metadata[name] = fields[name]
         if isinstance(metadata.get("meta"), dict):
             metadata = metadata.pop("meta") | metadata
@@ -161,59 +149,25 @@ class PostReader:
             column = columns.parts.get(part)
             if column and (items := self._lists(column).split(cells[part])) is not None:
                 may_be_tags = part == "keyphrases" and column not in columns.class_labels
-                spans = self._tagged_spans(items, column, cells, text) if may_be_tags else None
+                spans = self._tags(column).spans(items, cells, text) if may_be_tags else None
                 return parse_keyphrases(items, text, self._offsets) if spans is None else spans
         if "nertags" in cells and not cells.keys() & {"keyphrases", "spans"}:
             column = columns.parts["nertags"]
             tags = self._lists(column).split(cells["nertags"]) or []
             if all(isinstance(tag, str) for tag in tags) and not any(map(str.isdecimal, tags)):
-                return self._tagged_spans(tags, column, cells, text)
+                return self._tags(column).spans(tags, cells, text)
         return None
-
-    def _tagged_spans(
-        self, items: list[Any], column: str, cells: dict[str, Any], text: str
-    ) -> list[Any] | None:
-        """Return the spans that the items mark, or None if they are not a tag for each token."""
-        items = split_tags(items)
-        tokens = tokens_in(cells["tokens"]) if "tokens" in cells else None
-        if not are_tags(items, tokens, text):
-            # Only the rest of the column shows that a list such as ["ADR", "ADR"] holds tags.
-            has_one_per_word = len(text.split(maxsplit=len(items))) == len(items) > 0
-            if not (has_one_per_word and self._has_tags(column)):
-                return None
-        ner_tags = parse_cell(cells.get("nertags"))  # Only these can divide two spans that touch.
-        if isinstance(ner_tags, list) and ner_tags and all(map(parse_tag, map(str, ner_tags))):
-            items = ner_tags
-        tags, tokens = bio_tags(items), tokens or text.split()
-        if len(tags) != len(tokens):
-            raise ValueError(
-                f"it has {len(tags)} BIO tags for {len(tokens)} tokens. A `tokens` column must "
-                "list one token for each tag"
-            )
-        return list(tagged_spans(tokens, tags, text))
-
-    def _annotations(self, cell: Any, text: str) -> dict[str, Any]:
-        if cell is None or blank(cell := parse_cell(cell)) or cell == []:
-            return {}
-        if not isinstance(cell, dict):
-            raise ValueError("`annotations` should map each annotator to a list of phrases")
-        return {
-            name: parse_keyphrases(
-                items if isinstance(items, list) else [items], text, self._offsets
-            )
-            for name, items in cell.items()
-            if items is not None
-        }
 
     def _cells(self, column: str) -> Iterator[Any]:
         return (row.fields.get(column) for row in self._rows())
 
-    def _list_column(self, column: str) -> ListColumn:
-        return ListColumn(partial(self._cells, column), self._layout.separator)
 
-    def _column_has_tags(self, column: str) -> bool:
-        cells = map(parse_cell, islice(self._cells(column), _ROWS_SAMPLED))
-        return any(isinstance(cell, list) and repeats_outside_tag(cell) for cell in cells)
+def _annotators_lists(cell: Any) -> dict[str, list[Any] | None]:
+    if blank(cell := parse_cell(cell)) or cell == []:
+        return {}
+    if not isinstance(cell, dict):
+        raise ValueError("`annotations` should map each annotator to a list of phrases")
+    return {k: items if isinstance(items, list | None) else [items] for k, items in cell.items()}
 
 
 def _text_of(cell: Any) -> str:

@@ -23,27 +23,26 @@ def _split_at_commas(value: Any) -> Any:
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 
 
-class Theme(Strict):
+class _Defined(Strict):
+    """A theme or a label may be written as just its definition, and a theme as just its phrases."""
+
     definition: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, list) and "keyphrases" in cls.model_fields:
+            return {"keyphrases": value}
+        return {"definition": value} if isinstance(value, str) else value
+
+
+class Theme(_Defined):
     keyphrases: Phrases = ()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return {"definition": value}
-        return {"keyphrases": value} if isinstance(value, list) else value
 
-
-class Label(Strict):
-    definition: str = ""
+class Label(_Defined):
     questions: tuple[str, ...] = ()
     """The label applies only if the answer to each of these questions is yes."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _shorthand(cls, value: Any) -> Any:
-        return {"definition": value} if isinstance(value, str) else value
 
 
 class Schema(Strict):
@@ -59,9 +58,9 @@ class Schema(Strict):
     @classmethod
     def of(cls, source: "Schema | str | Path | None", *, checked: bool = True) -> "Schema":
         """Read a YAML file or a spreadsheet. A `Schema` is only checked."""
-        schema = (
-            source if isinstance(source, Schema) else cls._read(Path(source)) if source else cls()
-        )
+        if not source:
+            return cls()
+        schema = source if isinstance(source, Schema) else cls._read(Path(source))
         for conflict in schema.conflicts() if checked else ():
             where = "The schema" if source is schema else source
             raise InputError(f"{where}: {conflict}. Keep it under one name.")

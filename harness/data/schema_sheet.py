@@ -25,10 +25,8 @@ _PARTS = {
 
 def read_sheet(path: Path) -> dict[str, Any]:
     """A row gives a keyphrase with its aliases or its theme, or a theme with its definition."""
-    rows = [
-        (place, _parts(fields))
-        for place, fields in read_rows(path, ReadOptions(_PARTS.keys(), EVERY_SHEET))
-    ]
+    options = ReadOptions(_PARTS.keys(), EVERY_SHEET)
+    rows = [(place, _parts(fields)) for place, fields in read_rows(path, options)]
     lists = {part: ListColumn(partial(_column, rows, part)) for part in ("aliases", "keyphrases")}
     themes: dict[str, Any] = {}
     aliases: dict[str, list[str]] = {}

@@ -22,12 +22,7 @@ class ThemeIndex:
     def __init__(
         self, schema: Schema, normaliser: Normaliser, marked: Iterable[Marked] = ()
     ) -> None:
-        listed = (
-            (normaliser.normal(phrase), name)
-            for name, theme in schema.themes.items()
-            for phrase in theme.keyphrases
-        )
-        self._listed = _ThemeLookup(listed, normaliser)
+        self._listed = _ThemeLookup(listed_themes(schema, normaliser), normaliser)
         pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
         # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.
         used = sorted({theme for _, theme in pairs})
@@ -62,6 +57,11 @@ class _ThemeLookup:
     @cached_property
     def _by_base(self) -> dict[str, tuple[str, ...]]:
         return grouped((self._uninflected(form), theme) for form, theme in self._pairs)
+
+
+def listed_themes(schema: Schema, normaliser: Normaliser) -> list[tuple[str, str]]:
+    themes = schema.themes
+    return [(normaliser.normal(text), name) for name in themes for text in themes[name].keyphrases]
 
 
 def grouped(pairs: Iterable[tuple[Key, str]]) -> dict[Key, tuple[str, ...]]:

@@ -1,8 +1,9 @@
 """Joining tokens into a text, and reading their BIO, BILOU or IO tags as spans."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 from harness.data.cells import as_text, parse_cell
@@ -56,7 +57,7 @@ def parse_tag(tag: str) -> tuple[str | None, ...] | None:
     return match.groups() if match else None
 
 
-def repeats_outside_tag(items: Sequence[Any]) -> bool:
+def _repeats_outside_tag(items: Sequence[Any]) -> bool:
     """Most tokens of a post are tagged O or 0, but a list of phrases does not repeat those."""
     return items.count("O") + items.count("o") + items.count("0") + items.count(0) > 1
 
@@ -72,7 +73,7 @@ def are_tags(items: Sequence[Any], tokens: Sequence[str] | None, text: str) -> b
             return True
     if len(items) < 2:
         return False
-    if repeats_outside_tag(items):
+    if _repeats_outside_tag(items):
         return True
     if not all(map(_is_tag, items)):
         return "O" in items and len(items) == len(text.split()) and not _has_word(text, "O")
@@ -85,15 +86,42 @@ def _has_word(text: str, word: str) -> bool:
     return bool(re.search(rf"\b{re.escape(word)}\b", text, re.IGNORECASE))
 
 
-def split_tags(items: list[Any]) -> list[Any]:
-    """Split a list whose only item is all of a post's tags, such as "O B-X O"."""
-    parts = items[0].split() if len(items) == 1 and isinstance(items[0], str) else []
-    are_all_tags = parts and all(map(_is_tag, parts))
-    return parts if are_all_tags or repeats_outside_tag(parts) else items
+class TagColumn:
+    """Reads the cells of a column that may hold a tag for each token, rather than phrases."""
+
+    def __init__(self, cells: Callable[[], Iterable[Any]]) -> None:
+        self._cells = cells
+
+    def spans(self, items: list[Any], row: dict[str, Any], text: str) -> list[Keyphrase] | None:
+        """Return the spans that a cell's items mark, or None if the items are phrases."""
+        if len(items) == 1 and isinstance(items[0], str):  # It may be a string such as "O B-X O".
+            parts = items[0].split() or items
+            items = parts if all(map(_is_tag, parts)) or _repeats_outside_tag(parts) else items
+        tokens = tokens_in(row["tokens"]) if "tokens" in row else None
+        if not are_tags(items, tokens, text):
+            # Only the rest of the column shows that a list such as ["ADR", "ADR"] holds tags.
+            has_one_per_word = len(text.split(maxsplit=len(items))) == len(items) > 0
+            if not (has_one_per_word and self._has_tags):
+                return None
+        ner_tags = parse_cell(row.get("nertags"))  # Only these can divide two spans that touch.
+        if isinstance(ner_tags, list) and ner_tags and all(map(_is_tag, ner_tags)):
+            items = ner_tags
+        tags, tokens = _as_bio(items), tokens or text.split()
+        if len(tags) != len(tokens):
+            raise ValueError(
+                f"it has {len(tags)} BIO tags for {len(tokens)} tokens. A `tokens` column must "
+                "list one token for each tag"
+            )
+        return list(tagged_spans(tokens, tags, text))
+
+    @cached_property
+    def _has_tags(self) -> bool:
+        cells = map(parse_cell, islice(self._cells(), 1000))
+        return any(isinstance(cell, list) and _repeats_outside_tag(cell) for cell in cells)
 
 
-def bio_tags(items: Sequence[Any]) -> list[str]:
-    """Rewrite tags as BIO. They may be in lower case, or be bare themes such as `DRUG`."""
+def _as_bio(items: Sequence[Any]) -> list[str]:
+    """The tags may be in lower case, or be bare themes such as `DRUG`."""
     tags = ["O" if item in _OUTSIDE else as_text(item).strip() or "O" for item in items]
     if all(map(_NUMBER.fullmatch, tags)):
         raise ValueError("its tags are numbers. Replace them by their names, such as B-X")

@@ -26,16 +26,12 @@ class _PlainDisk(diskcache.Disk):  # type: ignore[misc]
         return 0, diskcache.core.MODE_RAW, None, value
 
     def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
-        value = self.get(value, mode != diskcache.core.MODE_PICKLE)
         if mode != diskcache.core.MODE_RAW or not isinstance(value, str | bytes):
             raise _DamagedRowError
         return value
 
     def get(self, key: Any, raw: bool) -> Any:
-        if not raw:
-            raise InputError(
-                f"{self._directory} holds pickled data, which the harness never loads."
-            )
+        """Return a key as it is stored, so that a pickled one is never loaded."""
         return key
 
     def remove(self, file_path: str) -> None:
@@ -100,9 +96,11 @@ class Store:
             yield
 
     def __iter__(self) -> Iterator[str]:
-        """Yield every key, including those of damaged rows."""
+        """Yield every key that is text. diskcache's own iterator fails on one that is not UTF-8."""
+        query = "SELECT CAST(key AS BLOB) FROM Cache WHERE typeof(key) = 'text' AND key != ?"
         with self._reporting_errors():
-            yield from (key for key in self._cache if key != _FORMAT_KEY)
+            rows = self._cache._sql(f"{query} ORDER BY rowid", (_FORMAT_KEY,)).fetchall()
+        return (key.decode(errors="replace") for [key] in rows)
 
     def delete(self, key: str) -> None:
         with self._reporting_errors():

@@ -144,7 +144,8 @@ def test_classes_in_a_doccano_table(cells, expected):
 def test_a_span_with_a_gap_is_in_its_post():
     Path("set").mkdir()
     write("set/1.txt", "pain in my back")
-    write("set/1.ann", "T1\tADR 0 4;11 15\tpain back\n")
+    write("set/1.ann", "T1\tADR 0 4;11 15\tpain back \n")
+    assert gold("set") == [["pain back"]]
     assert harness.check("set").absent_share == 0
 
 

@@ -99,7 +99,7 @@ def test_nothing_is_unpickled(server, cli):
         planted = diskcache.core.MODE_PICKLE, pickle.dumps(Bomb())
         database.execute("UPDATE Cache SET mode = ?, value = ? WHERE key != 'format'", planted)
         settings = dict(database.execute("SELECT key, value FROM Settings"))
-    assert "pickled" in cli(*command(server, 1), status=2).stderr
+    cli(*command(server, 1))
     assert not Path("exploded").exists() and settings["eviction_policy"] == "none"
 
 

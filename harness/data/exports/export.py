@@ -41,14 +41,10 @@ class Export:
         label = fields.get("label")
         if isinstance(label, str) and (not label or "#" in label) and self._is_doccano_table:
             return fields | {"label": label.split("#") if label else []}
-        return self._with_spans(fields)
+        names = [n for n in _SPAN_FIELDS if n in fields and self._holds_spans(fields, n)]
+        return self._with_spans(fields, names) if names and "spans" not in fields else fields
 
-    def _with_spans(self, fields: dict[str, Any]) -> dict[str, Any]:
-        names = [
-            name for name in _SPAN_FIELDS if name in fields and self._holds_spans(fields, name)
-        ]
-        if not names or "spans" in fields:
-            return fields
+    def _with_spans(self, fields: dict[str, Any], names: list[str]) -> dict[str, Any]:
         name = next((name for name in names if fields[name]), names[0])
         if name == self._layout.keyphrases or self._layout.is_label(name):
             return fields

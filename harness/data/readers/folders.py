@@ -73,4 +73,4 @@ def _spans(path: Path, options: ReadOptions) -> Iterator[dict[str, Any]]:
         theme, offsets, phrase = match.groups()
         start, *_, end = map(int, re.split("[ ;]", offsets))
         # A span in several pieces runs from the start of the first to the end of the last.
-        yield {"label": theme, "text": phrase, "start": start, "end": end}
+        yield {"label": theme, "text": phrase.rstrip(), "start": start, "end": end}
