@@ -95,7 +95,7 @@ def test_a_workers_copy_of_a_system_answers_as_the_original(recipe):
     posts = [post.unlabelled() for post in data.labelled("dev")]
     system = harness.fit(recipe, data, schema="study/schema.yaml")
     assert system.cpu_bound
-    assert pickle.loads(executor.packed(system)).predict(posts) == system.predict(posts)
+    assert pickle.loads(executor.pickle_work(system)).predict(posts) == system.predict(posts)
 
 
 def test_a_system_that_calls_a_model_is_never_sent_to_workers():
