@@ -21,11 +21,15 @@ from harness.runner.racing import race
 from harness.runner.splits import Splits
 from harness.runtime.errors import InputError
 from harness.runtime.progress import counted, note
+from harness.scoring.config import ScoringConfig
 from harness.systems.base import Context, System
 from harness.systems.imported import Imported
 from harness.systems.prompted import Prompted
 from harness.text.embeddings import Encoder
 from harness.text.language_detection import language_doubt
+
+# Scoring the same answers in another way, or correcting a price, does not renew a budget.
+_SAME_WORK = {"models", *ScoringConfig.model_fields} - {"seed"}
 
 
 def run(config: Config, part_of: object = None) -> Results:
@@ -96,7 +100,7 @@ def work_of(splits: Splits, systems: Sequence[System]) -> dict[str, Any] | None:
         return None
     prompted = [part for system in systems for part in system.parts() if isinstance(part, Prompted)]
     return {
-        "settings": splits.config.fingerprint() | {"models": None},  # a price may be corrected
+        "settings": {k: v for k, v in splits.config.fingerprint().items() if k not in _SAME_WORK},
         "out": runtime.out and runtime.out.resolve(),
         "posts": [posts.digest() for posts in splits.datasets],
         "systems": [system.name for system in systems],
