@@ -4,6 +4,8 @@ import asyncio
 import math
 import random
 import selectors
+from bisect import bisect
+from contextlib import closing
 
 import pytest
 
@@ -93,8 +95,36 @@ class Endpoint:
         self.answered += 1
 
 
-async def call_for_a_minute(endpoint):
-    limiter, calls = ConcurrencyLimiter(None, timeout=300), []
+class WindowedEndpoint:
+    """It counts calls in a window of some seconds, and also refuses a share of them by chance."""
+
+    def __init__(self, rate, window, sliding=False, chance=0):
+        self.rate, self.window, self.sliding, self.chance = rate, window, sliding, chance
+        self.random, self.accepted = random.Random(0), []
+        self.answered = self.refused = 0
+
+    async def answer(self):
+        await asyncio.sleep(0.004)
+        start = now() - (self.window if self.sliding else (now() - 1000) % self.window)
+        full = len(self.accepted) - bisect(self.accepted, start) >= self.rate * self.window
+        if full or self.random.random() < self.chance:
+            self.refused += 1
+            raise Failure(Kind.RATE_LIMITED, "", None if full else 1)
+        self.accepted.append(now())
+        await asyncio.sleep(self.random.uniform(0.6, 1.4))
+        self.answered += 1
+
+
+def answered_in_a_minute(endpoint, ceiling=None):
+    clock = SimulatedClock()
+    loop = asyncio.SelectorEventLoop(clock)
+    loop.time = lambda: clock.seconds
+    with closing(loop):
+        return loop.run_until_complete(call_for_a_minute(endpoint, ceiling))
+
+
+async def call_for_a_minute(endpoint, ceiling):
+    limiter, calls = ConcurrencyLimiter(ceiling, timeout=300), []
 
     async def call(slot):
         try:
@@ -116,13 +146,23 @@ async def call_for_a_minute(endpoint):
 @pytest.mark.parametrize(("rate", "latency"), [(80, 1), (20, 0.2), (8, 1)])
 @pytest.mark.parametrize("limit", ["requests", "tokens", "slots", "queue"])
 def test_a_minute_reaches_the_limit_with_few_refusals(limit, rate, latency, retry_after):
-    clock, endpoint = SimulatedClock(), Endpoint(limit, rate, latency, retry_after)
-    loop = asyncio.SelectorEventLoop(clock)
-    loop.time = lambda: clock.seconds
-    answered = loop.run_until_complete(call_for_a_minute(endpoint))
-    loop.close()
-    assert answered > 0.85 * 60 * rate
+    endpoint = Endpoint(limit, rate, latency, retry_after)
+    assert answered_in_a_minute(endpoint) > 0.85 * 60 * rate
     assert endpoint.refused < 0.05 * endpoint.answered
+
+
+@pytest.mark.parametrize("sliding", [False, True])
+@pytest.mark.parametrize("window", [1, 10, 60])
+def test_a_minute_reaches_a_limit_that_is_counted_in_windows(window, sliding):
+    endpoint = WindowedEndpoint(80, window, sliding)
+    assert answered_in_a_minute(endpoint) > 0.85 * 60 * 80
+    assert endpoint.refused < 0.05 * endpoint.answered
+
+
+@pytest.mark.parametrize("chance", [0.01, 0.05])
+def test_refusals_by_chance_do_not_slow_a_run(chance):
+    endpoint = WindowedEndpoint(math.inf, 1, chance=chance)
+    assert answered_in_a_minute(endpoint, ceiling=40) > 0.85 * 60 * 40
 
 
 @pytest.mark.parametrize("value", ["", "soon", "-1", "nan", "inf", "1.2.3s", "2020-13-01T"])

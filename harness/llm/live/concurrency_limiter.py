@@ -9,11 +9,10 @@ import sys
 from collections import deque
 from math import inf
 from statistics import fmean
-from typing import NamedTuple
 
 from harness.llm.failures import Failure, Kind
 from harness.llm.live.rate_limiter import RateLimiter, now
-from harness.llm.live.refusals import Refusals
+from harness.llm.live.refusals import Refusals, Slot
 
 _USUAL = 16  # calls in flight at the start; latency is compared with the latency at this level
 _MOST = 512
@@ -22,12 +21,6 @@ _TIMEOUT_SHARE = 0.35  # replies are kept within this share of the timeout
 _STEP_UP, _OVERSHOOT = 3, 1.25  # a reply raises the limit this much, to a little over its target
 _SPREAD_MARGIN = 1.3  # so that spreading calls out never keeps the limit from being reached
 _INSTANT_SECONDS = 0.03  # faster replies than this leave no time to spread calls over
-
-
-class Slot(NamedTuple):
-    started: float
-    in_flight: int
-    """How many calls were in flight at the start, this one included."""
 
 
 class ConcurrencyLimiter:
@@ -45,24 +38,18 @@ class ConcurrencyLimiter:
 
     async def acquire(self) -> Slot:
         async with self._turn:
-            # Spreading the calls over a reply's latency avoids the bursts that servers refuse.
-            spread = _SPREAD_MARGIN * self._limit / self._latency if self._latency else inf
-            safe_rate = self._refusals.safe_rate()
-            self._pace.per_second = min(spread, safe_rate)
-            if self._fastest > _INSTANT_SECONDS or safe_rate < inf:
-                await self._pace.take()
+            await self._keep_pace()
             while True:
                 if (pause := self._refusals.paused_until - now()) > 0:
                     await asyncio.sleep(pause)
+                    await self._keep_pace()
                 elif self.in_flight + 1 > min(self._limit, self._refusals.safe_in_flight()):
                     self._released.clear()
                     await self._released.wait()
                 else:
                     break
             self.in_flight += 1
-            slot = Slot(now(), self.in_flight)
-            self._refusals.sent(slot.started)
-            return slot
+            return self._refusals.sent(self.in_flight)
 
     def release(self) -> None:
         self.in_flight -= 1
@@ -70,7 +57,7 @@ class ConcurrencyLimiter:
 
     def succeeded(self, slot: Slot) -> None:
         latency = max(now() - slot.started, 1e-4)
-        self._refusals.answered(slot.in_flight)
+        self._refusals.answered(slot)
         self._fastest = min(self._fastest, latency)
         if slot.in_flight <= _USUAL:
             self._usual_latencies.append(latency)
@@ -79,10 +66,17 @@ class ConcurrencyLimiter:
 
     def failed(self, slot: Slot, failure: Failure) -> None:
         if failure.kind is Kind.RATE_LIMITED:
-            rate = self._pace.per_second or inf
-            self._refusals.refused(slot.started, slot.in_flight - 1, rate, failure.retry_after)
+            self._refusals.refused(slot, failure.retry_after)
         elif failure.kind in (Kind.TIMEOUT, Kind.UNAVAILABLE):
             self._set_limit(min(self._limit, max(slot.in_flight, self._limit / 2) * 0.75))
+
+    async def _keep_pace(self) -> None:
+        """Spreading the calls over a reply's latency avoids the bursts that servers refuse."""
+        spread = _SPREAD_MARGIN * self._limit / self._latency if self._latency else inf
+        safe_rate = self._refusals.safe_rate()
+        self._pace.per_second = min(spread, safe_rate)
+        if self._fastest > _INSTANT_SECONDS or safe_rate < inf:
+            await self._pace.take()
 
     def _next_limit(self, in_flight: int, latency: float) -> float:
         """Step towards the level that one reply suggests, supposing that calls wait in turn."""

@@ -1,122 +1,134 @@
 """Learning an endpoint's limits from the calls that it refuses with a 429.
 
-A 429 does not say whether too many calls were in flight, or too many were sent in a second. It is
-taken as the first if it comes twice at the same number in flight, and otherwise as the second.
-Either way, calls then stay just under the level that was refused, and later try a little more.
+A provider that is short of capacity refuses a few calls at any rate, and slowing down for those
+gains nothing. A real limit refuses many calls once it is passed, so only a run of refusals counts.
+Calls then stay just under the number in flight or the rate that was accepted, and later try more.
 """
 
-from bisect import bisect
+from bisect import bisect_left
 from collections import deque
 from math import inf
+from typing import NamedTuple
 
 from harness.llm.live.rate_limiter import now
 
-_HEADROOM = 0.97  # the share of the accepted rate that is used after a refusal
-_CUT, _DEEP_CUT = 0.85, 0.6  # the least that is left of the rate, after rare and frequent refusals
-_ENOUGH_CALLS = 8  # accepted since a pause, to measure a rate by
-_SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 120  # seconds over which the accepted rate is measured
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 8  # seconds, for a refusal that names no wait
-# The next refusal is risked only once it would cost little: after this many times its pause, and
-# after this many calls.
-_PROBE_PAUSES, _PROBE_CALLS = 30, 60
+_RUN, _RUN_SPAN = 4, 8  # this many refusals among this many calls show a limit
+_HEADROOM = 0.97  # the share of the accepted rate that is used
+_ENOUGH_CALLS, _ENOUGH_SECONDS = 40, 4  # a rate is measured over at least these, if it can be
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 5  # seconds, after a refusal that names no long wait
+_PROBE_CALLS, _PROBE_SECONDS = 100, 10  # a level is 5% higher once both have passed
+_MEMORY_SECONDS = 180
+
+
+class Slot(NamedTuple):
+    """The place of one call among the calls to an endpoint."""
+
+    number: int
+    started: float
+    in_flight: int
+    """How many calls were in flight at the start, this one included."""
 
 
 class Refusals:
     def __init__(self) -> None:
         self.paused_until = 0.0
+        self._sent = self._most_in_flight = 0
         self._accepted: deque[float] = deque()
         """When each recent call was sent, unless it has been refused."""
-        self._refused: deque[float] = deque([-inf], maxlen=4)
-        self._refused_in_flight: int | None = None
-        self._most_in_flight = 0
+        self._refused: deque[Slot] = deque(maxlen=_RUN)
+        self._reopenings: deque[float] = deque(maxlen=_ENOUGH_CALLS)
+        """When each recent pause ended."""
         self._slots = self._rate = inf
-        self._lowest_rate = 0.0
-        self._window: float = _SHORTEST_WINDOW
-        self._default_pause = _FIRST_PAUSE
-        self._probe_seconds = 1.0
+        self._learnt_at = 0.0
+        self._longest_closure = 0.0
+        """The most seconds for which the endpoint has accepted no call. Its window is longer."""
+        self._probe_seconds = self._boost = 1.0
 
     def safe_in_flight(self) -> float:
-        return max(1, self._slots * self._probing())
+        return self._slots * self._probing()
 
     def safe_rate(self) -> float:
-        return self._rate * self._probing()
+        return self._rate * self._boost * self._probing()
 
-    def sent(self, started: float) -> None:
-        self._accepted.append(started)
-        while self._accepted[0] < started - _LONGEST_WINDOW:
-            self._accepted.popleft()
+    def sent(self, in_flight: int) -> Slot:
+        started, accepted = now(), self._accepted
+        if accepted and started - max(accepted[-1], self.paused_until) > 1 + 2 / self._rate:
+            self._reopenings.clear()  # a rate that is measured across idle time is too low
+        accepted.append(started)
+        while accepted[0] < started - _MEMORY_SECONDS:
+            accepted.popleft()
+        self._sent += 1
+        return Slot(self._sent, started, in_flight)
 
-    def answered(self, in_flight: int) -> None:
-        self._most_in_flight = max(self._most_in_flight, in_flight)
+    def answered(self, slot: Slot) -> None:
+        self._most_in_flight = max(self._most_in_flight, slot.in_flight)
 
-    def refused(self, started: float, others: int, rate: float, retry_after: float | None) -> None:
-        """The call left with this many `others` in flight, when calls could go at this `rate`."""
-        if started in self._accepted:
-            self._accepted.remove(started)
-        last_accepted = self._accepted[-1] if self._accepted else started
-        if started > self._refused[-1]:  # or it left before the last refusal was known
-            if last_accepted > self._refused[-1]:
-                self._default_pause = _FIRST_PAUSE
-                self._learn(others, rate)
-            else:  # the endpoint is still closed
-                self._default_pause = min(2 * self._default_pause, _LONGEST_PAUSE)
-            self._refused.append(now())
-        pause = self._default_pause if retry_after is None else retry_after
-        # A call beyond the known number of slots shows nothing wrong with those within it.
-        self.paused_until = max(self.paused_until, now() + (0 if others >= self._slots else pause))
-        # An endpoint that stays closed for long counts its calls over a long window.
-        closed_for = now() + pause - last_accepted
-        self._window = min(max(self._window, 2 * closed_for), _LONGEST_WINDOW)
-        calls_seconds = _PROBE_CALLS / min(self._rate, max(self._recent_rate(), 0.5))
-        self._probe_seconds = max(_PROBE_PAUSES * min(closed_for, 1), calls_seconds)
-
-    def _learn(self, in_flight: int, rate: float) -> None:
-        before, self._refused_in_flight = self._refused_in_flight, in_flight
-        if before is None:
+    def refused(self, slot: Slot, retry_after: float | None) -> None:
+        if slot.started in self._accepted:
+            self._accepted.remove(slot.started)
+        is_news = slot.started > self._learnt_at
+        if slot.in_flight > self._slots:  # this shows nothing wrong with the calls in the slots
+            if is_news:
+                self._slots, self._learnt_at = slot.in_flight - 1, now()
             return
-        # A limit on calls in flight refuses none until the most that it has ever taken are there.
-        tolerance = max(before // 20, before > 3)
-        at_most = in_flight >= max(self._most_in_flight, before) - tolerance
-        over_rate = self._rate < inf and self._frequent()
-        if at_most and 0 < in_flight <= before + tolerance and not over_rate:
-            self._slots, self._rate = min(in_flight, before), self.safe_rate()
+        self._refused.append(slot)
+        run = [other for other in self._refused if slot.number - other.number < _RUN_SPAN]
+        if len(run) < _RUN and (retry_after or 0) <= 1:
+            # At twice the rate, a real limit soon shows as a run, and chance refusals do not.
+            self._boost = min(self._boost * (2 if is_news else 1), 1e6)
+            return
+        others = min(other.in_flight for other in run) - 1
+        is_open = self._count_since(self._learnt_at) >= _RUN
+        self._learnt_at, self._boost = now(), 1
+        # A limit on calls in flight refuses none until the most that it has taken are there.
+        if is_open and self._rate == inf and others >= max(1, 0.9 * self._most_in_flight):
+            self._slots = others
+            self._probe_seconds = max(_PROBE_SECONDS, _PROBE_CALLS / others)
         else:
-            self._slots, self._rate = inf, self._lowered(rate)
+            self._pause(retry_after or 0)
+            self._slots, self._rate = inf, self._accepted_rate()
 
-    def _lowered(self, rate: float) -> float:
-        """The rate to keep to, after a refusal at this one."""
-        since_pause = self._accepted_since(self.paused_until)
-        measured = since_pause >= _ENOUGH_CALLS
-        # No provider counts its limit over less than a second.
-        accepted = since_pause / max(1, now() - self.paused_until)
-        # The longer average guards against a short unlucky spell, but may include a first burst.
-        accepted = max(accepted, (0.75 if measured else 1) * self._recent_rate())
-        frequent = self._frequent()
-        if frequent:
-            accepted = min(accepted, _CUT * rate)
-        first_measurement = measured and self._rate == inf
-        least = 0 if first_measurement else rate * (_DEEP_CUT if frequent else _CUT)
-        lowered = max(_HEADROOM * min(accepted, rate), least)
-        # A provider that is short of capacity refuses a few calls at any rate. Slowing down for
-        # each of those would end at a crawl, so only frequent refusals go below a floor.
-        if self._rate == inf:
-            self._lowest_rate = lowered / 3
-        elif frequent:
-            self._lowest_rate = min(self._lowest_rate, lowered / 3)
-        return max(lowered, self._lowest_rate)
+    def _pause(self, retry_after: float) -> None:
+        """Wait for as long as the endpoint asks, or else for half as long as it has been closed."""
+        last_accepted = self._accepted[-1] if self._accepted else now()
+        if retry_after <= 1:  # a wait of one second is often a much shorter one, rounded up
+            retry_after = min(max(_SHORTEST_PAUSE, (now() - last_accepted) / 2), _LONGEST_PAUSE)
+        self.paused_until = max(self.paused_until, now() + max(retry_after, min(1, 3 / self._rate)))
+        self._longest_closure = max(self._longest_closure, self.paused_until - last_accepted)
+        while self._reopenings and self._reopenings[-1] > last_accepted:
+            self._reopenings.pop()
+        self._reopenings.append(self.paused_until)
 
-    def _frequent(self) -> bool:
-        """Whether more than one in seven of the latest calls was refused."""
-        recent = len(self._refused) == self._refused.maxlen
-        return recent and self._accepted_since(self._refused[0]) < 6 * len(self._refused)
+    def _accepted_rate(self) -> float:
+        """Each pause ends as the allowance returns, so the calls between two ends measure it."""
+        end = self.paused_until
+        measurable = [
+            time
+            for time in self._reopenings
+            if end - time > _ENOUGH_SECONDS and self._count_since(time) >= _ENOUGH_CALLS
+        ]
+        start = max(measurable, default=self._reopenings[0])
+        if self._count_since(start) < _RUN:
+            rate = self._rate if self._rate < inf else max(1, self._count_since(now() - 1))
+        else:  # the last third counts for more if the calls began far below the limit
+            rate = max(self._rate_over(end - start), 0.9 * self._rate_over((end - start) / 3))
+        # A sliding window reopens only as fast as it once filled, so a short measure is too low.
+        if self._longest_closure > 1.2:
+            rate = max(rate, self._rate_over(4 * self._longest_closure))
+        elif end - start < _ENOUGH_SECONDS:
+            rate = max(rate, 0.8 * min(self._rate, self._rate_over(_ENOUGH_SECONDS)))
+        self._probe_seconds = max(min(max(end - start, 2), _PROBE_SECONDS), _PROBE_CALLS / rate)
+        return rate
 
-    def _recent_rate(self) -> float:
-        return self._accepted_since(now() - self._window) / self._window
+    def _rate_over(self, seconds: float) -> float:
+        """The rate to keep to, judged by this many seconds before the end of the pause."""
+        start = max(self.paused_until - seconds, self._accepted[0] if self._accepted else 0)
+        return _HEADROOM * self._count_since(start) / (self.paused_until - start)
 
-    def _accepted_since(self, time: float) -> int:
-        return len(self._accepted) - bisect(self._accepted, time)
+    def _count_since(self, time: float) -> int:
+        return len(self._accepted) - bisect_left(self._accepted, time)
 
     def _probing(self) -> float:
         """A factor that stays near 1 for a while after a refusal, and then rises ever faster."""
-        waited = max(0, now() - self.paused_until) / self._probe_seconds
-        return 1 + 0.05 * min(waited, 100) ** 2
+        waited = max(0, now() - max(self._learnt_at, self.paused_until)) / self._probe_seconds
+        return 1 + 0.05 * waited**2
