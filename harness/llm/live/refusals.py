@@ -17,6 +17,7 @@ _HEADROOM = 0.97  # the share of the accepted rate that is used
 _ENOUGH_CALLS, _ENOUGH_SECONDS = 40, 4  # a rate is measured over at least these, if it can be
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 5  # seconds, after a refusal that names no long wait
 _PROBE_CALLS, _PROBE_SECONDS = 100, 10  # a level is 5% higher once both have passed
+_QUIET_SECONDS = 30  # the wait that a lone refusal names is kept, if none came for this long
 _MEMORY_SECONDS = 180
 
 
@@ -71,10 +72,15 @@ class Refusals:
             if is_news:
                 self._slots, self._learnt_at = slot.in_flight - 1, now()
             return
+        is_first = not self._refused or slot.started > self._refused[-1].started + _QUIET_SECONDS
+        if is_first and retry_after:
+            self._pause(retry_after)
+        # A wait of one second is often a much shorter one that was rounded up.
+        long_wait = retry_after if retry_after and retry_after > 1 else None
         self._refused.append(slot)
         run = [other for other in self._refused if slot.number - other.number < _RUN_SPAN]
-        if len(run) < _RUN and (retry_after or 0) <= 1:
-            # At twice the rate, a real limit soon shows as a run, and chance refusals do not.
+        if len(run) < _RUN and not long_wait:
+            # At a higher rate, a real limit soon shows as a run, and chance refusals do not.
             self._boost = min(self._boost * (2 if is_news else 1), 1e6)
             return
         others = min(other.in_flight for other in run) - 1
@@ -85,23 +91,23 @@ class Refusals:
             self._slots = others
             self._probe_seconds = max(_PROBE_SECONDS, _PROBE_CALLS / others)
         else:
-            self._pause(retry_after or 0)
+            self._pause(long_wait)
             self._slots, self._rate = inf, self._accepted_rate()
 
-    def _pause(self, retry_after: float) -> None:
-        """Wait for as long as the endpoint asks, or else for half as long as it has been closed."""
+    def _pause(self, seconds: float | None) -> None:
+        """Without `seconds`, the pause is half as long as the endpoint has been closed."""
         last_accepted = self._accepted[-1] if self._accepted else now()
-        if retry_after <= 1:  # a wait of one second is often a much shorter one, rounded up
-            retry_after = min(max(_SHORTEST_PAUSE, (now() - last_accepted) / 2), _LONGEST_PAUSE)
-        self.paused_until = max(self.paused_until, now() + max(retry_after, min(1, 3 / self._rate)))
+        shortest = max(_SHORTEST_PAUSE, min(1, 3 / self._rate))  # it leaves three calls to spare
+        seconds = seconds or min(max(shortest, (now() - last_accepted) / 2), _LONGEST_PAUSE)
+        self.paused_until = max(self.paused_until, now() + seconds)
         self._longest_closure = max(self._longest_closure, self.paused_until - last_accepted)
-        while self._reopenings and self._reopenings[-1] > last_accepted:
-            self._reopenings.pop()
-        self._reopenings.append(self.paused_until)
 
     def _accepted_rate(self) -> float:
         """Each pause ends as the allowance returns, so the calls between two ends measure it."""
         end = self.paused_until
+        while self._reopenings and not self._count_since(self._reopenings[-1]):
+            self._reopenings.pop()  # the endpoint turned out to be closed still
+        self._reopenings.append(end)
         measurable = [
             time
             for time in self._reopenings
@@ -116,7 +122,7 @@ class Refusals:
         if self._longest_closure > 1.2:
             rate = max(rate, self._rate_over(4 * self._longest_closure))
         elif end - start < _ENOUGH_SECONDS:
-            rate = max(rate, 0.8 * min(self._rate, self._rate_over(_ENOUGH_SECONDS)))
+            rate = max(rate, 0.8 * self._rate_over(_ENOUGH_SECONDS))
         self._probe_seconds = max(min(max(end - start, 2), _PROBE_SECONDS), _PROBE_CALLS / rate)
         return rate
 
