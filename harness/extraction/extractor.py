@@ -17,7 +17,7 @@ from harness.extraction.choice import Choice
 from harness.extraction.records import OutputBatch, Records
 from harness.extraction.source import Source
 from harness.extraction.state import resumable
-from harness.llm.batch_backends.choice import check_batches
+from harness.llm.batch.backends.base import check_batches
 from harness.llm.dry_run import DryRunClient
 from harness.llm.estimate import Estimate, Estimator
 from harness.llm.ledger import forget_spending

@@ -1,12 +1,13 @@
-"""The reply cache: every reply that ever arrived, by request."""
+"""The reply cache, which holds every reply that ever arrived under its request's key."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -34,21 +35,18 @@ def cache_folder(chosen: str | Path | None) -> Path:
     return Path(chosen) if chosen else home() / "cache"
 
 
-class Cache:
+class Cache(AbstractContextManager["Cache"]):
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = cache_folder(folder)
         self._store = Store(self.folder / "replies")
         self._claims = os.open(self._store.folder / "claims", os.O_RDWR | os.O_CREAT, 0o600)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._store.close()
         os.close(self._claims)
 
     def get(self, key: str) -> Reply | None:
-        """The reply to a request, or None if there is none or it is damaged."""
+        """Return the reply to a request, or None if there is none or it is damaged."""
         stored = self._store.get(key)
         try:
             return None if stored is None else _REPLY.validate_json(stored)
@@ -66,14 +64,15 @@ class Cache:
         return reply
 
     def claim(self, key: str, *, release: bool = False) -> bool:
-        """Tell other processes that this one is asking for `key`; False if one of them is."""
+        """Tell other processes that this one is asking for `key`. Return False if another is."""
         return lock(self._claims, int(key[:15], 16), release=release)
 
     def replies(self) -> Iterator[tuple[str, Reply]]:
-        return ((key, reply) for key in self._store if (reply := self.get(key)))
+        keys = filter(_KEY.fullmatch, self._store)  # no request can find a damaged key
+        return ((key, reply) for key in keys if (reply := self.get(key)))
 
     def size(self) -> int:
-        """Bytes on disk."""
+        """Return the number of bytes on disk."""
         return self._store.size()
 
     def totals(self) -> list[ModelTotal]:

@@ -1,12 +1,12 @@
 """The client that systems call. It answers from the cache, and gives the rest to a completer."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
-from typing import Self
 
 from harness.data.prediction import Call, Reply
 from harness.llm.cache import Cache
-from harness.llm.completer import Completer, OfflineCompleter
+from harness.llm.completer import Completer
 from harness.llm.failures import Kind
 from harness.llm.ledger import Ledger
 from harness.llm.live.completer import LiveCompleter
@@ -20,32 +20,24 @@ from harness.runtime.config import RuntimeConfig
 _CACHED = Call()
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """Use it as a context manager: leaving it cancels whatever is still in flight."""
 
     def __init__(self, cache: Cache, config: RuntimeConfig) -> None:
         self.cache, self.ledger = cache, Ledger(config.budget)
         self.models = ModelRegistry(cache, offline=config.offline)
-        self._timeout = config.timeout
-        self._completer: Completer = (
-            OfflineCompleter()
-            if config.offline
-            else LiveCompleter(self.models, cache, self.ledger, config.concurrency, config.timeout)
-        )
+        self._config = config
+        completer = Completer if config.offline else LiveCompleter
+        self._completer = completer(self.models, self.ledger, config)
         self._looked_up: dict[str, Reply] = {}
         """The cached replies that `start` found, until `complete` hands them over."""
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
-        try:
+        with closing(self.ledger):
             self._completer.close()
-        finally:
-            self.ledger.close()
 
     def key(self, request: Request) -> str:
-        return self.models[request.model].keys(request)
+        return self.models[request.model].key(request)
 
     def check(self, requests: Iterable[Request]) -> None:
         """Raise if a model that these requests would call lacks a key, a price or an extra."""
@@ -85,16 +77,15 @@ class Client:
         from harness.llm.batch.completer import BatchCompleter
 
         self._completer.close()
-        self._completer = batches = BatchCompleter(
-            self.models, self.cache, self.ledger, self._timeout, owner
-        )
-        batches.take_up(models)
+        self._completer = batches = BatchCompleter(self.models, self.ledger, self._config, owner)
+        for model in models:
+            batches.batches_of(model)
         return batches.run_round
 
     @property
     def stop_reasons(self) -> set[Kind]:
-        """Why models have been stopped."""
-        return {policy.stopped.kind for policy in self._completer.policies() if policy.stopped}
+        """The kinds of failure that have stopped models."""
+        return {policy.stopped.kind for policy in self._completer.policies if policy.stopped}
 
     @property
     def out_of_money(self) -> bool:
@@ -102,7 +93,7 @@ class Client:
 
     def restart_models(self) -> None:
         """Give another chance to the models that were stopped on their very first posts."""
-        for policy in self._completer.policies():
+        for policy in self._completer.policies:
             policy.restart()
 
     def _uncached(self, requests: Mapping[str, Request]) -> dict[str, Request]:

@@ -13,7 +13,7 @@ _PLACEHOLDER = Reply(text='{"keyphrases": ["a phrase", "another phrase", "a thir
 
 
 class DryRunCompleter(Completer):
-    """Makes up each reply, so that the steps which depend on it are asked for too."""
+    """It makes up each reply, so that the steps which depend on one are asked for too."""
 
     def complete(self, requests: Mapping[str, Request]) -> dict[str, Call]:
         return {key: Call(key=key, reply=_PLACEHOLDER, placeholder=True) for key in requests}
@@ -24,7 +24,8 @@ class DryRunClient(Client):
 
     def __init__(self, real: Client) -> None:
         super().__init__(real.cache, RuntimeConfig(offline=True))
-        self.models, self._completer = real.models, DryRunCompleter()
+        self.models = real.models
+        self._completer = DryRunCompleter(self.models, self.ledger, self._config)
         self.asked: list[Request] = []
 
     def start(self, requests: Sequence[Request]) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pydantic import BaseModel
 
@@ -38,22 +38,18 @@ class Estimate(BaseModel, defer_build=True):
     """The cost if all of those were made, and every reply ran to its token cap."""
 
 
-@dataclass
 class _Tally:
     """One system's calls to one model."""
 
-    pricing: Pricing
-    may_think: bool
-    shortest_cached_prefix: int
-    calls: int = 0
-    input_tokens: int = 0
-    prefix_tokens: int = 0
-    guessed_output: int = 0
-    cached_replies: int = 0
-    cached_output: int = 0
-    max_calls: int = 0
-    max_cost: float | None = 0
-    dearest_call: float = 0
+    def __init__(self, model: Model, *, batch: bool) -> None:
+        listed = listing(model)
+        self.pricing = Pricing(model, batch=batch)
+        self.may_think = listed.get("supports_reasoning", not listed)
+        self.shortest_cached_prefix = listed.get("prompt_cache_min_tokens", _SHORTEST_CACHED_PREFIX)
+        self.calls = self.max_calls = self.cached_replies = 0
+        self.input_tokens = self.prefix_tokens = self.guessed_output = self.cached_output = 0
+        self.max_cost: float | None = 0
+        self.dearest_call = 0.0
 
     def add(self, request: Request) -> None:
         self.calls += 1
@@ -83,7 +79,7 @@ class _Tally:
 
 
 class Estimator:
-    """Estimates the systems of one job in turn. A request that they share is counted once."""
+    """It estimates the systems of one job in turn. A request that they share is counted once."""
 
     def __init__(self, client: Client, *, batch: bool = False) -> None:
         self._client, self._batch = client, batch
@@ -97,8 +93,8 @@ class Estimator:
         for request in requests:
             registered = self._client.models[request.model]
             if registered not in tallies:
-                tallies[registered] = self._new_tally(request.model)
-            tally, key = tallies[registered], registered.keys(request)
+                tallies[registered] = _Tally(request.model, batch=self._batch)
+            tally, key = tallies[registered], registered.key(request)
             if reply := self._client.cache.get(key):
                 counts["cached"] += 1
                 tally.cached_replies += bool(reply.output_tokens)
@@ -108,21 +104,23 @@ class Estimator:
             else:
                 self._counted.add(short_key)
                 tally.add(request)
-        parts = tallies.values()
-        unseen = any(part.may_think and not part.cached_replies for part in parts)
-        draws = most_draws if unseen else 1
-        max_cost = total(part.max_cost for part in parts)
-        self._needed += sum(part.cost or 0 for part in parts)
-        self._dearest_call = max([self._dearest_call, *(part.dearest_call for part in parts)])
+        by_model = tallies.values()
+        may_reject_temperature = any(
+            tally.may_think and not tally.cached_replies for tally in by_model
+        )
+        draws = most_draws if may_reject_temperature else 1
+        max_cost = total(tally.max_cost for tally in by_model)
+        self._needed += sum(tally.cost or 0 for tally in by_model)
+        self._dearest_call = max([self._dearest_call, *(tally.dearest_call for tally in by_model)])
         return Estimate(
             system=system,
-            calls=sum(part.calls for part in parts),
+            calls=sum(tally.calls for tally in by_model),
             cached=counts["cached"],
             shared=counts["shared"],
-            input_tokens=sum(part.input_tokens for part in parts),
-            output_tokens=round(sum(part.output_tokens for part in parts)),
-            cost_usd=total(part.cost for part in parts),
-            max_calls=draws * sum(part.max_calls for part in parts),
+            input_tokens=sum(tally.input_tokens for tally in by_model),
+            output_tokens=round(sum(tally.output_tokens for tally in by_model)),
+            cost_usd=total(tally.cost for tally in by_model),
+            max_calls=draws * sum(tally.max_calls for tally in by_model),
             max_cost_usd=max_cost and draws * max_cost,
         )
 
@@ -134,11 +132,3 @@ class Estimator:
                 f"the calls are expected to cost ${self._needed:.4f}. The last call also needs "
                 f"${self._dearest_call:.4f} to be free, which is the most that it could cost."
             )
-
-    def _new_tally(self, model: Model) -> _Tally:
-        listed = listing(model)
-        return _Tally(
-            Pricing(model, batch=self._batch),
-            may_think=listed.get("supports_reasoning", not listed),
-            shortest_cached_prefix=listed.get("prompt_cache_min_tokens", _SHORTEST_CACHED_PREFIX),
-        )

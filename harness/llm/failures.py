@@ -8,8 +8,11 @@ import json
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
+
+from harness.data.prediction import Reply
 
 LONGEST_WAIT = 300  # seconds; a provider that asks for a longer wait has closed for the day
 
@@ -92,19 +95,19 @@ _DAILY = re.compile(r"PerDay|per day")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
+@dataclass(eq=False)
 class Failure(Exception):
-    def __init__(
-        self,
-        kind: Kind,
-        message: str,
-        retry_after: float | None = None,
-        status: int | None = None,
-        generation: str = "",
-    ) -> None:
-        """`generation` is what the model wrote, if the error quotes it."""
-        super().__init__(message)
-        self.kind, self.retry_after, self.status = kind, retry_after, status
-        self.generation = generation
+    kind: Kind
+    message: str
+    retry_after: float | None = None
+    status: int | None = None
+    generation: str = ""
+    """What the model wrote, if the error quotes it."""
+    usage: Reply | None = None
+    """The tokens that were billed for a reply that broke off, if the server counted them."""
+
+    def __str__(self) -> str:
+        return self.message
 
     @property
     def may_be_billed(self) -> bool:
@@ -141,7 +144,8 @@ def _classify(status: int, error: _ErrorBody) -> Kind:
     if status in (413, 429) and re.search(r"request too large for", error.message, re.I):
         return Kind.OVER_LIMIT
     for kind, codes in _CODES.items():
-        if codes & error.codes:
+        # Providers' own filters answer 400. A 403 with such a code comes from a gateway.
+        if codes & error.codes and not (status == 403 and kind is Kind.FILTERED):
             return kind
     if status in _BY_STATUS:
         return _BY_STATUS[status]
@@ -208,7 +212,7 @@ def _read_error(body: str) -> _ErrorBody:
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
-    """Seconds, from OpenAI's header, the standard one in either form, or Gemini's body."""
+    """Read the seconds to wait from OpenAI's header, the standard one, or Gemini's body."""
     try:
         if value := headers.get("retry-after-ms"):
             return max(0.0, float(value) / 1000)

@@ -5,7 +5,8 @@ import hashlib
 import json
 from dataclasses import astuple, dataclass
 from io import FileIO
-from operator import add, sub
+from math import inf
+from operator import sub
 from pathlib import Path
 
 from harness.data.prediction import Reply
@@ -21,7 +22,7 @@ _RECORD_BYTES = 128
 
 @dataclass(frozen=True)
 class Spending:
-    """Some replies that were paid for."""
+    """The number and the cost of some replies that were paid for."""
 
     calls: int = 0
     known_usd: float = 0
@@ -33,7 +34,8 @@ class Spending:
         return None if self.unpriced_calls else self.known_usd
 
     def __add__(self, other: "Spending") -> "Spending":
-        return Spending(*map(add, astuple(self), astuple(other)))
+        unpriced = self.unpriced_calls + other.unpriced_calls
+        return Spending(self.calls + other.calls, self.known_usd + other.known_usd, unpriced)
 
     def __sub__(self, other: "Spending") -> "Spending":
         return Spending(*map(sub, astuple(self), astuple(other)))
@@ -48,31 +50,30 @@ class Ledger:
 
     def __init__(self, budget: float | None = None) -> None:
         self.budget = budget
-        self._calls = self._unpriced_calls = 0
+        self.spending = Spending()
+        """The replies that this process has received."""
         self.margin = 0.0
-        """This is added to each reservation, once a call has cost more than it reserved."""
+        """This is added to each reservation, once a call has cost more than its ceiling."""
         self._earlier = 0.0  # what earlier attempts at the same work may have been billed
-        self._billed = self._unconfirmed = 0.0
-        self._in_flight = self._in_batches = 0.0
+        self._unconfirmed = self._in_flight = self._in_batches = 0.0
+        self._calls_in_flight = 0
         self._settled = asyncio.Event()
         self._file: FileIO | None = None
 
     @property
-    def spending(self) -> Spending:
-        """The replies that this process has received."""
-        return Spending(self._calls, self._billed, self._unpriced_calls)
-
-    @property
     def remaining(self) -> float:
         """What is left of the budget, before reservations."""
-        used = self._earlier + self._billed + self._unconfirmed
-        return float("inf") if self.budget is None else self.budget - used
+        return inf if self.budget is None else self.budget - self._used
+
+    @property
+    def _used(self) -> float:
+        return self._earlier + self.spending.known_usd + self._unconfirmed
 
     def allows(self, amount: float) -> bool:
         return not amount or self._in_flight + self._in_batches + amount <= self.remaining
 
     def refusal(self, amount: float) -> Failure:
-        parts = [f"${self._billed:.4f} of ${self.budget:g} is spent"]
+        parts = [f"${self.spending.known_usd:.4f} of ${self.budget:g} is spent"]
         if self._earlier:
             parts.append(f"${self._earlier:.4f} went on earlier attempts at this work")
         if self._unconfirmed:
@@ -80,18 +81,25 @@ class Ledger:
         parts.append(f"and one more call could cost up to ${amount:.4f}")
         return Failure(Kind.BUDGET, ", ".join(parts))
 
-    async def reserve(self, ceiling: float) -> float:
-        """Reserve money for a single call once others have left room, and return the amount."""
-        while not self.allows(amount := ceiling + self.margin):
-            if self._in_flight < _ROUNDING:
-                raise self.refusal(amount)
+    async def reserve(self, ceiling: float, overrun: float) -> float:
+        """Reserve money for a single call once others have left room, and return the amount.
+
+        Calls go side by side only while the budget would cover an `overrun` on every one of them.
+        """
+        while self._calls_in_flight and not self.allows(
+            ceiling + self.margin + overrun * (self._calls_in_flight + 1)
+        ):
             self._settled.clear()
             await self._settled.wait()
+        if not self.allows(amount := ceiling + self.margin):
+            raise self.refusal(amount)
+        self._calls_in_flight += 1
         self._in_flight += amount
         self._save()
         return amount
 
     def release(self, amount: float) -> None:
+        self._calls_in_flight -= 1
         self._in_flight -= amount
         self._settled.set()
         self._save()
@@ -105,14 +113,12 @@ class Ledger:
         self._save()
 
     def record(self, reply: Reply, reserved: float) -> None:
-        self._calls += 1
-        if reply.cost_usd is None:
-            self._unpriced_calls += 1
+        cost = reply.cost_usd
+        self.spending += Spending(1, cost or 0, int(cost is None))
+        if cost is None:
             self.record_unconfirmed(reserved)
-            return
-        self._billed += reply.cost_usd
-        if reply.cost_usd > reserved + _ROUNDING:
-            self.margin = max(self.margin, 2 * reply.cost_usd)
+        elif cost > reserved - self.margin + _ROUNDING:
+            self.margin = max(self.margin, 2 * cost)
 
     def record_unconfirmed(self, reserved: float) -> None:
         self._unconfirmed += reserved
@@ -155,7 +161,7 @@ class Ledger:
     def _save(self) -> None:
         """Calls in flight are saved as if billed in full, in case the process is killed."""
         if self._file:
-            used = self._earlier + self._billed + self._unconfirmed + self._in_flight
+            used = self._used + self._in_flight
             record = json.dumps({"format": 1, "used_usd": used, "margin_usd": self.margin})
             with storing(Path(str(self._file.name))):
                 self._file.seek(0)

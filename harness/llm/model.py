@@ -107,11 +107,11 @@ class Model(Strict):
 
     @property
     def url(self) -> str | None:
-        """Where requests go; None for the provider's own address."""
+        """Requests go here. None stands for the provider's own address."""
         return self.api_base or provider_url(self.provider)
 
     def settings(self) -> dict[str, Any]:
-        """The parameters to send."""
+        """Return the parameters to send."""
         defaults: dict[str, Any] = dict(DEFAULT_PARAMS)
         if self.provider == "ollama":
             defaults["num_ctx"] = OLLAMA_CONTEXT
@@ -120,7 +120,7 @@ class Model(Strict):
         return {k: v for k, v in (defaults | self.params).items() if v is not None}
 
     def public(self) -> "Model":
-        """A copy without secrets, for cache keys and for saving. It cannot be called."""
+        """Return a copy without secrets, for cache keys and for saving. It cannot be called."""
         params = public_params(self.params)
         return self.model_copy(
             update={"params": params, "api_base": self.url and public_url(self.url)}
@@ -128,7 +128,7 @@ class Model(Strict):
 
 
 def provider_url(provider: str) -> str | None:
-    """The endpoint that the environment gives for a provider."""
+    """Return the endpoint that the environment gives for a provider."""
     names = (f"{provider}_BASE_URL".upper(), f"{provider}_API_BASE".upper())
     return next(filter(None, map(os.environ.get, names)), None)
 

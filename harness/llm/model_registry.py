@@ -1,27 +1,44 @@
-"""The models that a client has been asked for, each with its cache keys and its pricing."""
+"""The models that a client has been asked for, and the keys that their replies are cached under."""
 
-from dataclasses import dataclass
+import hashlib
 
 from harness.llm.cache import Cache
-from harness.llm.cache_keys import CacheKeys
 from harness.llm.model import Model
 from harness.llm.pricing import Pricing
+from harness.llm.request import AMPLE_CAP, Request, canonical_json
 from harness.llm.transports import weights
 from harness.runtime.errors import InputError
 
 
-@dataclass(eq=False)
 class RegisteredModel:
-    model: Model
-    keys: CacheKeys
-    pricing: Pricing
-    has_cached_replies: bool = False
-    """If so, the model is known to take requests like these."""
+    """One model at one endpoint. Users' caches depend on every byte that goes into its keys."""
+
+    def __init__(self, model: Model, endpoint: str | None) -> None:
+        """The `endpoint` of a local model is the hash of its weights, which replaces its name."""
+        self.model, self.endpoint, self.pricing = model, endpoint, Pricing(model)
+        self.has_cached_replies = False
+        name = "local" if model.provider == "local" else model.model
+        settings = {
+            setting: int(value) if isinstance(value, float) and value.is_integer() else value
+            for setting, value in model.public().settings().items()
+        }
+        self._prefix = canonical_json([name, endpoint, settings])
+        self._ample_prefix = canonical_json([name, endpoint, settings | {"max_tokens": AMPLE_CAP}])
+        self.identity = hashlib.sha256(self._prefix.encode()).hexdigest()
+        """This is the same for any two models whose replies are interchangeable."""
+
+    def key(self, request: Request) -> str:
+        schema = None if "response_format" in self.model.params else request.schema
+        # The order of a schema's fields is the order in which a model writes them.
+        fields = list(schema.get("properties", ())) if schema else []
+        prefix = self._ample_prefix if request.ample_cap else self._prefix
+        rest = canonical_json([request.messages, schema, fields, request.sample])
+        return hashlib.sha256((prefix + rest).encode()).hexdigest()
 
 
 class ModelRegistry:
     def __init__(self, cache: Cache, *, offline: bool) -> None:
-        self._cache, self._offline = cache, offline
+        self.cache, self._offline = cache, offline
         self._by_settings: dict[str, RegisteredModel] = {}
         # Holding each model keeps its id from being reused.
         self._by_id: dict[int, tuple[Model, RegisteredModel]] = {}
@@ -31,8 +48,7 @@ class ModelRegistry:
         if id(model) not in self._by_id:
             settings = model.model_dump_json()
             if settings not in self._by_settings:
-                keys = CacheKeys(model, self._endpoint(model))
-                self._by_settings[settings] = RegisteredModel(model, keys, Pricing(model))
+                self._by_settings[settings] = RegisteredModel(model, self._endpoint(model))
             self._by_id[id(model)] = model, self._by_settings[settings]
         return self._by_id[id(model)][1]
 
@@ -42,7 +58,7 @@ class ModelRegistry:
         if local := weights.find(model.model, download=not self._offline):
             return local.identity
         # A colleague replaying an exported cache need not have the weights.
-        replies = (reply for _, reply in self._cache.replies() if reply.model == model.model)
+        replies = (reply for _, reply in self.cache.replies() if reply.model == model.model)
         versions = {reply.endpoint for reply in replies}
         if len(versions) > 1:
             raise InputError(

@@ -8,9 +8,11 @@ from typing import Any
 from harness.data.prediction import Reply
 from harness.llm.failures import FATAL, LONGEST_WAIT, RETRIED, Failure, Kind
 from harness.llm.model import CAPS
+from harness.llm.model_registry import RegisteredModel
 from harness.llm.request import Changes, Request
 from harness.llm.request_repair import repair
 from harness.llm.secrets import Redactor
+from harness.llm.transports.base import api_key
 from harness.runtime.progress import note
 
 # A model that has never answered is stopped after failing on this many posts. One that has is
@@ -53,6 +55,9 @@ class Job:
     """How its settings differ from the request's own."""
     retries: int = 0
     repairs: int = 0
+    refusals: int = 0
+    """How often it has been refused for the rate limit."""
+    first_failed: float | None = None
 
 
 class Remedy(Enum):
@@ -62,14 +67,15 @@ class Remedy(Enum):
 
 
 class FailurePolicy:
-    """Decides for one model, and remembers what its failures have shown."""
+    """It decides for one model, and remembers what that model's failures have shown."""
 
-    def __init__(self, name: str, redactor: Redactor, key_variable: str, attempts: int) -> None:
-        """`attempts` is how often a request is sent while its failures may be passing ones."""
-        self.name, self._redactor, self._key_variable = name, redactor, key_variable
-        self._attempts = attempts
+    def __init__(self, registered: RegisteredModel, key_variable: str, attempts: int) -> None:
+        """`attempts` is how often a request is sent while its failures may be transient."""
+        model, variables = registered.model, key_variable.split(" or ")
+        self.registered, self.name = registered, model.name
+        self.redactor = Redactor(api_key(model), variables, model.url, model.params)
+        self._key_variable, self._attempts = key_variable, attempts
         self.has_answered = False
-        self.has_cached_replies = False
         self.stopped: Failure | None = None
         self._model_changes: dict[bool, Changes] = {False: {}, True: {}}
         """The changes for every request, without and with the ample token cap."""
@@ -78,7 +84,7 @@ class FailurePolicy:
         self._failed_posts = self._restarts = 0
 
     def body(self, job: Job) -> dict[str, Any]:
-        """What to send for a job, given the settings that the model is known to reject."""
+        """Return what to send for a job, without the settings that the model is known to reject."""
         job.changes = self._model_changes[job.request.ample_cap] | job.changes
         return job.request.body(job.changes)
 
@@ -98,7 +104,7 @@ class FailurePolicy:
             if job.retries < self._attempts:
                 return Remedy.RETRY
         self._failed_posts += 1
-        known_to_work = self.has_answered or self.has_cached_replies
+        known_to_work = self.has_answered or self.registered.has_cached_replies
         allowed = _FAILED_POSTS_IN_A_ROW if known_to_work else _FAILED_POSTS_AT_FIRST
         if failure.kind in FATAL or self._failed_posts >= allowed:
             self.stop(failure)
@@ -119,8 +125,8 @@ class FailurePolicy:
                 self.stopped, self._failed_posts = None, 0
 
     def quote(self, failure: Failure) -> str:
-        """The failure's own message, on one short line and without credentials."""
-        return " ".join(self._redactor.message(str(failure)).split())[:240].rstrip(".")
+        """Return the failure's message on one short line, without credentials."""
+        return " ".join(self.redactor.message(str(failure)).split())[:240].rstrip(".")
 
     def explain(self, failure: Failure) -> str:
         explanation = _EXPLANATIONS[failure.kind]
@@ -141,7 +147,7 @@ class FailurePolicy:
 
 
 def backoff(failures: int, failure: Failure) -> float:
-    """How many seconds to wait before trying again, after this many failures."""
+    """Return how many seconds to wait before trying again, after this many failures."""
     if failure.retry_after is not None:
         return min(failure.retry_after, LONGEST_WAIT) + random.uniform(0, 0.25)
     longest = 30 if failure.kind is Kind.RATE_LIMITED else 4

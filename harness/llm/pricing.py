@@ -24,9 +24,9 @@ _CLAUDE_RATIOS = Price(input=1, output=1, cached_input=0.1, cache_write=1.25)
 
 
 def total(amounts: Iterable[N | None]) -> N | None:
-    """The sum of some tokens or costs. It is unknown if any one is, because unknown is not zero."""
-    listed = list(amounts)
-    return None if None in listed else sum(filter(None, listed))
+    """Add up tokens or costs. The sum is unknown if any one is, because unknown is not zero."""
+    values = list(amounts)
+    return None if None in values else sum(filter(None, values))
 
 
 class Pricing:
@@ -55,7 +55,7 @@ class Pricing:
         return dollars / 1e6
 
     def ceiling(self, request: Request, changes: Changes | None = None) -> float | None:
-        """The most that a request can cost, if the server keeps to the token cap."""
+        """Return the most that a request can cost, if the server keeps to the token cap."""
         tokens, cap = request.most_tokens(), request.token_cap(changes)
         if cap is None:
             return None
@@ -106,7 +106,7 @@ class Pricing:
 
 
 def listing(model: Model) -> dict[str, Any]:
-    """What LiteLLM's list says of a model. It is empty for a model that is not listed."""
+    """Return what LiteLLM's list says of a model, which is nothing if it is not listed."""
     provider = model.provider
     if provider in ("direct", "local"):
         return {}

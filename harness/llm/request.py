@@ -31,7 +31,7 @@ class Request:
     """How many leading messages the provider is asked to keep in its prompt cache."""
 
     def settings(self, changes: Changes | None = None) -> dict[str, Any]:
-        """Everything that is sent beside the messages."""
+        """Return everything that is sent beside the messages."""
         settings = self.model.settings()
         if self.ample_cap:
             settings["max_tokens"] = AMPLE_CAP
@@ -43,7 +43,7 @@ class Request:
         return {name: value for name, value in (settings | changes).items() if value is not None}
 
     def body(self, changes: Changes | None = None) -> dict[str, Any]:
-        """The request in the OpenAI chat format, which every transport takes."""
+        """Return the request in the OpenAI chat format, which every transport takes."""
         messages = [message._asdict() for message in self.messages]
         if self.shared_messages and "cache_control" not in (changes or {}):
             last = messages[self.shared_messages - 1]
@@ -56,11 +56,11 @@ class Request:
         return next((int(settings[name]) for name in CAPS if name in settings), None)
 
     def likely_tokens(self) -> int:
-        """An estimate of the input, made with no tokenizer."""
+        """Estimate the tokens of the input, without a tokenizer."""
         return likely_tokens(self.messages) + self._schema_bytes() // _BYTES_PER_TOKEN
 
     def most_tokens(self) -> int:
-        """A bound on the input, since no token is shorter than a byte."""
+        """Return an upper bound on the tokens of the input, since no token is shorter than a byte."""
         framing = 8 * _TOKENS_PER_MESSAGE * (len(self.messages) + 1)
         return _bytes(self.messages) + self._schema_bytes() + framing
 

@@ -14,7 +14,9 @@ _SCHEMA = re.compile(
     re.IGNORECASE,
 )
 _UNSUPPORTED = re.compile(r"(not|n't|un) ?(support|available|permitted|allowed|recogni)", re.I)
-_SCHEMA_CONTENT = re.compile(r"invalid schema|enum|literal|too (complex|large|many)", re.I)
+_OF_ONE_POST = re.compile(
+    r"invalid schema|enum|literal|too (complex|large|many)|this (input|prompt|message)", re.I
+)
 _CAP = re.compile(
     r"max_?(new_|completion_|output_?)?tokens|(completion|output) tokens|the completion", re.I
 )
@@ -29,7 +31,7 @@ class Repair(NamedTuple):
 
 
 def repair(failure: Failure, body: dict[str, Any], earlier: Changes) -> Repair | None:
-    """What to send instead of `body`, which already has the `earlier` changes; None if nothing."""
+    """Return what to change in `body`, which has the `earlier` changes, if anything helps."""
     if failure.kind not in (Kind.REJECTED, Kind.TOO_LONG):
         return None
     message = str(failure)
@@ -37,7 +39,7 @@ def repair(failure: Failure, body: dict[str, Any], earlier: Changes) -> Repair |
         if "temperature" in body and "temperature" in message.lower():
             return Repair({"temperature": None}, _rejects_temperature(message))
         if "response_format" in body and _SCHEMA.search(message):
-            unsupported = _UNSUPPORTED.search(message) and not _SCHEMA_CONTENT.search(message)
+            unsupported = _UNSUPPORTED.search(message) and not _OF_ONE_POST.search(message)
             return Repair({"response_format": None}, bool(unsupported))
         if "max_tokens" in body and "max_completion_tokens" in message and "support" in message:
             return Repair({"max_tokens": None, "max_completion_tokens": body["max_tokens"]}, True)

@@ -65,7 +65,7 @@ def has_hidden_value(params: dict[str, Any]) -> bool:
 
 
 class Redactor:
-    """Takes the credentials of one model out of whatever its server sends back."""
+    """It takes the credentials of one model out of whatever its server sends back."""
 
     def __init__(
         self, key: str | None, variables: Sequence[str], url: str | None, params: dict[str, Any]
@@ -82,7 +82,7 @@ class Redactor:
         self._in_messages = {secret for secret in credentials if len(secret) >= _SHORTEST}
         self._in_messages |= set(filter(_could_be_real, _secrets(os.environ.items())))
 
-    def __call__(self, reply: str) -> str:
+    def reply(self, reply: str) -> str:
         """A reply is data, so only what was really sent as a credential is taken out of it."""
         return _without(self._in_replies, reply)
 

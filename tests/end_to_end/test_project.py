@@ -12,7 +12,7 @@ from jsonschema import validate
 import harness
 from harness.config.experiment import Config
 from harness.config.json_schema import experiment_schema
-from harness.llm.batch.jobs import BatchJobStore
+from harness.llm.batch.jobs import open_jobs
 from tests.conftest import ROOT
 from tests.support.files import write
 
@@ -68,7 +68,7 @@ def test_a_cache_export_in_format_1_still_answers_the_built_in_prompt(cli):
 
 
 def test_a_batch_receipt_in_format_1_opens_whole():
-    [receipt] = BatchJobStore(STORED / "cache-1").of("a" * 64)
+    [receipt] = open_jobs(STORED / "cache-1", "a" * 64)
     assert (receipt.batch, receipt.file) == ("batch_0", "file-0")
     assert list(receipt.requests.values()) == [{"temperature": None}]
 

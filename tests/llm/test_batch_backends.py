@@ -8,11 +8,11 @@ from hashlib import sha256
 
 import pytest
 
-from harness.llm.batch_backends.base import Submission
-from harness.llm.batch_backends.choice import open_backend
+from harness.llm.batch.backends.base import open_backend
+from harness.llm.batch.jobs import BatchJob
 from harness.llm.failures import Failure, Kind
+from harness.llm.live.completer import open_transport
 from harness.llm.model import Model
-from harness.llm.transports.choice import open_transport
 from harness.runtime import event_loop
 from harness.runtime.errors import InputError
 from tests.support.batch_servers import AnthropicBatches, AzureBatches, once
@@ -52,6 +52,15 @@ def asking(post, **settings):
     return {"messages": messages, "max_tokens": 50, "response_format": FORMAT, **settings}
 
 
+def batch_job(file, keys, batch=None):
+    fields = {"name": "job", "owner": "out.jsonl", "created": time.time(), "most_usd": 0}
+    return BatchJob(file=file, batch=batch, requests={key: {} for key in keys}, **fields)
+
+
+def with_id(job, batch):
+    return job.model_copy(update={"batch": batch})
+
+
 @dataclass
 class Provider:
     name: str
@@ -72,9 +81,9 @@ class Provider:
         requests = {
             key_of(body["messages"][-1]["content"]): backend.encode(body) for body in bodies
         }
-        submission = Submission(backend.prepare(requests), list(requests), time.time())
+        submission = batch_job(backend.prepare(requests), requests)
         try:
-            return submission._replace(batch=backend.submit(submission.reference, requests).batch)
+            return with_id(submission, backend.submit(submission.file, requests).batch)
         except Failure:
             return submission
 
@@ -139,7 +148,7 @@ def test_every_step_sends_the_key_and_the_users_headers(provider):
     provider.settings["params"] = {"extra_headers": {"X-Team": "a"}}
     provider.api.trouble = once("create", DROP)
     submission = provider.submit([asking("a COUGH", **provider.settings["params"])])
-    submission = submission._replace(batch=provider.backend().poll(submission).batch)
+    submission = with_id(submission, provider.backend().poll(submission).batch)
     provider.collect(submission)
     provider.backend().clean_up(submission)
     header, value = {
@@ -323,7 +332,7 @@ def test_a_damaged_line_loses_only_its_own_outcome(provider):
 def test_an_answer_of_the_wrong_shape_is_a_failure_that_may_pass(provider, body):
     submission = provider.submit()
     provider.api.trouble = lambda action: Raw(200, body)
-    for unsure in (submission, submission._replace(batch=None)):
+    for unsure in (submission, with_id(submission, None)):
         with pytest.raises(Failure) as raised:
             provider.backend().poll(unsure)
         assert raised.value.kind is Kind.TRANSIENT
@@ -353,7 +362,7 @@ def test_results_are_not_fetched_from_another_host(provider, servers):
 def test_a_key_that_cannot_be_sent_is_not_quoted(provider, monkeypatch, key):
     monkeypatch.setenv("OUR_KEY", key)
     with pytest.raises(Failure) as raised:
-        provider.backend(api_key_env="OUR_KEY").poll(Submission("file-0", [], 0, "batch_0"))
+        provider.backend(api_key_env="OUR_KEY").poll(batch_job("file-0", [], "batch_0"))
     assert raised.value.kind is Kind.KEY
     assert KEY not in str(raised.value)
 
@@ -364,7 +373,7 @@ def test_an_address_that_does_not_answer_is_named_without_its_secrets(provider):
         place = f"127.0.0.1:{silent.getsockname()[1]}"
         backend = provider.backend(api_base=f"http://me:{KEY}@{place}/?code={KEY}")
         with pytest.raises(Failure) as raised:
-            backend.poll(Submission("file-0", [], 0, "batch_0"))
+            backend.poll(batch_job("file-0", [], "batch_0"))
     assert (raised.value.kind, str(raised.value)) == (Kind.UNREACHABLE, f"no connection to {place}")
 
 

@@ -7,7 +7,6 @@ import pytest
 import harness
 from harness.extraction import extractor
 from harness.llm.batch import model_batches, submitter
-from harness.llm.batch_backends.openai import OpenAIBatches
 from tests.support.files import WORDS, read_jsonl, shouting_posts, until
 from tests.support.server import DROP, Raw, capitals, error
 
@@ -36,7 +35,7 @@ def once(action, trouble):
 
 
 def test_batches_cost_half_and_fill_the_cache_that_single_calls_use(extract, server, monkeypatch):
-    monkeypatch.setattr(OpenAIBatches, "max_requests", 5)
+    monkeypatch.setattr(model_batches, "MOST_REQUESTS", 5)
     actions = []
     server.batches.trouble = actions.append
     result = extract()
@@ -82,7 +81,7 @@ def test_a_restart_takes_up_the_open_batch(extract, server, process):
 def test_a_response_that_goes_missing_submits_nothing_twice(
     extract, server, action, trouble, monkeypatch
 ):
-    monkeypatch.setattr(OpenAIBatches, "max_requests", 4)
+    monkeypatch.setattr(model_batches, "MOST_REQUESTS", 4)
     monkeypatch.setattr(submitter, "GRACE_SECONDS", 0.3)
     server.batches.trouble = once(action, trouble)
     assert extract().complete

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness.data.prediction import Message
-from harness.llm.cache_keys import CacheKeys
+from harness.llm.model_registry import RegisteredModel
 from harness.llm.request import Request
 from tests.conftest import ROOT
 from tests.support.files import read_jsonl, shouting_posts
@@ -18,7 +18,7 @@ from tests.support.server import Answer
 def key(model="openai/a", content="é", schema=None, sample=0, **fields):
     chosen = harness.Model(model=model, **fields)
     request = Request(chosen, (Message("user", content),), schema, sample)
-    return CacheKeys(chosen, chosen.public().api_base)(request)
+    return RegisteredModel(chosen, chosen.public().api_base).key(request)
 
 
 def test_the_cache_key_is_pinned():
@@ -57,7 +57,7 @@ def test_the_keys_that_version_0_2_0_stored_change_only_where_they_collided(stor
     model = harness.Model(**stored["model"])
     messages = tuple(Message(*message) for message in stored["messages"])
     request = Request(model, messages, stored["schema"], stored["sample"], shared_messages=1)
-    now = CacheKeys(model, model.public().api_base)(request)
+    now = RegisteredModel(model, model.public().api_base).key(request)
     assert (now != stored["key"]) == stored["collided"]
 
 

@@ -96,6 +96,26 @@ def test_a_budget_holds_through_a_kill(server, process, cli):
     assert 28 <= len(server.seen) <= 30
 
 
+@pytest.mark.parametrize("plain_replies", [0, 3, 30])
+def test_a_budget_holds_when_thinking_is_billed_beyond_the_cap(server, plain_replies):
+    def script(seen):
+        thinking = 3000 * (seen.number >= plain_replies)
+        usage = {"completion_tokens_details": {"reasoning_tokens": thinking}}
+        return Answer("[]", usage=usage, delay=0.03)
+
+    server.script = script
+    model = CENT | {"price": {"input": 0, "output": 10}}
+    summary = harness.run(**settings(server, 100, models=[model], budget=0.3)).summary
+    billed = (10 * len(server.seen) + 3000 * (len(server.seen) - plain_replies)) / 1e5
+    assert summary.spent_usd == pytest.approx(billed) and 0.2 < billed <= 0.3
+
+
+def test_the_stated_bill_of_a_reply_that_broke_off_is_in_what_was_spent(server):
+    server.script = lambda seen: Answer("", "error") if seen.number % 5 == 1 else capitals(seen)
+    summary = harness.run(**settings(server, 12)).summary
+    assert len(server.seen) > 12 and summary.spent_usd == cents(server)
+
+
 def test_a_call_that_a_votes_members_share_is_counted_once(server):
     vote = {
         "vote": [

@@ -7,7 +7,7 @@ import time
 import pytest
 
 import harness
-from harness.llm.live import model_queue, outage
+from harness.llm.live import completer, outage
 from tests.support.files import shouting_posts, until
 from tests.support.server import DROP, Raw, capitals, error, slowly
 
@@ -41,7 +41,7 @@ def test_a_twelve_second_outage_loses_no_post_and_shows_a_countdown(server, caps
 @pytest.mark.parametrize("concurrency", [1, None])
 @pytest.mark.parametrize("response", [error(500, "Oops."), Raw(502, "<p>Bad gateway</p>"), DROP])
 def test_an_outage_does_not_use_up_a_posts_attempts(server, monkeypatch, response, concurrency):
-    monkeypatch.setattr(model_queue, "ATTEMPTS", 3)
+    monkeypatch.setattr(completer, "ATTEMPTS", 3)
     server.script = down(response, 1.5, server)
     assert run(server, concurrency=concurrency).complete
 
@@ -54,7 +54,7 @@ def test_a_server_that_restarts_is_waited_for(server, monkeypatch, model):
         time.sleep(1.5)
         server.listen_again()
 
-    monkeypatch.setattr(model_queue, "ATTEMPTS", 3)
+    monkeypatch.setattr(completer, "ATTEMPTS", 3)
     server.script = slowly(0.02)
     (restarting := threading.Thread(target=restart)).start()
     assert run(server, model=model, concurrency=4).complete
@@ -72,7 +72,7 @@ def test_an_outage_that_outlasts_our_patience_stops_the_model(server, monkeypatc
 
 @pytest.mark.parametrize("status", [500, 503])
 def test_a_post_that_always_breaks_the_server_is_no_outage(server, monkeypatch, status, capsys):
-    monkeypatch.setattr(model_queue, "ATTEMPTS", 6)
+    monkeypatch.setattr(completer, "ATTEMPTS", 6)
     monkeypatch.setattr(outage, "PATIENCE_SECONDS", 3)
     server.script = lambda seen: error(status, "No.") if "post 7 " in seen.last else capitals(seen)
     assert run(server).systems[0].statuses == {"ok": 59, "failed": 1}
@@ -88,3 +88,10 @@ def test_a_model_that_is_overloaded_from_the_start_is_given_longer(server):
     overloaded = error(529, "Overloaded.", {"Retry-After": "0"})
     server.script = lambda seen: overloaded if seen.number < 9 else capitals(seen)
     assert run(server).complete
+
+
+def test_a_long_wait_for_the_rate_limit_is_announced(server, capsys):
+    limited = error(429, "Slow down.", {"Retry-After": "5.1"})
+    server.script = lambda seen: limited if seen.number == 1 else capitals(seen)
+    assert run(server, 3).complete
+    assert "rate limited (HTTP 429: Slow down). Trying again in 5 s" in capsys.readouterr().err

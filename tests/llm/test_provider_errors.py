@@ -1,6 +1,7 @@
 """What becomes of a post, and of the other posts, when a provider sends each kind of error."""
 
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ import harness
 from tests.support.files import read_jsonl, shouting_posts
 from tests.support.server import Answer, Raw, capitals, error, for_post
 
-pytestmark = pytest.mark.xdist_group("litellm")
+pytestmark = [pytest.mark.xdist_group("litellm"), pytest.mark.filterwarnings("error:Pydantic")]
 
 POSTS = 8
 
@@ -320,3 +321,21 @@ def test_a_model_that_rejects_temperature_0_is_drawn_from_in_each_repeat(server,
 
 def test_a_model_at_temperature_0_is_drawn_from_once(server):
     assert run(server, "direct/m", repeats=4).systems[0].draws == 1
+
+
+def test_a_gateways_block_is_not_the_models_refusal_whatever_its_code(server):
+    blocked = error(403, "Blocked by policy.", code="content_filter")
+    is_failed_and_not_cached(server, "direct/m", blocked)
+
+
+def test_a_schema_that_is_rejected_for_the_first_post_is_kept_for_the_others(server):
+    server.script = for_post(0, error(422, "response_format is not supported for this input"))
+    run(server, "direct/m")
+    assert all(map(has_schema, others(server, 0)))
+
+
+def test_a_key_that_is_echoed_as_the_finish_reason_is_not_saved(server, monkeypatch):
+    monkeypatch.setenv("DIRECT_API_KEY", key := "sk-0123456789abcdef")
+    server.script = lambda seen: Answer("[]", finish=key)
+    run(server, "direct/m")
+    assert not any(key.encode() in path.read_bytes() for path in Path().rglob("*.*"))

@@ -1,16 +1,15 @@
 """The completer that gathers requests into batches, in rounds."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 
 from harness.data.prediction import Call
 from harness.llm.batch.model_batches import ModelBatches
-from harness.llm.cache import Cache
 from harness.llm.completer import Completer
 from harness.llm.ledger import Ledger
 from harness.llm.model import Model
 from harness.llm.model_registry import ModelRegistry
-from harness.llm.policy import FailurePolicy
 from harness.llm.request import Request
+from harness.runtime.config import RuntimeConfig
 
 
 class BatchCompleter(Completer):
@@ -21,20 +20,25 @@ class BatchCompleter(Completer):
     """
 
     def __init__(
-        self, models: ModelRegistry, cache: Cache, ledger: Ledger, timeout: float, owner: str
+        self, models: ModelRegistry, ledger: Ledger, config: RuntimeConfig, owner: str
     ) -> None:
-        self._models, self._cache, self._ledger = models, cache, ledger
-        self._timeout, self._owner = timeout, owner
+        super().__init__(models, ledger, config)
+        self._owner = owner
         self._batches: dict[str, ModelBatches] = {}
 
-    def take_up(self, models: Iterable[Model]) -> None:
-        """Take up the batches that an earlier process left open for these models."""
-        for model in models:
-            self._batches_of(model)
+    def batches_of(self, model: Model) -> ModelBatches:
+        """The first call for a model takes up the batches that an earlier process left open."""
+        registered = self._models[model]
+        if registered.identity not in self._batches:
+            cache, timeout = self._models.cache, self._config.timeout
+            batches = ModelBatches(registered, cache, self._ledger, timeout, self._owner)
+            self._batches[registered.identity] = batches
+            self.policies.append(batches.policy)
+        return self._batches[registered.identity]
 
     def complete(self, requests: Mapping[str, Request]) -> dict[str, Call]:
         return {
-            key: self._batches_of(request.model).add(key, request)
+            key: self.batches_of(request.model).add(key, request)
             for key, request in requests.items()
         }
 
@@ -42,22 +46,10 @@ class BatchCompleter(Completer):
         """Submit what has been gathered, and wait for it. False means that there was nothing."""
         for batches in self._batches.values():
             batches.submit()
-        waiting = [batches for batches in self._batches.values() if batches.any_open]
+        waiting = [batches for batches in self._batches.values() if batches.submitter.open]
         for batches in waiting:
             batches.collect()
-        if not waiting:
-            for batches in self._batches.values():
-                batches.stop_if_over_budget()
+        for batches in self._batches.values():
+            if batches.over_budget and not waiting:  # no batch is left whose end could free money
+                batches.policy.stop(batches.over_budget)
         return bool(waiting)
-
-    def policies(self) -> Collection[FailurePolicy]:
-        return [batches.policy for batches in self._batches.values()]
-
-    def _batches_of(self, model: Model) -> ModelBatches:
-        registered = self._models[model]
-        identity = registered.keys.identity
-        if identity not in self._batches:
-            self._batches[identity] = ModelBatches(
-                registered, self._cache, self._ledger, self._timeout, self._owner
-            )
-        return self._batches[identity]

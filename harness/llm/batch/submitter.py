@@ -3,15 +3,15 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
-import tenacity
-
-from harness.llm.batch.jobs import BatchJob, BatchJobStore
-from harness.llm.batch_backends.base import BatchBackend, BatchStatus, Outcome
+from harness.llm.batch.backends.base import BatchBackend, BatchStatus, Outcome
+from harness.llm.batch.jobs import BatchJob, open_jobs
 from harness.llm.failures import RETRIED, Failure, Kind
 from harness.llm.policy import FailurePolicy, backoff
 from harness.runtime.errors import IncompleteError
+from harness.runtime.paths import write_text
 from harness.runtime.progress import counted, note
 
 T = TypeVar("T")
@@ -23,29 +23,26 @@ _LONGEST_POLL_SECONDS = 60
 
 
 class Submitter:
-    def __init__(
-        self, backend: BatchBackend, policy: FailurePolicy, store: BatchJobStore, identity: str
-    ) -> None:
-        self._backend, self._policy, self._store = backend, policy, store
-        self.open = store.of(identity)
+    def __init__(self, backend: BatchBackend, policy: FailurePolicy, cache: Path) -> None:
+        self._backend, self._policy, self._cache = backend, policy, cache
+        self.open = open_jobs(cache, policy.registered.identity)
         self._turned_down: dict[str, BatchStatus] = {}
         if self.open:
             note(f"{policy.name}: taking up {counted(len(self.open), 'batch', 'batches')}.")
 
-    def submit(self, payloads: Mapping[str, bytes], **fields: Any) -> None:
-        """`fields` are a `BatchJob`'s. This raises `Failure` only if nothing was submitted."""
-        reference = _retrying(self._backend.prepare, payloads)
-        job = BatchJob(file=reference, created=time.time(), **fields)
-        self._store.save(job)
+    def submit(self, job: BatchJob, payloads: Mapping[str, bytes]) -> None:
+        """This raises `Failure` only if nothing was submitted."""
+        job.file, job.created = _retrying(self._backend.prepare, payloads), time.time()
+        self._save(job, None)
         self.open.append(job)
         try:
-            status = self._backend.submit(reference, payloads)
+            status = self._backend.submit(job.file, payloads)
         except Failure as failure:
-            # After a passing failure, the batch may have started all the same.
-            passing = failure.kind in RETRIED
-            status = BatchStatus("unlisted" if passing else "failed", error=str(failure))
+            # After a transient failure, the batch may have started all the same.
+            transient = failure.kind in RETRIED
+            status = BatchStatus("unlisted" if transient else "failed", error=str(failure))
         job.created = time.time()
-        self._update(job, status)
+        self._save(job, status.batch)
         if status.ended and not status.batch:
             self._turned_down[job.name] = status
 
@@ -65,7 +62,7 @@ class Submitter:
                     raise IncompleteError(
                         f"Cannot collect a batch of {self._policy.name}: "
                         f"{self._policy.quote(failure)}. The same command tries again; if the "
-                        f"provider has lost the rest, delete {self._store.path(job)}."
+                        f"provider has lost the rest, delete {job.path(self._cache)}."
                     ) from None
                 lost = status.state == "unlisted" and time.time() > job.created + GRACE_SECONDS
                 if status.ended or lost:
@@ -74,20 +71,20 @@ class Submitter:
             if self.open:
                 time.sleep(min(_LONGEST_POLL_SECONDS, 0.5 + (time.monotonic() - started) / 4))
 
-    def _update(self, job: BatchJob, status: BatchStatus) -> None:
-        job.batch = status.batch
-        self._store.save(job)
+    def _save(self, job: BatchJob, batch: str | None) -> None:
+        job.batch = batch
+        write_text(job.path(self._cache), job.model_dump_json())
         if job.batch:
             size = counted(len(job.requests), "request")
             note(f"{self._policy.name}: {size} in the batch {job.batch}.")
 
     def _poll(self, job: BatchJob, keep: Callable[[BatchJob, Outcome], None]) -> BatchStatus:
-        status = self._backend.poll(job.submission)
+        status = self._backend.poll(job)
         if status.batch and not job.batch:
-            self._update(job, status)
+            self._save(job, status.batch)
         if status.ended:
             received = 0
-            for outcome in self._backend.outcomes(job.submission, status):
+            for outcome in self._backend.outcomes(job, status):
                 keep(job, outcome)
                 received += 1
             if received < status.expected:  # they are paid for, so never ask for them again
@@ -96,20 +93,19 @@ class Submitter:
         return status
 
     def _close(self, job: BatchJob) -> None:
-        self._store.delete(job)
+        job.path(self._cache).unlink()
         self.open.remove(job)
         with suppress(Failure):
-            self._backend.clean_up(job.submission)
+            self._backend.clean_up(job)
 
 
 def _retrying(step: Callable[..., T], *arguments: Any) -> T:
-    """Repeat a step that costs nothing, for as long as its failures may be passing ones."""
-
-    def wait(state: tenacity.RetryCallState) -> float:
-        failure = state.outcome and state.outcome.exception()
-        assert isinstance(failure, Failure)
-        return backoff(state.attempt_number, failure)
-
-    retry = tenacity.retry_if_exception(lambda error: getattr(error, "kind", None) in RETRIED)
-    stop = tenacity.stop_after_attempt(_ATTEMPTS)
-    return tenacity.Retrying(retry=retry, wait=wait, stop=stop, reraise=True)(step, *arguments)
+    """Repeat a step that costs nothing, for as long as its failures may be transient."""
+    for attempt in range(1, _ATTEMPTS):
+        try:
+            return step(*arguments)
+        except Failure as failure:
+            if failure.kind not in RETRIED:
+                raise
+            time.sleep(backoff(attempt, failure))
+    return step(*arguments)

@@ -2,42 +2,36 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from contextlib import closing
 
 from harness.data.prediction import Call
-from harness.llm.batch.jobs import BatchJobStore
-from harness.llm.cache import Cache
+from harness.llm.batch.jobs import check_not_in_a_batch
 from harness.llm.completer import Completer
 from harness.llm.ledger import Ledger
 from harness.llm.live.concurrency_limiter import ConcurrencyLimiter
-from harness.llm.live.model_queue import ModelQueue
+from harness.llm.live.model_queue import ATTEMPTS, ModelQueue
+from harness.llm.model import Model
 from harness.llm.model_registry import ModelRegistry, RegisteredModel
 from harness.llm.policy import FailurePolicy
 from harness.llm.recorder import Recorder
 from harness.llm.request import Request
-from harness.llm.transports.choice import open_transport
+from harness.llm.transports.base import Transport
 from harness.runtime import event_loop
+from harness.runtime.config import RuntimeConfig
 from harness.runtime.progress import Progress
 
 
 class LiveCompleter(Completer):
-    def __init__(
-        self,
-        models: ModelRegistry,
-        cache: Cache,
-        ledger: Ledger,
-        concurrency: int | None,
-        timeout: float,
-    ) -> None:
-        self._models, self._cache, self._ledger = models, cache, ledger
-        self._concurrency, self._timeout = concurrency, timeout
+    def __init__(self, models: ModelRegistry, ledger: Ledger, config: RuntimeConfig) -> None:
+        super().__init__(models, ledger, config)
         self._progress = Progress()
         self._queues: dict[RegisteredModel, ModelQueue] = {}
         self._limiters: dict[str, ConcurrencyLimiter] = {}
         self._outcomes: dict[str, asyncio.Future[Call]] = {}
 
     def check(self, request: Request) -> None:
-        self._queue(self._models[request.model])
+        self._open_queue(self._models[request.model])
 
     def start(self, requests: Mapping[str, Request]) -> None:
         by_model: dict[RegisteredModel, dict[str, Request]] = defaultdict(dict)
@@ -45,10 +39,10 @@ class LiveCompleter(Completer):
             if key not in self._outcomes:
                 by_model[self._models[request.model]][key] = request
         for model, new_requests in by_model.items():
-            BatchJobStore(self._cache.folder).check_not_open(model.keys.identity, new_requests)
-            self._queue(model).policy.has_cached_replies = model.has_cached_replies
-        if by_model:
-            event_loop.wait(self._enqueue(by_model))
+            check_not_in_a_batch(self._models.cache.folder, model.identity, new_requests)
+            self._open_queue(model)
+        for model, new_requests in by_model.items():
+            self._outcomes |= event_loop.wait(self._queues[model].add(new_requests))
 
     def started(self, key: str) -> bool:
         return key in self._outcomes
@@ -57,40 +51,42 @@ class LiveCompleter(Completer):
         self.start(requests)
         return event_loop.wait(_results({key: self._outcomes.pop(key) for key in requests}))
 
-    def policies(self) -> Collection[FailurePolicy]:
-        return [queue.policy for queue in self._queues.values()]
-
     def close(self) -> None:
-        try:
+        with closing(self._progress):
             if self._queues:
                 event_loop.wait(self._close_queues())
-        finally:
-            self._progress.close()
 
-    def _queue(self, registered: RegisteredModel) -> ModelQueue:
-        if registered not in self._queues:
-            model = registered.model
-            local = model.provider == "local"
-            endpoint = "local" if local else model.url or model.provider
-            if endpoint not in self._limiters:
-                ceiling = 1 if local else self._concurrency
-                self._limiters[endpoint] = ConcurrencyLimiter(ceiling, self._timeout)
-            transport = open_transport(model, self._timeout)
-            recorder = Recorder(
-                model, registered.keys.endpoint, transport.key_variable, self._cache, self._ledger
-            )
-            self._queues[registered] = ModelQueue(
-                model, transport, recorder, self._limiters[endpoint], self._progress
-            )
-        return self._queues[registered]
-
-    async def _enqueue(self, by_model: Mapping[RegisteredModel, Mapping[str, Request]]) -> None:
-        for model, requests in by_model.items():
-            self._outcomes |= self._queues[model].add(requests)
+    def _open_queue(self, registered: RegisteredModel) -> None:
+        if registered in self._queues:
+            return
+        model, timeout = registered.model, self._config.timeout
+        is_local = model.provider == "local"
+        endpoint = "local" if is_local else model.url or model.provider
+        ceiling = 1 if is_local else self._config.concurrency
+        limiter = self._limiters.setdefault(endpoint, ConcurrencyLimiter(ceiling, timeout))
+        transport = open_transport(model, timeout)
+        self.policies.append(policy := FailurePolicy(registered, transport.key_variable, ATTEMPTS))
+        recorder = Recorder(policy, self._models.cache, self._ledger)
+        self._queues[registered] = ModelQueue(transport, recorder, limiter, self._progress)
 
     async def _close_queues(self) -> None:
         await asyncio.gather(*(queue.close() for queue in self._queues.values()))
 
 
-async def _results(outcomes: Mapping[str, "asyncio.Future[Call]"]) -> dict[str, Call]:
+def open_transport(model: Model, timeout: float) -> Transport:
+    """Each transport is imported only when it is needed, because its libraries load slowly."""
+    if model.provider == "local":
+        from harness.llm.transports.local import Local
+
+        return Local(model)
+    if model.provider == "direct":
+        from harness.llm.transports.direct import Direct
+
+        return Direct(model, timeout)
+    from harness.llm.transports.hosted import Hosted
+
+    return Hosted(model, timeout)
+
+
+async def _results(outcomes: Mapping[str, asyncio.Future[Call]]) -> dict[str, Call]:
     return {key: await asyncio.shield(outcome) for key, outcome in outcomes.items()}

@@ -4,16 +4,16 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from harness.data.prediction import Call, Reply
 from harness.llm.failures import RETRIED, Failure, Kind
 from harness.llm.live import outage
-from harness.llm.live.concurrency_limiter import ConcurrencyLimiter, Slot
+from harness.llm.live.concurrency_limiter import ConcurrencyLimiter
 from harness.llm.live.rate_limiter import ModelRateLimiter
-from harness.llm.model import Model
-from harness.llm.policy import FailurePolicy, Job, Remedy, backoff
+from harness.llm.live.refusals import Slot
+from harness.llm.policy import Job, Remedy, backoff
 from harness.llm.recorder import Recorder
 from harness.llm.request import Request
 from harness.llm.transports.base import Transport
@@ -26,13 +26,6 @@ _OVERLOADED = 529  # Anthropic's status, which a wrong address would not give
 _CLAIM_POLL_SECONDS = 0.1
 
 
-@dataclass(slots=True)
-class _LiveJob(Job):
-    first_failed: float | None = None
-    refusals: int = 0
-    """How often it has been refused for the rate limit."""
-
-
 class ModelQueue:
     """One task takes jobs off the queue as the limits allow, and starts a task to send each.
 
@@ -41,19 +34,16 @@ class ModelQueue:
 
     def __init__(
         self,
-        model: Model,
         transport: Transport,
         recorder: Recorder,
         limiter: ConcurrencyLimiter,
         progress: Progress,
     ) -> None:
-        self._name, self._transport, self._recorder = model.name, transport, recorder
-        self._cache, self._ledger = recorder.cache, recorder.ledger
-        self._limiter, self._rates = limiter, ModelRateLimiter(model)
-        self._progress = progress
-        self.policy = FailurePolicy(model.name, recorder.redactor, transport.key_variable, ATTEMPTS)
-        self._outage = outage.Outage(model.name, progress)
-        self._jobs: deque[_LiveJob] = deque()
+        self._transport, self._recorder, self._progress = transport, recorder, progress
+        self._policy, self._cache, self._ledger = recorder.policy, recorder.cache, recorder.ledger
+        self._limiter, self._rates = limiter, ModelRateLimiter(self._policy.registered.model)
+        self._outage = outage.Outage(self._policy.name, progress)
+        self._jobs: deque[Job] = deque()
         self._outcomes: dict[str, asyncio.Future[Call]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._dispatching = False
@@ -61,11 +51,11 @@ class ModelQueue:
         self._first_pause = 0.0
         """How long to wait before the next call to a model that has never answered."""
 
-    def add(self, requests: Mapping[str, Request]) -> dict[str, "asyncio.Future[Call]"]:
+    async def add(self, requests: Mapping[str, Request]) -> dict[str, asyncio.Future[Call]]:
         outcomes = {key: asyncio.get_running_loop().create_future() for key in requests}
         self._outcomes |= outcomes
-        self._jobs.extend(_LiveJob(key, request) for key, request in requests.items())
-        self._progress.expect(self._name, len(requests))
+        self._jobs.extend(Job(key, request) for key, request in requests.items())
+        self._progress.expect(self._policy.name, len(requests))
         self._wake()
         return outcomes
 
@@ -81,13 +71,13 @@ class ModelQueue:
             self._dispatching = True
             self._spawn(self._dispatch())
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
 
-    def _task_ended(self, task: "asyncio.Task[None]") -> None:
+    def _task_ended(self, task: asyncio.Task[None]) -> None:
         """After an error of our own, such as a full disk, nothing more is paid for."""
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
@@ -104,20 +94,19 @@ class ModelQueue:
         finally:
             self._dispatching = False
 
-    async def _start(self, job: _LiveJob) -> None:
-        if not self.policy.stopped:
+    async def _start(self, job: Job) -> None:
+        if not self._policy.stopped:
             if self._outage.ongoing:
                 await self._outage.wait_to_probe()
-            elif not self.policy.has_answered:
+            elif not self._policy.has_answered:
                 await asyncio.sleep(self._first_pause)
             await self._rates.wait(job.request)
-        if self.policy.stopped:
-            self._finish(job, error=self.policy.explain(self.policy.stopped))
+        if self._policy.stopped:
+            self._finish(job, error=self._policy.explain(self._policy.stopped))
             return
-        body = self.policy.body(job)
+        body = self._policy.body(job)
         try:
-            budgeted = self._ledger.budget is not None
-            reserved = await self._ledger.reserve(self._recorder.ceiling(job)) if budgeted else 0
+            reserved = await self._recorder.reserve(job)
         except Failure as failure:
             self._handle(job, failure)
             return
@@ -128,20 +117,18 @@ class ModelQueue:
             raise
         sending = self._spawn(self._attempt(job, body, slot, reserved))
         # Calls go one at a time until the model answers, so that a mistake costs only one.
-        if self._outage.ongoing or not self.policy.has_answered:
+        if self._outage.ongoing or not self._policy.has_answered:
             await asyncio.wait([sending])
 
-    async def _attempt(
-        self, job: _LiveJob, body: dict[str, Any], slot: Slot, reserved: float
-    ) -> None:
+    async def _attempt(self, job: Job, body: dict[str, Any], slot: Slot, reserved: float) -> None:
         claimed = self._cache.claim(job.key)
         try:
             if not claimed:  # another process is asking for the same reply
                 self._spawn(self._requeue(job, _CLAIM_POLL_SECONDS))
             elif reply := self._cache.get(job.key):  # another process has already got it
                 self._finish(job, reply=reply)
-            elif self.policy.stopped:
-                self._finish(job, error=self.policy.explain(self.policy.stopped))
+            elif self._policy.stopped:
+                self._finish(job, error=self._policy.explain(self._policy.stopped))
             elif job.key in self._outcomes:
                 await self._send(job, body, slot, reserved)
         finally:
@@ -149,7 +136,7 @@ class ModelQueue:
             self._cache.claim(job.key, release=True)
             self._ledger.release(reserved)
 
-    async def _send(self, job: _LiveJob, body: dict[str, Any], slot: Slot, reserved: float) -> None:
+    async def _send(self, job: Job, body: dict[str, Any], slot: Slot, reserved: float) -> None:
         started = time.monotonic()
         try:
             reply, headers = await self._transport.send(body)
@@ -157,8 +144,7 @@ class ModelQueue:
             self._ledger.record_unconfirmed(reserved)
             raise
         except Failure as failure:
-            if failure.may_be_billed:
-                self._ledger.record_unconfirmed(reserved)
+            self._recorder.record_failure(failure, reserved)
             self._limiter.failed(slot, failure)
             self._handle(job, failure)
             return
@@ -166,21 +152,21 @@ class ModelQueue:
         self._rates.observe(job.request, reply, headers, self._limiter.in_flight)
         finish = "too_long" if prompt_was_cut(job.request, reply) else reply.finish
         seconds = round(time.monotonic() - started, 4)
-        self.policy.answered(job.changes)
+        self._policy.answered(job.changes)
         self._keep(job, replace(reply, finish=finish, seconds=seconds), reserved)
 
-    def _keep(self, job: _LiveJob, reply: Reply, reserved: float) -> None:
+    def _keep(self, job: Job, reply: Reply, reserved: float) -> None:
         self._outage.answered()
         reply = self._recorder.record(job.key, reply, job.changes, reserved)
         self._finish(job, reply=reply, sent=True)
 
-    def _handle(self, job: _LiveJob, failure: Failure) -> None:
+    def _handle(self, job: Job, failure: Failure) -> None:
         if failure.kind in RETRIED:
-            if not self.policy.has_answered:
+            if not self._policy.has_answered:
                 self._count_first_failure(failure)
             elif self._is_waited_out(job, failure):
                 return
-        decision = self.policy.decide(job, failure)
+        decision = self._policy.decide(job, failure)
         if isinstance(decision, Reply):
             self._keep(job, decision, 0)
         elif decision is Remedy.RESEND:
@@ -189,23 +175,25 @@ class ModelQueue:
         elif decision is Remedy.RETRY:
             self._spawn(self._requeue(job, backoff(job.retries, failure)))
         else:
-            self._finish(job, error=self.policy.explain(failure))
-            if not self.policy.has_answered:
+            self._finish(job, error=self._policy.explain(failure))
+            if not self._policy.has_answered:
                 self._skip_ahead()
 
-    def _is_waited_out(self, job: _LiveJob, failure: Failure) -> bool:
+    def _is_waited_out(self, job: Job, failure: Failure) -> bool:
         """Requeue a job whose failure is the endpoint's trouble, at no cost to its attempts."""
         job.first_failed = job.first_failed or time.monotonic()
         if failure.kind is Kind.RATE_LIMITED:
             if time.monotonic() - job.first_failed > outage.PATIENCE_SECONDS:
-                self.policy.stop(failure)
+                self._policy.stop(failure)
                 return False
             job.refusals += 1
-            self._spawn(self._requeue(job, backoff(job.refusals, failure)))
+            delay = backoff(job.refusals, failure)
+            self._outage.rate_limited(delay, self._policy.quote(failure))
+            self._spawn(self._requeue(job, delay))
         else:
-            self._outage.failed(job.key, job.first_failed, failure, self.policy.quote(failure))
+            self._outage.failed(job.key, job.first_failed, failure, self._policy.quote(failure))
             if self._outage.too_long:
-                self.policy.stop(failure)
+                self._policy.stop(failure)
             if not self._outage.ongoing:
                 return False
             self._jobs.append(job)
@@ -220,18 +208,18 @@ class ModelQueue:
         self._first_pause = backoff(self._first_failures, failure) / (1 if busy else 2)
         if self._first_failures >= (ATTEMPTS if busy else _FIRST_ATTEMPTS):
             self._first_failures, self._first_pause = 0, 0
-            self.policy.stop(failure)
+            self._policy.stop(failure)
 
     def _skip_ahead(self) -> None:
         """Try a distant post next, in case a run of bad posts is the trouble."""
         self._jobs.rotate(-(len(self._jobs) // 3))
 
-    async def _requeue(self, job: _LiveJob, delay: float) -> None:
+    async def _requeue(self, job: Job, delay: float) -> None:
         await asyncio.sleep(delay)
         self._jobs.appendleft(job)
         self._wake()
 
-    def _finish(self, job: _LiveJob, **call: Any) -> None:
+    def _finish(self, job: Job, **call: Any) -> None:
         if outcome := self._outcomes.pop(job.key, None):
             outcome.set_result(Call(key=job.key, **call))
-            self._progress.advance(self._name)
+            self._progress.advance(self._policy.name)

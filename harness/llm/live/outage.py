@@ -15,7 +15,7 @@ _NOTE_EVERY_SECONDS = 30
 
 
 class Outage:
-    """Tells an outage from a few failures, and then spaces out the calls that probe for its end."""
+    """It tells an outage from a few failures, and spaces out the calls that probe for its end."""
 
     def __init__(self, name: str, progress: Progress) -> None:
         self._name, self._progress = name, progress
@@ -24,7 +24,7 @@ class Outage:
         self._began: float | None = None
         self._noted: float | None = None
         self._cause = ""
-        self._retry_after = self._last_reply = 0.0
+        self._retry_after = self._last_reply = self._next_rate_note = 0.0
 
     @property
     def ongoing(self) -> bool:
@@ -50,6 +50,12 @@ class Outage:
         )
         if of_endpoint and self._failures >= _FAILURES and not self.ongoing:
             self._began = time.monotonic()
+
+    def rate_limited(self, seconds: float, cause: str) -> None:
+        """Tell the user of a long wait, which would otherwise look like a hang."""
+        if seconds > _LONGEST_PAUSE / 2 and time.monotonic() > self._next_rate_note:
+            self._next_rate_note = time.monotonic() + _NOTE_EVERY_SECONDS
+            note(f"{self._name} is rate limited ({cause}). Trying again in {seconds:.0f} s.")
 
     def answered(self) -> None:
         self._last_reply = time.monotonic()

@@ -26,7 +26,7 @@ def now() -> float:
 
 
 class RateLimiter:
-    """Spreads requests or tokens evenly. A rate of None is no limit."""
+    """It spreads requests or tokens evenly. A rate of None is no limit."""
 
     def __init__(self, per_second: float | None = None) -> None:
         self.per_second = per_second
@@ -46,7 +46,7 @@ class RateLimiter:
 
 
 class ModelRateLimiter:
-    """Keeps one model within the user's rates, and within the allowance that its replies report."""
+    """It keeps one model within the user's rates, and the allowance that its replies report."""
 
     def __init__(self, model: Model) -> None:
         self._requests = RateLimiter(model.requests_per_minute and model.requests_per_minute / 60)
@@ -86,7 +86,7 @@ class ModelRateLimiter:
 def _refill_rate(
     headers: Mapping[str, str], header: str, per_call: float, in_flight: int
 ) -> float | None:
-    """How many calls a second an allowance regains, if it is about to run out.
+    """Return how many calls a second an allowance regains, if it is about to run out.
 
     Providers count by the second, the minute or the day, and do not say which. What has been used,
     divided by the time until it is all back, gives the rate in every case.

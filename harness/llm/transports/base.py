@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from harness.data.prediction import Reply
 from harness.llm.failures import Failure, Kind, from_response
@@ -15,10 +15,8 @@ CONNECT_SECONDS = 3
 _FINISHES = dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
-
-class Response(NamedTuple):
-    reply: Reply
-    headers: Mapping[str, str]
+Response = tuple[Reply, Mapping[str, str]]
+"""A reply, and the HTTP headers that came with it."""
 
 
 class Transport(Protocol):
@@ -26,13 +24,13 @@ class Transport(Protocol):
     """The environment variable to check if the key is refused."""
 
     async def send(self, body: dict[str, Any]) -> Response:
-        """Send once. Raises `Failure` if no reply arrives."""
+        """Send once. Raise `Failure` if no reply arrives."""
 
     async def close(self) -> None: ...
 
 
 def api_key(model: Model) -> str | None:
-    """The key in the variable that the user named for this model, if they named one."""
+    """Return the key in the variable that the user named for this model, if they named one."""
     if not model.api_key_env:
         return None
     if key := os.environ.get(model.api_key_env, "").strip():
@@ -41,25 +39,27 @@ def api_key(model: Model) -> str | None:
 
 
 def read_response(status: int, text: str, headers: Mapping[str, str]) -> Response:
-    """Read an HTTP response in the OpenAI format. Raises `Failure` if it holds no reply."""
+    """Read an HTTP response in the OpenAI format. Raise `Failure` if it holds no reply."""
     if status == 200:
         with suppress(ValueError, RecursionError):
-            return Response(read_completion(json.loads(text)), headers)
+            return read_completion(json.loads(text)), headers
     raise from_response(status, text, headers)
 
 
 def read_completion(completion: Any) -> Reply:
-    """Read a chat completion in the OpenAI format. Raises `Failure` if it holds no reply."""
+    """Read a chat completion in the OpenAI format. Raise `Failure` if it holds no reply."""
     try:
         choice = completion["choices"][0]
         message = choice["message"]
         finish = choice.get("finish_reason") or "stop"
-        if finish in _BROKEN_OFF or choice.get("error"):
-            raise Failure(Kind.BROKEN_OFF, str(choice.get("error") or finish))
+        usage = _read_usage(completion.get("usage") or {})
         content = message.get("content")
         reasoning = message.get("reasoning_content") or message.get("reasoning")
+        problem = choice.get("error") or (finish in _BROKEN_OFF and finish)
         if content is None and not (choice.get("finish_reason") or message.get("refusal")):
-            raise Failure(Kind.BROKEN_OFF, "no content, and no reason why")
+            problem = problem or "no content, and no reason why"
+        if problem:
+            raise Failure(Kind.BROKEN_OFF, str(problem), usage=Reply(text="", **usage))
         if isinstance(content, list):
             reasoning = reasoning or _joined(content, "thinking") or None
             content = _joined(content, "text")
@@ -68,20 +68,20 @@ def read_completion(completion: Any) -> Reply:
             finish="content_filter" if message.get("refusal") else _FINISHES.get(finish, finish),
             reasoning=_well_formed(reasoning) if isinstance(reasoning, str) else None,
             served=_well_formed(completion.get("model") or "") or None,
-            **_read_usage(completion.get("usage") or {}),
+            **usage,
         )
     except (LookupError, TypeError, AttributeError, ValueError):
         raise from_response(200, json.dumps(completion, default=str)) from None
 
 
 def _joined(parts: list[dict[str, Any]], kind: str) -> str:
-    """The text of a message's parts of one kind. Mistral nests further parts in its thinking."""
+    """Join a message's parts of one kind. Mistral nests further parts in its thinking."""
     contents = (part.get(kind) or "" for part in parts if part["type"] == kind)
     return "".join(text if isinstance(text, str) else _joined(text, "text") for text in contents)
 
 
 def _read_usage(usage: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `Reply` that say what was billed."""
+    """Return the fields of a `Reply` that say what was billed."""
     cost = usage.get("cost")
     if not isinstance(cost, int | float):
         cost = None

@@ -35,7 +35,7 @@ with gc_paused():
 
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL + 1)  # it logs what servers echo
-warnings.filterwarnings("ignore", "Pydantic serializer warnings|Items? .* `ReadOnly` qualifier")
+warnings.filterwarnings("ignore", "Items? .* `ReadOnly` qualifier")
 
 _NO_KEY = "not-needed"  # for self-hosted servers; the OpenAI client refuses to start without one
 _TAKE_A_HANDLER = (
@@ -50,11 +50,13 @@ _CLOUD_CREDENTIALS = {
 # the posts to any callback that other code has registered.
 _complete = inspect.unwrap(litellm.main.acompletion)
 _responses: ContextVar[list[httpx.Response]] = ContextVar("responses")
-"""The HTTP responses of the current call, on the routes that use `http_handler`."""
+"""The HTTP responses of the current call, on the routes that use `_http_handler`."""
 
 
 class Hosted:
     def __init__(self, model: Model, timeout: float) -> None:
+        # This warning quotes a reply. It is filtered here because callers may reset the filters.
+        warnings.filterwarnings("ignore", "Pydantic serializer warnings")
         route, provider = _route(model)
         if not model.provider and not model.url and provider_url(provider):
             raise InputError(f"Write {model.model} as {provider}/{model.model}.")
@@ -81,7 +83,7 @@ class Hosted:
         self._provider = provider
 
     async def send(self, body: dict[str, Any]) -> Response:
-        handler = http_handler()
+        handler = _http_handler()
         client = {"client": handler} if self._provider in _TAKE_A_HANDLER else {}
         if self._provider == "ollama_chat":
             # Newer servers then refuse a long prompt instead of cutting it.
@@ -102,7 +104,7 @@ class Hosted:
         headers = (
             responses[-1].headers if responses else getattr(completion, "_response_headers", {})
         )
-        return Response(read_completion(_plain(completion)), headers or {})
+        return read_completion(_plain(completion)), headers or {}
 
     async def close(self) -> None:
         """LiteLLM keeps its connections for the life of the process."""
@@ -136,8 +138,8 @@ class _SilentLog(Logging):  # type: ignore[misc]
 
 
 @cache
-def http_handler() -> Any:
-    """A client that follows no redirect, which would take posts and keys somewhere unnamed."""
+def _http_handler() -> Any:
+    """The client follows no redirect, which would take posts and keys somewhere unnamed."""
     handler = AsyncHTTPHandler()
     handler.client.follow_redirects = False
     handler.client.event_hooks["response"].append(_remember)
@@ -164,16 +166,14 @@ def _route(model: Model) -> tuple[str, str]:
 
 
 def _plain(response: Any) -> dict[str, Any]:
-    """The response as a mapping, with the finish reason and refusal that LiteLLM tucks away."""
+    """Return the response as a mapping, with the finish reason and refusal that LiteLLM moved."""
     plain: dict[str, Any] = response.model_dump(warnings=False)
     for choice in plain["choices"]:
         native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
         if choice["finish_reason"] == "stop" and native:
             choice["finish_reason"] = native.lower()
         elif choice["finish_reason"] == "stop" and not plain["usage"]["prompt_tokens"]:
-            choice["finish_reason"] = (
-                None  # LiteLLM also says `stop` when the server message nothing
-            )
+            choice["finish_reason"] = None  # LiteLLM also says `stop` if the server said nothing
         choice["message"] |= choice["message"].get("provider_specific_fields") or {}
     return plain
 

@@ -26,7 +26,7 @@ _LOOP_CHECK_EVERY = 8
 
 
 class Local:
-    """One request at a time: batching gains little on a CPU, and lets neighbours change a reply."""
+    """Requests go one at a time. Batching gains little on a CPU, and can change a reply."""
 
     key_variable = ""
 
@@ -41,8 +41,7 @@ class Local:
         self._closing = False
 
     async def send(self, body: dict[str, Any]) -> Response:
-        reply = await asyncio.wrap_future(self._thread.submit(self._generate, body))
-        return Response(reply, {})
+        return await asyncio.wrap_future(self._thread.submit(self._generate, body)), {}
 
     async def close(self) -> None:
         self._closing = True
@@ -54,7 +53,8 @@ class Local:
         stream = _Stream()
         # llama.cpp would read `<|im_end|>` in a post as the end of the turn.
         messages = [
-            m | {"content": m["content"].replace("<|", "<\u200b|")} for m in body["messages"]
+            message | {"content": message["content"].replace("<|", "<\u200b|")}
+            for message in body["messages"]
         ]
         self._server.handle_chat_completions(
             body | {"messages": messages, "stream": True, "timings_per_token": True},
@@ -89,7 +89,7 @@ def _threads() -> int:
 
 
 class _Stream:
-    """Gathers streamed chunks into one completion."""
+    """It gathers streamed chunks into one completion."""
 
     def __init__(self) -> None:
         self._message = {"content": "", "reasoning_content": ""}
@@ -98,7 +98,7 @@ class _Stream:
         self._error: dict[str, Any] | None = None
 
     def add(self, chunk: dict[str, Any]) -> bool:
-        """True to stop generating."""
+        """Return True if generation should stop."""
         if "error" in chunk:
             self._error = chunk
             return True

@@ -22,7 +22,7 @@ class Weights(NamedTuple):
 
 
 def find(model: str, *, download: bool = True) -> Weights | None:
-    """None only when the weights are not on this machine and may not be downloaded."""
+    """Return None only when the weights are not on this machine and may not be downloaded."""
     name = model.removeprefix("local/")
     source = Path(name).expanduser()
     if source.exists():
@@ -31,7 +31,7 @@ def find(model: str, *, download: bool = True) -> Weights | None:
         origin = [str(source), [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]]
     else:
         origin = [name]
-    # Remembered, so that a rerun neither hashes gigabytes nor asks the hub.
+    # The result is remembered, so that a rerun neither hashes gigabytes nor asks the hub.
     memo = home() / "models" / f"{hashlib.sha256(repr(origin).encode()).hexdigest()[:24]}.json"
     with suppress(OSError, ValueError, KeyError):
         known = json.loads(memo.read_bytes())
@@ -51,7 +51,7 @@ def find(model: str, *, download: bool = True) -> Weights | None:
 
 
 def _download(name: str) -> Path:
-    """A GGUF file, or the folder of a checkpoint. `owner/repository/file.gguf` picks one file."""
+    """Fetch a GGUF file or a checkpoint's folder. `owner/repository/file.gguf` picks one file."""
     parts = name.split("/", 2)
     if len(parts) < 2 or name.startswith((".", "/", "~")) or parts[1].endswith(".gguf"):
         raise InputError(f"{name} does not exist. Give a .gguf file or a hub owner/repository.")
@@ -74,7 +74,7 @@ def _preference(file: str) -> tuple[bool, int, str]:
 
 def _converted(checkpoint: Path, target: Path, name: str) -> Path:
     require("local", f"local/{name}")
-    from harness.llm.transports.convert import convert
+    from harness.llm.transports.gguf_conversion import convert
 
     if not any(checkpoint.glob("*.safetensors")):
         raise InputError(f"{name} holds neither a .gguf file nor safetensors weights.")

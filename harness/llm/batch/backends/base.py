@@ -1,22 +1,15 @@
 """What a provider's batch API must offer. A backend only talks to the provider."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
+from harness.llm.batch.jobs import BatchJob
+from harness.llm.model import Model
+from harness.runtime.errors import InputError
+
+_BACKENDS = {"openai": "OpenAIBatches", "azure": "AzureBatches", "anthropic": "AnthropicBatches"}
 State = Literal["unlisted", "running", "completed", "expired", "cancelled", "failed", "queue_full"]
-
-
-class Submission(NamedTuple):
-    """What must be stored about a batch, so that another process can collect it."""
-
-    reference: str
-    """What `prepare` returned. The batch can be found by it, even if its id never arrived."""
-    keys: Collection[str]
-    """The cache keys of its requests."""
-    created: float
-    """When it was submitted, in seconds since 1970."""
-    batch: str | None = None
-    """The provider's id for it, once that is known."""
 
 
 class BatchStatus(NamedTuple):
@@ -52,9 +45,6 @@ class BatchBackend(Protocol):
 
     key_variable: str
     """The environment variable that holds the key."""
-    max_requests: int
-    max_bytes: int
-    """A batch should be submitted once its encoded requests reach either of these limits."""
 
     def encode(self, body: dict[str, Any]) -> bytes:
         """Translate a request in the OpenAI chat format, as a single call would send it."""
@@ -65,11 +55,27 @@ class BatchBackend(Protocol):
     def submit(self, reference: str, requests: Mapping[str, bytes]) -> BatchStatus:
         """Start the batch. If this fails in transit, the batch may have started all the same."""
 
-    def poll(self, submission: Submission) -> BatchStatus:
+    def poll(self, job: BatchJob) -> BatchStatus:
         """Ask how a batch stands. One whose id is not known is looked for in the account's list."""
 
-    def outcomes(self, submission: Submission, status: BatchStatus) -> Iterator[Outcome]:
+    def outcomes(self, job: BatchJob, status: BatchStatus) -> Iterator[Outcome]:
         """Download the outcomes of a batch that has ended. A damaged line is passed over."""
 
-    def clean_up(self, submission: Submission) -> None:
+    def clean_up(self, job: BatchJob) -> None:
         """Delete the posts from the provider. Call this only once the outcomes are stored."""
+
+
+def check_batches(model: Model) -> None:
+    if model.provider not in _BACKENDS:
+        raise InputError(
+            f"--batch works with `openai/`, `azure/` and `anthropic/` models, and {model.model} "
+            "is not one. Drop --batch to call it at the usual price."
+        )
+
+
+def open_backend(model: Model, timeout: float) -> BatchBackend:
+    """A backend is imported only when it is needed, because LiteLLM loads slowly."""
+    check_batches(model)
+    module = import_module(f"{__package__}.{model.provider}")
+    backend: BatchBackend = getattr(module, _BACKENDS[model.provider])(model, timeout)
+    return backend

@@ -14,9 +14,10 @@ from typing import Any, Literal
 import httpx
 from pydantic import BaseModel
 
-from harness.llm.batch_backends.base import BatchStatus, Outcome, Submission
-from harness.llm.batch_backends.endpoint import Endpoint, Resource, provider_key
-from harness.llm.batch_backends.translation import encoded
+from harness.llm.batch.backends.base import BatchStatus, Outcome
+from harness.llm.batch.backends.endpoint import Endpoint, Resource, provider_key
+from harness.llm.batch.backends.translation import encoded
+from harness.llm.batch.jobs import BatchJob
 from harness.llm.failures import Failure, Kind
 from harness.llm.model import Model
 
@@ -61,8 +62,6 @@ class _Line(BaseModel):
 
 
 class AnthropicBatches:
-    max_requests, max_bytes = 10_000, 50_000_000  # the API takes 100,000 and 256 MB
-
     def __init__(self, model: Model, timeout: float) -> None:
         by_token = "ANTHROPIC_AUTH_TOKEN" in os.environ and "ANTHROPIC_API_KEY" not in os.environ
         usual_variable = "ANTHROPIC_AUTH_TOKEN" if by_token else "ANTHROPIC_API_KEY"
@@ -99,34 +98,31 @@ class AnthropicBatches:
         batch = self._endpoint.read(_Batch, "POST", "batches", content=content, headers=headers)
         return _status(batch, len(requests))
 
-    def poll(self, submission: Submission) -> BatchStatus:
-        size = len(submission.keys)
-        if submission.batch:
-            return _status(self._endpoint.read(_Batch, "GET", f"batches/{submission.batch}"), size)
+    def poll(self, job: BatchJob) -> BatchStatus:
+        size = len(job.requests)
+        if job.batch:
+            return _status(self._endpoint.read(_Batch, "GET", f"batches/{job.batch}"), size)
         undecided = False
         for batch in self._endpoint.listed(_Batch, "batches", cursor="after_id"):
-            if (
-                batch.created_at
-                and batch.created_at.timestamp() < submission.created - _CLOCK_SLACK
-            ):
+            if batch.created_at and batch.created_at.timestamp() < job.created - _CLOCK_SLACK:
                 break  # the newest are listed first
             if sum(batch.request_counts.values()) != size:
                 continue
             if batch.processing_status != "ended":
                 undecided = True
-            elif self._first_id(batch.id).startswith(submission.reference):
+            elif self._first_id(batch.id).startswith(job.file):
                 return _status(batch, size)
         return BatchStatus("running" if undecided else "unlisted")
 
-    def outcomes(self, submission: Submission, status: BatchStatus) -> Iterator[Outcome]:
-        keys = {_request_id(submission.reference, key): key for key in submission.keys}
+    def outcomes(self, job: BatchJob, status: BatchStatus) -> Iterator[Outcome]:
+        keys = {_request_id(job.file, key): key for key in job.requests}
         for line in self._results(str(status.batch)):
             if line.custom_id in keys:
                 yield Outcome(keys[line.custom_id], *_response(line.result))
 
-    def clean_up(self, submission: Submission) -> None:
-        if submission.batch:
-            self._endpoint.delete(f"batches/{submission.batch}")
+    def clean_up(self, job: BatchJob) -> None:
+        if job.batch:
+            self._endpoint.delete(f"batches/{job.batch}")
 
     def _results(self, batch: str) -> Iterator[_Line]:
         """The batch's own `results_url` is not used: it could lead the key to another host."""

@@ -5,34 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import httpx
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
-from harness.llm.batch_backends.base import BatchStatus, Outcome, State, Submission
-from harness.llm.batch_backends.endpoint import Endpoint, Resource, parsed, provider_key
-from harness.llm.batch_backends.translation import encoded
+from harness.llm.batch.backends.base import BatchStatus, Outcome, State
+from harness.llm.batch.backends.endpoint import Endpoint, Resource, parsed, provider_key
+from harness.llm.batch.backends.translation import encoded
+from harness.llm.batch.jobs import BatchJob
 from harness.llm.model import Model
 
 _ROUTE = "/v1/chat/completions"
 _QUEUE_FULL = "token_limit_exceeded"
-_ENDINGS: dict[str, State] = {
-    "completed": "completed",
-    "expired": "expired",
-    "cancelled": "cancelled",
-    "failed": "failed",
-}
-
-
-class _Error(BaseModel):
-    code: str | None = None
-    message: str | None = None
-
-
-class _Errors(BaseModel):
-    data: list[_Error] | None = None
-
-
-class _Counts(BaseModel):
-    completed: int | None = None
+_ENDINGS: tuple[State, ...] = ("completed", "expired", "cancelled", "failed")
 
 
 class _Batch(Resource):
@@ -40,25 +23,20 @@ class _Batch(Resource):
     input_file_id: str | None = None
     output_file_id: str | None = None
     error_file_id: str | None = None
-    request_counts: _Counts | None = None
-    errors: _Errors | None = None
-
-
-class _Response(BaseModel):
-    status_code: int | None = None
-    body: Any = None
+    answered: int | None = Field(None, validation_alias=AliasPath("request_counts", "completed"))
+    errors: list[dict[str, Any]] | None = Field(None, validation_alias=AliasPath("errors", "data"))
 
 
 class _Line(BaseModel):
     custom_id: str
-    response: _Response | None = None
+    status: int | None = Field(None, validation_alias=AliasPath("response", "status_code"))
+    body: Any = Field(None, validation_alias=AliasPath("response", "body"))
     error: Any = None
 
 
 class OpenAIBatches:
-    max_requests, max_bytes = 10_000, 50_000_000  # the API takes 50,000 and 200 MB
     _usual_key_variable = "OPENAI_API_KEY"
-    _batch_route = _ROUTE
+    _route = _ROUTE
 
     def __init__(self, model: Model, timeout: float) -> None:
         self.key_variable = model.api_key_env or self._usual_key_variable
@@ -87,48 +65,42 @@ class OpenAIBatches:
         return self._endpoint.read(Resource, "POST", "files", data=form, files=files).id
 
     def submit(self, reference: str, requests: Mapping[str, bytes]) -> BatchStatus:
-        job = {
-            "input_file_id": reference,
-            "endpoint": self._batch_route,
-            "completion_window": "24h",
-        }
-        response = self._endpoint.send("POST", "batches", json=job)
+        batch = {"input_file_id": reference, "endpoint": self._route, "completion_window": "24h"}
+        response = self._endpoint.send("POST", "batches", json=batch)
         if response.is_client_error and _QUEUE_FULL in response.text:  # as some Azure regions do
             return BatchStatus("queue_full", error=f"{_QUEUE_FULL}: the queue has no room for it")
         return _status(parsed(_Batch, response), len(requests))
 
-    def poll(self, submission: Submission) -> BatchStatus:
-        size = len(submission.keys)
-        if submission.batch:
-            return _status(self._endpoint.read(_Batch, "GET", f"batches/{submission.batch}"), size)
+    def poll(self, job: BatchJob) -> BatchStatus:
+        size = len(job.requests)
+        if job.batch:
+            return _status(self._endpoint.read(_Batch, "GET", f"batches/{job.batch}"), size)
         for batch in self._endpoint.listed(_Batch, "batches", cursor="after"):
-            if batch.input_file_id == submission.reference:
+            if batch.input_file_id == job.file:
                 return _status(batch, size)
         return BatchStatus("unlisted")
 
-    def outcomes(self, submission: Submission, status: BatchStatus) -> Iterator[Outcome]:
-        keys = set(submission.keys)
+    def outcomes(self, job: BatchJob, status: BatchStatus) -> Iterator[Outcome]:
         for file in status.files:
             for line in self._endpoint.lines(_Line, f"files/{file}/content"):
-                if line.custom_id in keys:
-                    response = line.response or _Response()
-                    body = response.body or {"error": line.error}
-                    yield Outcome(line.custom_id, response.status_code or 503, body)
+                if line.custom_id in job.requests:
+                    body = line.body or {"error": line.error}
+                    yield Outcome(line.custom_id, line.status or 503, body)
 
-    def clean_up(self, submission: Submission) -> None:
-        self._endpoint.delete(f"files/{submission.reference}")
+    def clean_up(self, job: BatchJob) -> None:
+        self._endpoint.delete(f"files/{job.file}")
 
 
 def _status(batch: _Batch, size: int) -> BatchStatus:
-    state = _ENDINGS.get(batch.status.lower(), "running")  # Azure's examples also use capitals
-    errors = (batch.errors and batch.errors.data) or []
-    if state == "failed" and any(error.code == _QUEUE_FULL for error in errors):
+    word = batch.status.lower()  # Azure's examples also use capitals
+    state: State = next((ending for ending in _ENDINGS if ending == word), "running")
+    errors = batch.errors or []
+    if state == "failed" and any(error.get("code") == _QUEUE_FULL for error in errors):
         state = "queue_full"
-    answered = (batch.request_counts and batch.request_counts.completed) or 0
     return BatchStatus(
         state,
         batch.id,
-        expected=size if state == "completed" else answered,
-        error=f"{errors[0].code}: {errors[0].message}" if errors else "",
+        expected=size if state == "completed" else batch.answered or 0,
+        error=f"{errors[0].get('code')}: {errors[0].get('message')}" if errors else "",
         files=tuple(filter(None, (batch.output_file_id, batch.error_file_id))),
     )

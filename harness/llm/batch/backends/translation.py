@@ -18,18 +18,20 @@ _UNSENT -= {"api_version", "base_model", "allowed_openai_params"}  # the transla
 
 
 def encoded(provider: str, name: str, body: dict[str, Any], headers: dict[str, str]) -> bytes:
-    """The request in the provider's own format. Any header that it needs is added to `headers`."""
-    asked = deepcopy({setting: value for setting, value in body.items() if setting not in _UNSENT})
+    """Return the request in the provider's format, and add what it needs to `headers`."""
+    settings = deepcopy(
+        {setting: value for setting, value in body.items() if setting not in _UNSENT}
+    )
     config = litellm.utils.ProviderConfigManager.get_provider_chat_config(
         name, litellm.LlmProviders(provider)
     )
     try:
         parameters = litellm.get_optional_params(
-            name, custom_llm_provider=provider, drop_params=False, **asked
+            name, custom_llm_provider=provider, drop_params=False, **settings
         )
         for internal in ("stream", "json_mode"):
             parameters.pop(internal, None)
-        request = config.transform_request(name, asked["messages"], parameters, {}, headers)
+        request = config.transform_request(name, settings["messages"], parameters, {}, headers)
     except Exception as error:  # LiteLLM knows some of the settings that a model would reject
         raise Failure(Kind.REJECTED, str(error).partition(". To drop")[0]) from None
     request |= request.pop("extra_body", {})

@@ -49,7 +49,7 @@ class Endpoint:
         )
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
-        """The response, whatever its status."""
+        """Return the response, whatever its status."""
         url = self._root.copy_with(path=f"{self._root.path.rstrip('/')}/{path}")
         url = url.copy_merge_params(request.pop("params", {}))
         # The library's own messages can quote a header, so none of them is passed on.
@@ -73,7 +73,7 @@ class Endpoint:
         _checked(self.send("DELETE", path))
 
     def listed(self, shape: type[R], path: str, cursor: str) -> Iterator[R]:
-        """Every item of a list. `cursor` names the parameter that asks for the next page."""
+        """Yield every item of a list. `cursor` names the parameter that asks for the next page."""
         params: dict[str, Any] = {"limit": 100}
         page_shape: type[_Page[R]] = _Page[shape]  # type: ignore[valid-type]
         while True:
@@ -84,7 +84,7 @@ class Endpoint:
             params[cursor] = page.data[-1].id
 
     def lines(self, shape: type[M], path: str) -> Iterator[M]:
-        """The lines of a JSON Lines file. One that is damaged is passed over."""
+        """Yield the lines of a JSON Lines file. One that is damaged is passed over."""
         for line in _checked(self.send("GET", path)).content.splitlines():
             # pydantic's own parser refuses half a surrogate pair, which a cut reply can end in.
             with suppress(ValueError):

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import httpx
 
-from harness.llm.batch_backends.endpoint import Endpoint, Resource
-from harness.llm.batch_backends.openai import OpenAIBatches
+from harness.llm.batch.backends.endpoint import Endpoint, Resource
+from harness.llm.batch.backends.openai import OpenAIBatches
 from harness.llm.failures import Failure, Kind
 from harness.llm.model import Model
 from harness.llm.transports.base import api_key
@@ -28,7 +28,7 @@ class _File(Resource):
 
 class AzureBatches(OpenAIBatches):
     _usual_key_variable = "AZURE_API_KEY or AZURE_OPENAI_API_KEY"
-    _batch_route = "/chat/completions"
+    _route = "/chat/completions"
 
     def _connect(self, model: Model, timeout: float) -> Endpoint:
         """The API version is chosen as it is for a single call."""
@@ -59,17 +59,15 @@ class AzureBatches(OpenAIBatches):
         """Azure takes a while to import a large file, and refuses a batch until it has."""
         file = super().prepare(requests)
         for _ in range(_IMPORT_SECONDS):
-            if self._endpoint.read(_File, "GET", f"files/{file}").status not in (
-                "pending",
-                "running",
-            ):
+            status = self._endpoint.read(_File, "GET", f"files/{file}").status
+            if status not in ("pending", "running"):
                 break
             time.sleep(1)
         return file
 
 
 def _sign_in(credentials: object) -> dict[str, str]:
-    """The header for a key, or for a token from Microsoft Entra ID."""
+    """Return the header for a key, or for a token from Microsoft Entra ID."""
     azure = litellm.llms.azure.common_utils.BaseAzureLLM
     try:
         return dict(azure.base_validate_azure_environment({}, credentials))
