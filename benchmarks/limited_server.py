@@ -8,6 +8,7 @@ import json
 import math
 import sys
 import time
+from collections import deque
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
@@ -24,6 +25,8 @@ class Limits(NamedTuple):
     tokens_per_minute: int | None = None
     burst_seconds: float = 1
     """How much of a minute's allowance can be spent at once."""
+    window_seconds: float | None = None
+    """If given, requests are counted in a sliding window of this length, and not in a bucket."""
     slots: int | None = None
     queues: bool = False
     """Whether a request waits for a slot. Otherwise it is refused when none is free."""
@@ -65,12 +68,30 @@ class TokenBucket:
         self._filled = now
         return max(0, (amount - self.level) / self._per_second)
 
+    def take(self, amount):
+        self.level -= amount
+
     def headers(self, unit):
         return {
             f"x-ratelimit-limit-{unit}": str(self._per_minute),
             f"x-ratelimit-remaining-{unit}": str(int(self.level)),
             f"x-ratelimit-reset-{unit}": f"{self.seconds_until(self._size):.3f}s",
         }
+
+
+class SlidingWindow:
+    def __init__(self, per_minute, seconds):
+        self._seconds, self._arrivals = seconds, deque(maxlen=round(per_minute * seconds / 60))
+
+    def seconds_until(self, amount):
+        full = len(self._arrivals) == self._arrivals.maxlen
+        return full and max(0, self._arrivals[0] + self._seconds - time.monotonic())
+
+    def take(self, amount):
+        self._arrivals.append(time.monotonic())
+
+    def headers(self, unit):
+        return {}
 
 
 class LimitedServer:
@@ -80,6 +101,8 @@ class LimitedServer:
         self._buckets = {
             unit: TokenBucket(rate, limits.burst_seconds) for unit, rate in rates.items() if rate
         }
+        if limits.window_seconds:
+            self._buckets["requests"] = SlidingWindow(rates["requests"], limits.window_seconds)
         self._slots = asyncio.Semaphore(limits.slots) if limits.slots else nullcontext()
         self._in_flight, self._first_arrival = 0, None
 
@@ -94,7 +117,7 @@ class LimitedServer:
         if self._in_flight == self._limits.slots and not self._limits.queues:
             return self._refusal("requests", "concurrent requests", REPLY_SECONDS)
         for unit, bucket in self._buckets.items():
-            bucket.level -= needs[unit]
+            bucket.take(needs[unit])
         headers = self._headers()
         await self._work()
         tally, now = self._tally, time.monotonic()

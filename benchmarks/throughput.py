@@ -16,6 +16,7 @@ SERVERS = {
     "requests-no-headers": (Limits(requests_per_minute=4800, headers=False), 4800),
     "requests-low": (Limits(requests_per_minute=300), 300),
     "requests-burst": (Limits(requests_per_minute=1200, burst_seconds=60), 2400),
+    "requests-window": (Limits(requests_per_minute=2400, window_seconds=10, headers=False), 2400),
     "tokens": (Limits(tokens_per_minute=600_000), 2400),
     "tokens-no-headers": (Limits(tokens_per_minute=600_000, headers=False), 2400),
     "slots": (Limits(slots=80), 4800),

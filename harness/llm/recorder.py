@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from math import sqrt
 
 from harness.data.prediction import Reply
 from harness.llm.cache import Cache
@@ -45,7 +46,7 @@ class Recorder:
         if provider == "azure" or (provider in ("openai", "anthropic") and not self._model.url):
             overrun = 0  # these count thinking within the cap
         elif not (self._has_thought or self.ledger.margin):
-            overrun /= 1 + self._replies
+            overrun /= sqrt(1 + self._replies)
         return await self.ledger.reserve(self.ceiling(job), overrun)
 
     def record(self, key: str, reply: Reply, changes: Changes, reserved: float) -> Reply:

@@ -60,7 +60,7 @@ class Request:
         return likely_tokens(self.messages) + self._schema_bytes() // _BYTES_PER_TOKEN
 
     def most_tokens(self) -> int:
-        """Return an upper bound on the tokens of the input, since no token is shorter than a byte."""
+        """Return an upper bound on the input tokens, since no token is shorter than a byte."""
         framing = 8 * _TOKENS_PER_MESSAGE * (len(self.messages) + 1)
         return _bytes(self.messages) + self._schema_bytes() + framing
 

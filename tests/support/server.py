@@ -256,13 +256,16 @@ class Server:
         self.batches = Batches(self)
         self.active = self.peak = 0
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
         self.url = self._wait(self._start())
 
     def close(self):
         self.stop_listening()
         self._wait(self._cancel_handlers())
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
     def stop_listening(self):
         self._wait(self._runner.cleanup())
