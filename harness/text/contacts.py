@@ -18,11 +18,19 @@ _AT_AND_DOMAIN = (
     rf"(?:{_MARKED_AT}|@){_PROVIDER}(?![\w-]|\.\w)",  # @gmail
     rf"(?: ?@ | @)(?:{_LABEL}{_DOT}){{1,4}}{_COMMON_ENDING}",  # @ example.com
     rf"@(?:{_LABEL}\.){{0,3}}{_LABEL}(?:{_SPELT_DOT}| \. )[a-z]{{2,12}}\b",  # @example [dot] se
-    rf" at (?:{_LABEL}{_DOT}){{0,3}}{_LABEL}{_SPELT_DOT}{_COMMON_ENDING}",  # at example dot com
-    rf" at {_PROVIDER}{_MORE}",  # at gmail.com
+    rf"＠(?:{_LABEL}\.){{1,4}}[a-z]{{2,12}}\b",  # with a full-width sign
+    rf" at (?!(?:the|a|my) )(?:{_LABEL}{_DOT}){{0,3}}{_LABEL}{_SPELT_DOT}{_COMMON_ENDING}",
+    rf" at (?!yahoo|aol|outlook){_PROVIDER}{_MORE}",  # at gmail.com
 )
 _EMAIL = re.compile(f"{_NAME}(?:{'|'.join(_AT_AND_DOMAIN)}){_MORE}*", re.IGNORECASE)
-_SIGNS_OF_EMAIL = ("@", "dot", "at]", "at)", "at}", "at>", "at ]", "at )", *_PROVIDERS)
+# In "I work at yahoo.com" there is no address. The words before one, or its name, must show it.
+_PLAIN_EMAIL = re.compile(
+    r"(\b(?:e-?mail|mail|write|contact|reach)(?: (?:me|us|to|at|on|is))*:? |(?=[a-z]+[._]\w))"
+    rf"(?!(?:me|us|is|them|him|her) ){_NAME} at (?:{_LABEL}\.){{1,4}}{_COMMON_ENDING}",
+    re.IGNORECASE,
+)
+_SIGNS_OF_EMAIL = ("@", "＠", "dot", "at]", "at)", "at}", "at>", "at ]", "at )", *_PROVIDERS)
+_AT_A_DOMAIN = re.compile(r" at [\w-]+\.\w")
 
 _GAP = r"[ .\-\u00a0\u2010-\u2013]"
 _UNIT = r" ?(?:%|(?:[mµμuk]?gs?|mcg|ml|iu|units?|k?cal(?:orie)?s?|(?:milli)?grams?|steps|lbs)\b)"
@@ -57,8 +65,12 @@ _FEWEST_DIGITS = 10  # of a number that nothing but its form shows to be a phone
 
 def without_spelt_emails(text: str, placeholder: str) -> str:
     """Replace addresses such as `jo [at] example [dot] com`."""
-    may_have_one = any(map(text.lower().__contains__, _SIGNS_OF_EMAIL))
-    return _EMAIL.sub(placeholder, text) if may_have_one else text
+    lower = text.lower()
+    if any(map(lower.__contains__, _SIGNS_OF_EMAIL)):
+        text = _EMAIL.sub(placeholder, text)
+    if _AT_A_DOMAIN.search(lower):
+        text = _PLAIN_EMAIL.sub(lambda match: match[1] + placeholder, text)
+    return text
 
 
 def without_phone_numbers(text: str, placeholder: str) -> str:

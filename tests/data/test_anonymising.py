@@ -49,7 +49,7 @@ def test_phone_numbers_in_context(text, expected):
      "jo {AT} example.se", "jo at example dot com", "jo AT example DOT org", "jo @ example . com",
      "jo@example [dot] com", "jo [dot] li [at] mail [dot] example [dot] se", "jo.li at gmail.com",
      "jo_99@gmail", "jo [at] gmail", "jo_at_example_dot_com", "jo @ example.com", "jo@gmail.com",
-     "jo@gmail.se", "jo@yahoo-inc.com", "jo@example[.]com"],
+     "jo@gmail.se", "jo@yahoo-inc.com", "jo@example[.]com", "jo＠example.com", "jo at example.com", "jo at yahoo.com"],
 )  # fmt: skip
 def test_e_mail_addresses_are_replaced_however_spelt(address):
     assert curated(f"Write to {address} any time.") == "Write to [user] any time."
@@ -64,7 +64,7 @@ def test_e_mail_addresses_are_replaced_however_spelt(address):
      "1000000 IU", "viral load 2500000000", "epoch 1704067200", "call 911 or 988", "call on 2024-01-15",
      "+2 +4 +8 mg", "weights 182 179 176 171", "ISBN 978-0-306-40615-7", "3.14159265358", "+1 2024-01-15",
      "2 mg @ 8.30 and 1 @ night. Come on", "a red spot at the dot on my arm", "good at yahoo answers",
-     "bought at walgreens.com", "cell 4500-11000 is normal"],
+     "bought at walgreens.com", "I work at yahoo.com now", "look at the dot com bubble", "got b12 at walgreens.com", "cell 4500-11000 is normal"],
 )  # fmt: skip
 def test_doses_dates_and_codes_stay(text):
     assert curated(text) == text
