@@ -118,6 +118,7 @@ DAMAGE = [
     "value = CAST(x'fffe80' AS TEXT)",
     "value = x'fffe80'",
     "mode = 3",
+    "mode = 4, value = x'80044e2e'",  # a pickled None
 ]
 
 
@@ -138,3 +139,13 @@ def test_a_damaged_row_is_a_miss_and_is_replaced(server, cli, damage):
     assert "damaged entry" not in cli(*command).stderr and len(server.seen) == 4
     damage_a_row()
     assert cli("cache", "clear", "--yes", "--json").json == {"replies": 3}
+
+
+@pytest.mark.parametrize("damage", ["raw = 0, key = x'80044e2e'", "key = CAST(x'ff' AS TEXT)"])
+def test_a_row_with_a_damaged_key_is_passed_over(server, cli, damage):
+    harness.run(data=shouting_posts(3), models="direct/m", api_base=server.url)
+    with sqlite3.connect("home/cache/replies/cache.db") as database:
+        database.execute(f"UPDATE Cache SET {damage} WHERE rowid = (SELECT max(rowid) FROM Cache)")
+    cli("cache", "export", "replies.jsonl")
+    assert cli("cache", "import", "replies.jsonl", "--cache", "new", "--json").json["replies"] == 2
+    cli("cache", "clear", "--yes")
