@@ -16,7 +16,7 @@ _RUN, _RUN_SPAN = 4, 8  # this many refusals among this many calls show a limit
 _HEADROOM = 0.97  # the share of the accepted rate that is used
 _ENOUGH_CALLS, _ENOUGH_SECONDS = 40, 4  # a rate is measured over at least these, if it can be
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 5  # seconds, after a refusal that names no long wait
-_PROBE_CALLS, _PROBE_SECONDS = 100, 10  # a level is 5% higher once both have passed
+_PROBE_CALLS, _PROBE_SECONDS = 150, 10  # a level is 5% higher once both have passed
 _QUIET_SECONDS = 30  # the wait that a lone refusal names is kept, if none came for this long
 _MEMORY_SECONDS = 180
 
@@ -67,7 +67,7 @@ class Refusals:
     def refused(self, slot: Slot, retry_after: float | None) -> None:
         if slot.started in self._accepted:
             self._accepted.remove(slot.started)
-        is_news = slot.started > self._learnt_at
+        is_news = slot.started > self._learnt_at  # or it was sent before the limit was learnt
         if slot.in_flight > self._slots:  # this shows nothing wrong with the calls in the slots
             if is_news:
                 self._slots, self._learnt_at = slot.in_flight - 1, now()
@@ -81,7 +81,8 @@ class Refusals:
         run = [other for other in self._refused if slot.number - other.number < _RUN_SPAN]
         if len(run) < _RUN and not long_wait:
             # At a higher rate, a real limit soon shows as a run, and chance refusals do not.
-            self._boost = min(self._boost * (2 if is_news else 1), 1e6)
+            if is_news:
+                self._boost = min(self._boost * (2 if len(run) == 1 else 1.2), 1e6)
             return
         others = min(other.in_flight for other in run) - 1
         is_open = self._count_since(self._learnt_at) >= _RUN
@@ -122,7 +123,7 @@ class Refusals:
         if self._longest_closure > 1.2:
             rate = max(rate, self._rate_over(4 * self._longest_closure))
         elif end - start < _ENOUGH_SECONDS:
-            rate = max(rate, 0.8 * self._rate_over(_ENOUGH_SECONDS))
+            rate = max(rate, min(0.9 * self._rate, 0.8 * self._rate_over(_ENOUGH_SECONDS)))
         self._probe_seconds = max(min(max(end - start, 2), _PROBE_SECONDS), _PROBE_CALLS / rate)
         return rate
 
