@@ -56,7 +56,7 @@ class Race:
 
     def _is_behind(self, name: str) -> bool:
         lead = np.array(self._behind[name])
-        return bool(lead.sum() > self._critical_value * np.sqrt((lead**2).sum()))
+        return bool(lead.any() and lead.sum() > self._critical_value * np.sqrt((lead**2).sum()))
 
 
 @cache
