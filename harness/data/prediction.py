@@ -3,14 +3,14 @@
 These are pydantic dataclasses with slots, not models, because a run can hold millions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeInt, SkipValidation
 from pydantic.dataclasses import dataclass
 
-from harness.data.post import MAX_PHRASES
+from harness.data.post import MAX_PHRASES, Keyphrase
 
 # The first five are the system's own doing and are scored. `failed` means that no reply arrived,
 # and `dropped` that a race stopped the system before this post.
@@ -87,6 +87,33 @@ class Prediction:
     shown: tuple[str, ...] = ()
     """These are the phrases of the examples in the prompt."""
     calls: tuple[Call, ...] = ()
+    themes: tuple[str | None, ...] = ()
+    """For each phrase, its theme. It is empty if no phrase has one."""
+    spans: tuple[tuple[int, int] | None, ...] = ()
+    """For each phrase, its start and end in the post's `text`. It is empty if none is known."""
+
+    @property
+    def phrases(self) -> list[Keyphrase]:
+        """Each phrase with its theme and its offsets."""
+        unknown = [None] * len(self.keyphrases)
+        columns = zip(self.keyphrases, self.themes or unknown, self.spans or unknown, strict=True)
+        return [Keyphrase(text, theme, *(span or (None, None))) for text, theme, span in columns]
+
+    def with_phrases(self, phrases: Iterable[Keyphrase], **changes: Any) -> Self:
+        """A copy with other phrases, and with their themes and offsets."""
+        listed = list(phrases)
+        themes = tuple(phrase.theme for phrase in listed)
+        spans = tuple(
+            None if phrase.start is None or phrase.end is None else (phrase.start, phrase.end)
+            for phrase in listed
+        )
+        return replace(
+            self,
+            keyphrases=tuple(phrase.text for phrase in listed),
+            themes=themes if any(themes) else (),
+            spans=spans if any(spans) else (),
+            **changes,
+        )
 
     @property
     def answer(self) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ class Results:
     ) -> None:
         self.manifest, self.posts, self.predictions = manifest, posts, predictions
         self.folder, self.scoring = folder, manifest.scoring
-        self.task = task_for(manifest.schema_, self.scoring.language)
+        self.task = task_for(manifest.schema_, self.scoring.language, typed=self.scoring.typed)
         self.cache = cache_folder(cache)
         """Where embeddings are kept."""
         answered = {

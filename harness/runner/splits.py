@@ -30,7 +30,9 @@ class Splits:
         """If nothing is to be `scored`, the posts are only there to learn from."""
         data = config.data
         datasets = map(data.read, [data.posts, data.train] if data.train else [data.posts])
-        self.task, self.datasets = set_task(data, list(datasets), config.scoring.language)
+        self.task, self.datasets = set_task(
+            data, list(datasets), config.scoring.language, typed=config.scoring.typed
+        )
         self.config = config.updated(**self.task.scoring_settings)
         self.data, self._train = self.datasets[0], self.datasets[1] if data.train else None
         self._eligible = self.data.to_score(data.split) if scored else []

@@ -36,6 +36,7 @@ class ScoringConfig(Strict):
     k: Annotated[Many[_Cutoff], _Distinct] = Field(
         ("M",), min_length=1, description="Where each answer is cut: a number, M or O."
     )
+    typed: bool = Field(False, description="A hit needs the gold phrase's theme too.")
     average: Average = Field("micro", description="How the posts' scores are averaged.")
     language: Annotated[str, AfterValidator(language_code)] = Field(
         "en", description="For stems, stop words and spelling."
@@ -68,6 +69,7 @@ class ScoringSettings(TypedDict, total=False):
     metric: str
     match: Level | Sequence[Level]
     k: int | str | Sequence[int | str]
+    typed: bool
     average: Average
     language: str
     seed: int

@@ -21,6 +21,8 @@ class SystemInfo(BaseModel, defer_build=True, extra="allow"):
     file: str | None = None
     """The file that imported predictions came from. What they cost is not known."""
     fitting_calls: int = 0
+    themes_from: str | None = None
+    """In a typed run, where a system that gives no themes got them, as in "the schema's terms"."""
 
     def parts(self) -> Iterator["SystemInfo"]:
         """This system, its members, theirs, and so on."""

@@ -10,6 +10,7 @@ from harness.runtime.errors import InputError
 from harness.tasks.base import Task
 from harness.tasks.keyphrases import KeyphraseTask
 from harness.tasks.labels import BinaryTask, LabelTask, OneLabelTask
+from harness.tasks.typed_keyphrases import TypedKeyphraseTask
 
 TASKS: dict[str | None, type[Task]] = {
     None: KeyphraseTask,
@@ -20,12 +21,14 @@ TASKS: dict[str | None, type[Task]] = {
 """Each task, under the value that it has as `answer` in a run's schema."""
 
 
-def task_for(schema: Schema, language: str) -> Task:
-    return TASKS[schema.answer](schema, language)
+def task_for(schema: Schema, language: str, *, typed: bool = False) -> Task:
+    if typed and schema.answer:
+        raise InputError("--typed asks for each phrase's theme, and labels have none. Drop it.")
+    return (TypedKeyphraseTask if typed else TASKS[schema.answer])(schema, language)
 
 
 def set_task(
-    config: DataConfig, datasets: Sequence[Dataset], language: str
+    config: DataConfig, datasets: Sequence[Dataset], language: str, *, typed: bool = False
 ) -> tuple[Task, list[Dataset]]:
     """The task of an experiment, and its datasets with that task's answers as their gold."""
     schema = Schema.of(config.schema_)
@@ -35,4 +38,4 @@ def set_task(
         datasets, schema = classified(datasets, config.label, schema, config.columns.separator)
     elif not schema.answer:
         raise InputError("--label names a column of labelled posts: pass them as --train.")
-    return task_for(schema, language), list(datasets)
+    return task_for(schema, language, typed=typed), list(datasets)
