@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,12 @@ from harness.results.results import Results
 from harness.runtime.errors import IncompleteError, InputError
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, known
+from harness.scoring.config import ScoringConfig
 from harness.scoring.leaderboard import resampler
 from harness.scoring.metric import metric_named
+from harness.scoring.phrases import Column
 from harness.scoring.statistics import ALPHA
+from harness.text.normal import tidy
 
 _MUST_AGREE = ("metric", "average", "language")
 
@@ -112,7 +115,12 @@ def _check(before: Results, after: Results) -> None:
     for run in (before, after):
         if not run.complete:
             raise IncompleteError(f"{run.folder} is incomplete. Finish it before comparing.")
-    old, new = ({p.id: (p.content, set(p.gold)) for p in run.posts} for run in (before, after))
+    if before.scoring.typed != after.scoring.typed:
+        raise InputError(
+            "Only one of the runs was scored with --typed, so their scores measure different "
+            "things. The typed run's `untyped_f1` is the one to set beside the other's F1."
+        )
+    old, new = (_scored_gold(run, after.scoring) for run in (before, after))
     if changed := sorted(id for id in old.keys() | new.keys() if old.get(id) != new.get(id)):
         raise InputError(
             f"The runs were scored on different posts or gold: {len(changed):,} differ, such as "
@@ -125,6 +133,23 @@ def _check(before: Results, after: Results) -> None:
                 f"The runs were scored with different {name}{values}. Run one again with the "
                 "other's; cached replies cost nothing."
             )
+
+
+def _scored_gold(run: Results, scoring: ScoringConfig) -> dict[str, tuple[str, set[Any]]]:
+    """Each post's content and gold. Themes and offsets matter only if they are scored."""
+    by_span = scoring.match[0] == "span"
+    if not (scoring.typed or by_span):
+        return {post.id: (post.content, set(post.gold)) for post in run.posts}
+    return {
+        post.id: (
+            post.content,
+            {
+                (p.text, scoring.typed and tidy(p.theme or ""), by_span and (p.start, p.end))
+                for p in gold.phrases
+            },
+        )
+        for post, gold in zip(run.posts, run.scorer.gold_answers(run.posts), strict=True)
+    }
 
 
 def _rules(run: Results) -> dict[str, Any]:
@@ -173,28 +198,41 @@ def _moved(both: Results, n: int) -> Iterator[MovedPost]:
     old, new = (by_post[side].mean(axis=0) for side in sides)
     gain = alignment.found[sides[1]].mean(axis=0) - alignment.found[sides[0]].mean(axis=0)
     starts = np.searchsorted(alignment.gold.owner, np.arange(len(old) + 1))
+    spellings = map(phrases.spellings.__getitem__, alignment.gold.written.tolist())
+    names = _names(alignment, alignment.gold, spellings)
     wrong = [_wrong(alignment, side) for side in sides]
     for post in np.flatnonzero(~np.isclose(old, new)).tolist():
         rows = range(starts[post], starts[post + 1])
-        gold = {phrases.spellings[alignment.gold.written[row]]: gain[row] for row in rows}
+        gold = {names[row]: gain[row] for row in rows}
         yield MovedPost(
             id=phrases.posts[post].id,
             before=old[post],
             after=new[post],
             gained=[phrase for phrase, change in gold.items() if change > 0],
             lost=[phrase for phrase, change in gold.items() if change < 0],
-            spurious=[phrases.forms[form] for form in wrong[1][post] if form not in wrong[0][post]],
+            spurious=[phrase for phrase in wrong[1][post] if phrase not in wrong[0][post]],
         )
 
 
-def _wrong(alignment: Alignment, series: Flags) -> dict[int, list[int]]:
-    """For each post, the forms of these series' wrong phrases."""
+def _wrong(alignment: Alignment, series: Flags) -> dict[int, dict[str, None]]:
+    """For each post, these series' distinct wrong phrases."""
     rows = series[alignment.series] & ~alignment.hit
-    by_post: dict[int, list[int]] = defaultdict(list)
-    pairs = zip(alignment.post[rows].tolist(), alignment.predicted.form[rows].tolist(), strict=True)
-    for post, form in dict.fromkeys(pairs):
-        by_post[post].append(form)
+    wrong = alignment.predicted.take(rows)
+    names = _names(alignment, wrong, map(alignment.phrases.forms.__getitem__, wrong.form.tolist()))
+    by_post: dict[int, dict[str, None]] = defaultdict(dict)
+    for post, name in zip(alignment.post[rows].tolist(), names, strict=True):
+        by_post[post][name] = None
     return by_post
+
+
+def _names(alignment: Alignment, column: Column, wordings: Iterable[str]) -> list[str]:
+    """Each wording with its theme and its offsets, if those are scored."""
+    themes = alignment.matcher.themes.names if alignment.typed else [None]
+    details = column.theme.tolist(), column.start.tolist(), column.end.tolist()
+    return [
+        wording + (f" [{themes[theme]}]" if theme else "") + (f" at {start}–{end}" if end else "")
+        for wording, theme, start, end in zip(wordings, *details, strict=True)
+    ]
 
 
 def _diff(before: Results, old: str, after: Results, new: str) -> str:

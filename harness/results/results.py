@@ -17,10 +17,11 @@ from harness.data.silver import extracted_by
 from harness.llm.cache import cache_folder
 from harness.results.manifest import Manifest
 from harness.results.usage import Usage
-from harness.runtime.errors import IncompleteError
+from harness.runtime.errors import IncompleteError, InputError
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags
 from harness.scoring.leaderboard import Comparison, Score, leaderboard
+from harness.scoring.matching import Match, Matcher
 from harness.scoring.scorer import Scorer
 from harness.tasks.registry import task_for
 
@@ -56,6 +57,7 @@ class Results:
         self.set_apart_systems = [name for name in finished if name not in self.scored_systems]
         """Those that answered too few posts to be ranked with the others."""
         self.scored_posts = list(compress(posts, self._shared))
+        self._alignments: dict[tuple[Match, str, bool], Alignment] = {}
 
     def with_predictions(self, posts: list[Post], predictions: Predictions) -> Self:
         """The results of other predictions, scored by the same rules."""
@@ -67,16 +69,28 @@ class Results:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.scoring, self.task.normaliser, self.manifest.known_terms, self.cache)
+        terms, task = self.manifest.known_terms, self.task
+        return Scorer(self.scoring, task.normaliser, terms, self.cache, task.theme_schema)
+
+    def alignment(self, match: Match, k: str, *, typed: bool) -> Alignment:
+        if (match, k, typed) not in self._alignments:
+            if match == "span":
+                _require_places(self._matcher)
+            self._alignments[match, k, typed] = Alignment(self._matcher, match, k, typed=typed)
+        return self._alignments[match, k, typed]
 
     @cached_property
     def alignments(self) -> list[Alignment]:
         """One for each match and k."""
+        scoring = self.scoring
+        return [self.alignment(m, k, typed=scoring.typed) for m in scoring.match for k in scoring.k]
+
+    @cached_property
+    def _matcher(self) -> Matcher:
         if not self.scored_posts:
             raise IncompleteError("No post was answered by this run's systems. Run it again.")
         predictions = {name: self.scored(name) for name in self.scored_systems}
-        matcher, scoring = self.scorer.matcher(self.scored_posts, predictions), self.scoring
-        return [Alignment(matcher, match, k) for match in scoring.match for k in scoring.k]
+        return self.scorer.matcher(self.scored_posts, predictions)
 
     @property
     def primary(self) -> Alignment:
@@ -85,7 +99,10 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> tuple[list[Score], list[Comparison]]:
-        return leaderboard(self.alignments, self.scoring) if self.scored_posts else ([], [])
+        if not self.scored_posts:
+            return [], []
+        untyped = [self.alignment(a.match, a.k, typed=False) for a in self.alignments if a.typed]
+        return leaderboard(self.alignments, self.scoring, untyped)
 
     @cached_property
     def audit(self) -> Audit:
@@ -117,6 +134,8 @@ class Results:
             "seed": scoring.seed,
             "harness": __version__,
         }
+        if scoring.typed:
+            parts["typed"] = "yes"
         if scoring.metric != "f1":
             parts["metric"] = scoring.metric
         if extracted_by(self.scored_posts):
@@ -126,6 +145,21 @@ class Results:
             name = encoder.name if encoder.is_absolute() or encoder.is_dir() else scoring.encoder
             parts["semantic"] = f"{name}>={scoring.semantic_threshold}"
         return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+
+def _require_places(matcher: Matcher) -> None:
+    """Without the posts' text, as in a publication, phrases cannot be located."""
+    if any(post.content for post in matcher.phrases.posts):
+        return
+    for side, column in (
+        ("gold", matcher.mentions.gold),
+        ("predicted", matcher.mentions.predicted),
+    ):
+        if len(column.row) and not column.placed.any():
+            raise InputError(
+                f"Spans cannot be scored: the {side} phrases have no offsets, and the posts have "
+                "no text to locate them in. Use the posts with their text, or another --match."
+            )
 
 
 def _comparable(answered: dict[str, Flags]) -> tuple[list[str], list[bool]]:

@@ -44,6 +44,7 @@ class Summary(BaseModel, defer_build=True):
     themes: Table = Field(default_factory=list)
     labels: Table = Field(default_factory=list)
     confusion: Table = Field(default_factory=list)
+    spans: Table = Field(default_factory=list)
     deferral: Table = Field(default_factory=list)
     verdict: list[str]
     notes: list[str]
@@ -72,6 +73,8 @@ def summarise(results: Results, verdict: list[str], notes: list[str]) -> Summary
         summary.annotator_f1 = _annotator_f1(results)
         for name in ("causes", "themes", "deferral", *results.task.tables):
             setattr(summary, name, TABLES[name](results))
+        if "span" in results.scoring.match:
+            summary.spans = TABLES["spans"](results)
     return summary
 
 

@@ -18,6 +18,7 @@ from harness.data.dataset import is_test
 from harness.data.prediction import Prediction
 from harness.results.results import Results
 from harness.runtime.errors import InputError, suggest
+from harness.scoring.span_views import span_views
 
 
 def _slices(run: Results, by: Sequence[str] = ()) -> Table:
@@ -30,6 +31,13 @@ def _aliases(run: Results) -> Table:
     source = run.manifest.settings.get("data", "")
     allowed = np.array([not is_test(post, source) for post in run.scored_posts])
     return alias_proposals.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
+
+
+def _spans(run: Results) -> Table:
+    if run.task.labels:
+        return []
+    typed, untyped = (run.alignment("span", run.scoring.k[0], typed=t) for t in (True, False))
+    return span_views(typed, untyped, run.scoring)
 
 
 def _deferral(run: Results) -> Table:
@@ -73,6 +81,7 @@ TABLES: dict[str, Callable[..., Table]] = {
     "themes": lambda run: run.audit.themes.table,
     "labels": lambda run: label_scores.per_label(run.primary, run.task, run.scoring),
     "confusion": lambda run: label_scores.confusion(run.primary, run.task),
+    "spans": _spans,
     "deferral": _deferral,
     "overprediction": lambda run: error_patterns.overprediction(run.primary),
     "spurious": lambda run: error_patterns.spurious(run.primary),

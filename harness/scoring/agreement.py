@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from harness.data.labels import LabelNormaliser
 from harness.data.post import Keyphrase, Post
-from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
 from harness.scoring.alignment import Counts
 from harness.scoring.arrays import known, ratio
@@ -115,8 +114,8 @@ def pairwise_counts(posts: Sequence[Post], scorer: Scorer) -> Counts:
     """Every annotator of a post scored against every other, as a system is against gold."""
     pairs = [(post, *pair) for post in posts for pair in permutations(post.annotations.values(), 2)]
     gold = [post.model_copy(update={"keyphrases": gold_phrases}) for post, _, gold_phrases in pairs]
-    answers = [Prediction(tuple(phrase.text for phrase in predicted)) for _, predicted, _ in pairs]
-    return scorer.counts(gold, answers)
+    rivals = [post.model_copy(update={"keyphrases": predicted}) for post, predicted, _ in pairs]
+    return scorer.counts(gold, scorer.gold_answers(rivals))
 
 
 def _disagreements(

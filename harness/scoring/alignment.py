@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.scoring.arrays import Flags, Ints, firsts, paired, places
-from harness.scoring.matching import LEVELS, Level, Matcher, Side, one_to_one
+from harness.scoring.arrays import Flags, Ints, combined, firsts, paired, places
+from harness.scoring.matching import EXACT, Edges, Match, Matcher, level_of, one_to_one
 from harness.scoring.phrases import Column
 
 _WHOLE = np.iinfo(np.int32).max
@@ -28,32 +28,30 @@ class Counts(NamedTuple):
 
 
 class Alignment:
-    """For one match and k, it drops duplicates, cuts answers and pairs phrases one to one."""
+    """For one match and k, it drops duplicates, cuts answers and pairs phrases one to one.
 
-    def __init__(self, matcher: Matcher, match: Level, k: str) -> None:
-        self.matcher, self.match, self.k = matcher, match, k
+    If it is `typed`, a phrase has a row for each of its themes. At the match `span`, it has a row
+    for each of its mentions.
+    """
+
+    def __init__(self, matcher: Matcher, match: Match, k: str, *, typed: bool = False) -> None:
+        self.matcher, self.match, self.k, self.typed = matcher, match, k, typed
         self.phrases = phrases = matcher.phrases
         self.shape = len(phrases.series), len(phrases.posts)
+        self.by_span = match == "span"
 
-        self.gold_rows = self._distinct(phrases.gold)
-        """Where each of `gold` stands among all the posts' keyphrases."""
-        self.gold = phrases.gold.take(self.gold_rows)
-        self._gold_sizes = np.bincount(self.gold.owner, minlength=self.shape[1])
-
-        rows, owners = self._distinct(phrases.predicted), phrases.predicted.owner
-        if k == "M" and any(answer.chances for answer in phrases.answers):
-            # A phrase that was turned down never takes the place of a duplicate.
-            ends = np.where([answer.decided for answer in phrases.answers], self._cuts, _WHOLE)
-            rows = rows[(places(owners) < ends[owners])[rows]]
-        rank = places(owners[rows])
-        within = rank < self._cuts[owners[rows]]
-        self.predicted_rows, self.rank = rows[within], rank[within]
-        """Where each of `predicted` stands among all the answers' phrases."""
-        self.predicted = phrases.predicted.take(self.predicted_rows)
+        self.listed_gold = self._themed_gold(
+            matcher.mentions.gold if self.by_span else phrases.gold
+        )
+        """The gold before its duplicates are dropped."""
+        self.gold_rows = self._distinct(self.listed_gold, self.keys(self.listed_gold))
+        """Where each of `gold` stands in `listed_gold`."""
+        self.gold = self.listed_gold.take(self.gold_rows)
+        self.predicted, self.rank = self._mentions_within_k() if self.by_span else self._within_k()
+        self.predicted_rows = self.predicted.row
         self.series, self.post = np.divmod(self.predicted.owner, self.shape[1])
 
-        sides = Side(self.post, self.predicted.form), Side(self.gold.owner, self.gold.form)
-        edges = matcher.edges(*sides, LEVELS.index(match))
+        edges = self.edges()
         chosen = one_to_one(
             edges, self.predicted.owner[edges.predicted], self.rank[edges.predicted]
         )
@@ -63,6 +61,18 @@ class Alignment:
         self.partner[edges.predicted[chosen]] = edges.gold[chosen]
         self.level[edges.predicted[chosen]] = edges.level[chosen]
         self.hit: Flags = self.partner >= 0
+
+    def edges(self, *, any_theme: bool = False) -> Edges:
+        """Every pair of a predicted and a gold phrase that could be a hit."""
+        gold = self.gold._replace(theme=0 * self.gold.theme) if any_theme else self.gold
+        return self.matcher.pairs(self.post, self.predicted, gold, self.match)
+
+    def keys(self, column: Column) -> Ints:
+        """Rows with equal keys are duplicates."""
+        if not self.by_span:
+            return self._phrase_keys(column)
+        unplaced_form = column.form * ~column.placed
+        return combined(column.owner, column.start, column.end, unplaced_form, column.theme)
 
     @cached_property
     def found(self) -> Flags:
@@ -77,8 +87,8 @@ class Alignment:
         return Counts(
             hits=self.per_answer(self.hit),
             predicted=predicted,
-            gold=np.broadcast_to(self._gold_sizes, self.shape),
-            asked=predicted if self.k == "M" else self._cuts.reshape(self.shape),
+            gold=np.broadcast_to(np.bincount(self.gold.owner, minlength=self.shape[1]), self.shape),
+            asked=predicted if self.k == "M" else self._asked(),
             ok=self.phrases.ok.reshape(self.shape),
         )
 
@@ -100,13 +110,62 @@ class Alignment:
 
     @cached_property
     def _cuts(self) -> Ints:
+        """How many distinct phrases each answer may have."""
         if self.k == "O":
-            return np.tile(self._gold_sizes, self.shape[0])
+            gold = self.gold.take(firsts(self._phrase_keys(self.gold)))
+            return np.tile(np.bincount(gold.owner, minlength=self.shape[1]), self.shape[0])
         if self.k == "M":
             return np.array([_WHOLE if a.cut is None else a.cut for a in self.phrases.answers])
         return np.full(len(self.phrases.answers), int(self.k))
 
-    def _distinct(self, column: Column) -> Ints:
-        """The rows that are neither empty nor a repeat of an earlier one in their list."""
-        identity = column.form if self.match == "exact" else self.phrases.stem_of[column.form]
-        return np.flatnonzero(firsts(paired(column.owner, identity)) & (column.form != 0))
+    def _asked(self) -> Ints:
+        """The cut, and at `span` one more for each further mention of a phrase."""
+        cuts = self._cuts.reshape(self.shape)
+        if not self.by_span:
+            return cuts
+        return np.asarray(cuts + self.per_answer(~firsts(paired(self.predicted.owner, self.rank))))
+
+    def _themed_gold(self, gold: Column) -> Column:
+        return self.matcher.themes.on_gold(gold) if self.typed else gold
+
+    def _offered(self, predicted: Column) -> Column:
+        """The phrases that can be part of an answer. One that a threshold turned down cannot."""
+        answers, owners = self.phrases.answers, self.phrases.predicted.owner
+        if self.k == "M" and any(answer.chances for answer in answers):
+            ends = np.where([answer.decided for answer in answers], self._cuts, _WHOLE)
+            predicted = predicted.take((places(owners) < ends[owners])[predicted.row])
+        return self.matcher.themes.on_predicted(predicted) if self.typed else predicted
+
+    def _within_k(self) -> tuple[Column, Ints]:
+        """Each answer's distinct phrases up to its cut, and their ranks."""
+        offered = self._offered(self.phrases.predicted)
+        rows = self._distinct(offered, self._phrase_keys(offered))
+        rank = places(offered.owner[rows])
+        within = rank < self._cuts[offered.owner[rows]]
+        return offered.take(rows[within]), rank[within]
+
+    def _mentions_within_k(self) -> tuple[Column, Ints]:
+        """The distinct mentions of those phrases. Each has the rank of its phrase."""
+        offered = self._offered(self.matcher.mentions.predicted)
+        offered = offered.take((offered.form != 0) | offered.placed)
+        keys = self._phrase_keys(offered)
+        _, first, phrase = np.unique(keys, return_index=True, return_inverse=True)
+        first_rows, rank = np.sort(first), np.zeros(len(keys), np.int32)
+        rank[first_rows] = places(offered.owner[first_rows])
+        rank = rank[first[phrase]]
+        within = rank < self._cuts[offered.owner]
+        offered, rank = offered.take(within), rank[within]
+        rows = self._distinct(offered, self.keys(offered))
+        return offered.take(rows), rank[rows]
+
+    def _phrase_keys(self, column: Column) -> Ints:
+        by_stem = level_of(self.match) != EXACT
+        wording = self.phrases.stem_of[column.form] if by_stem else column.form
+        if self.typed:
+            return combined(column.owner, wording, column.theme)
+        return paired(column.owner, wording)
+
+    @staticmethod
+    def _distinct(column: Column, keys: Ints) -> Ints:
+        """The rows that are neither empty nor a duplicate of an earlier one."""
+        return np.flatnonzero(firsts(keys) & ((column.form != 0) | column.placed))

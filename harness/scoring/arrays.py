@@ -30,8 +30,25 @@ def paired(first: Ints, second: Ints) -> Ints:
     return np.asarray(first.astype(np.int64) << 32 | second)
 
 
+def combined(*columns: Ints) -> Ints:
+    """Any number of columns of integers from 0 up, combined into one column of keys."""
+    keys = columns[0].astype(np.int64)
+    for column in columns[1:]:
+        size = int(column.max(initial=0)) + 1
+        if int(keys.max(initial=0)) * size >= 1 << 62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * size + column
+    return keys
+
+
+def joined(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Row numbers of all pairs with equal keys, in the order of `left`."""
+    rows, others = np.hstack([np.stack(batch) for batch in join(left, right)])
+    return rows, others
+
+
 def join(left: Ints, right: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Row numbers of all pairs with equal keys, in batches that bound the memory used."""
+    """The same pairs as `joined`, in batches that bound the memory used."""
     order = np.argsort(right, kind="stable")
     keys, firsts, counts = np.unique(right[order], return_index=True, return_counts=True)
     keys, firsts, counts = np.append(keys, -1), np.append(firsts, 0), np.append(counts, 0)

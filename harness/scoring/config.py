@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Wit
 
 from harness.runtime.documents import Strict
 from harness.runtime.fields import Many
-from harness.scoring.matching import Level
+from harness.scoring.matching import Match
 from harness.scoring.metric import Average, Metric, metric_named
 from harness.text.embeddings import DEFAULT_ENCODER
 from harness.text.stems import language_code
@@ -30,7 +30,7 @@ class ScoringConfig(Strict):
     metric: Annotated[str, _MetricName] = Field(
         "f1", description="What systems are ranked, tested and fitted by."
     )
-    match: Annotated[Many[Level], _Distinct] = Field(
+    match: Annotated[Many[Match], _Distinct] = Field(
         ("exact", "fuzzy"), min_length=1, description="When a phrase matches a gold phrase."
     )
     k: Annotated[Many[_Cutoff], _Distinct] = Field(
@@ -67,7 +67,7 @@ class ScoringSettings(TypedDict, total=False):
     """The same, as keyword arguments."""
 
     metric: str
-    match: Level | Sequence[Level]
+    match: Match | Sequence[Match]
     k: int | str | Sequence[int | str]
     typed: bool
     average: Average

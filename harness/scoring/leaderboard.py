@@ -17,6 +17,7 @@ class Score(BaseModel, defer_build=True, extra="allow"):
     """Means over draws. None is an undefined ratio, or a spread that was not measured.
 
     A run whose `metric` is not F1 has the same fields for it too, such as `f2` and `f2_low`.
+    A typed run also has the scores without regard to themes, such as `untyped_f1`.
     """
 
     system: str
@@ -76,18 +77,23 @@ def intervals(samples: Sequence[Counts], config: ScoringConfig) -> list[dict[str
 
 
 def leaderboard(
-    alignments: Sequence[Alignment], config: ScoringConfig
+    alignments: Sequence[Alignment], config: ScoringConfig, untyped: Sequence[Alignment] = ()
 ) -> tuple[list[Score], list[Comparison]]:
-    """Systems are scored in every alignment, and compared in the first."""
+    """Systems are scored in every alignment, and compared in the first.
+
+    In a typed run, `untyped` holds the same alignments without regard to themes.
+    """
     rows = [(alignment, *row) for alignment in alignments for row in alignment.by_system().items()]
     samples = [sample for _, _, sample in rows]
+    samples += [sample for alignment in untyped for sample in alignment.by_system().values()]
     resamplers = {metric.name: resampler(samples, metric, config) for metric in config.metrics()}
-    scores = [
-        Score(
-            system=system, match=alignment.match, k=alignment.k, **_fields(sample, config) | bounds
-        )
-        for (alignment, system, sample), bounds in zip(rows, _intervals(resamplers), strict=True)
-    ]
+    bounds, scores = _intervals(resamplers), []
+    for number, (alignment, system, sample) in enumerate(rows):
+        fields = _fields(sample, config) | bounds[number]
+        if untyped:
+            beside = means(samples[len(rows) + number], config) | bounds[len(rows) + number]
+            fields |= {f"untyped_{name}": value for name, value in beside.items()}
+        scores.append(Score(system=system, match=alignment.match, k=alignment.k, **fields))
     pairs = list(combinations(range(len(alignments[0].phrases.systems)), 2))
     comparisons = [
         Comparison(

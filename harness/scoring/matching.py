@@ -10,13 +10,27 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from harness.scoring.arrays import Flags, Floats, Ints, Numbering, firsts, join, paired
-from harness.scoring.phrases import Phrases
+from harness.scoring.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Numbering,
+    combined,
+    firsts,
+    join,
+    joined,
+    paired,
+)
+from harness.scoring.phrases import Column, Phrases
+from harness.scoring.spans import Mentions
+from harness.scoring.themes import UNTHEMED, ThemeNumbers
 from harness.text.spelling import MAX_EDITS, Speller, edits_allowed, squeeze
 
 Level = Literal["exact", "stem", "fuzzy", "semantic"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 EXACT, STEM, FUZZY, SEMANTIC = range(4)
+Match = Literal[Level, "span"]
+"""A level compares the wording of two phrases, and `span` compares their places in the post."""
 
 Embed = Callable[[Sequence[str]], Floats]
 _NOT_DIGITS = re.compile(r"\D+")
@@ -35,6 +49,25 @@ class Edges(NamedTuple):
     gold: Ints
     level: Ints
 
+    def take(self, rows: Ints | Flags) -> "Edges":
+        return Edges(*(values[rows] for values in self))
+
+
+def level_of(match: Match) -> int:
+    """How loosely the wording may agree. Equal spans have equal words."""
+    return EXACT if match == "span" else LEVELS.index(match)
+
+
+def same_theme(predicted: Ints, gold: Ints) -> Flags:
+    """A gold phrase that has no theme accepts any."""
+    return np.asarray((predicted == gold) | (gold == UNTHEMED))
+
+
+def _same_spans(posts: Ints, predicted: Column, gold: Column) -> Edges:
+    sides = (posts, gold.owner), (predicted.start, gold.start), (predicted.end, gold.end)
+    rows, golds = joined(*np.split(combined(*map(np.concatenate, sides)), [len(posts)]))
+    return Edges(rows, golds, np.full(len(rows), EXACT)).take(gold.placed[golds])
+
 
 class Matcher:
     def __init__(
@@ -43,8 +76,25 @@ class Matcher:
         self.phrases, self.embed, self.threshold = phrases, embed, threshold
         self._misspelt = cache(lambda a, b: speller.same(phrases.forms[a], phrases.forms[b]))
 
+    @cached_property
+    def themes(self) -> ThemeNumbers:
+        return ThemeNumbers(self.phrases)
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.phrases)
+
+    def pairs(self, posts: Ints, predicted: Column, gold: Column, match: Match) -> Edges:
+        """The pairs that match, in their themes too. `posts` are those of `predicted`."""
+        if match == "span":
+            edges = _same_spans(posts, predicted, gold)
+        else:
+            sides = Side(posts, predicted.form), Side(gold.owner, gold.form)
+            edges = self.edges(*sides, level_of(match))
+        return edges.take(same_theme(predicted.theme[edges.predicted], gold.theme[edges.gold]))
+
     def edges(self, predicted: Side, gold: Side, level: int) -> Edges:
-        """The pairs that match at this level, or at any stricter one."""
+        """The pairs whose wording matches at this level, or at any stricter one."""
         batches = [np.stack(batch) for batch in self._batches(predicted, gold, level)]
         rows, golds, levels = np.concatenate(batches, axis=1)
         _, first = np.unique(paired(rows, golds), return_index=True)

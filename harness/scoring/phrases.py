@@ -13,6 +13,7 @@ import numpy as np
 
 from harness.data.post import Post
 from harness.data.prediction import Predictions
+from harness.data.schema import Schema
 from harness.scoring.arrays import Flags, Ints, Numbering
 from harness.text.normal import Normaliser
 
@@ -27,18 +28,39 @@ def placeholder(stem: int, form: int) -> str:
 class Column(NamedTuple):
     owner: Ints
     """The post of a gold phrase, or the answer of a predicted one. Never decreases."""
+    row: Ints
+    """Where the phrase stands among all the gold phrases, or among all the predicted ones."""
     written: Ints
     form: Ints
+    theme: Ints
+    """This and the offsets are 0 where they are unknown, or where they are not being scored."""
+    start: Ints
+    end: Ints
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[str]], written: Ints, form: Ints) -> "Column":
+        owner = np.repeat(np.arange(len(lists), dtype=np.int32), list(map(len, lists)))
+        unknown = np.zeros(len(owner), np.int8)
+        return cls(owner, np.arange(len(owner), dtype=np.int32), written, form, *[unknown] * 3)
+
+    @property
+    def placed(self) -> Flags:
+        """Which phrases have offsets."""
+        return self.end > 0
 
     def take(self, rows: Ints | Flags) -> "Column":
-        return Column(self.owner[rows], self.written[rows], self.form[rows])
+        return Column(*(values[rows] for values in self))
 
 
 class Phrases:
     def __init__(
-        self, posts: Sequence[Post], predictions: Predictions, normaliser: Normaliser
+        self,
+        posts: Sequence[Post],
+        predictions: Predictions,
+        normaliser: Normaliser,
+        schema: Schema,
     ) -> None:
-        self.posts, self.normaliser = posts, normaliser
+        self.posts, self.normaliser, self.schema = posts, normaliser, schema
         self.systems = list(predictions)
         self.series = [(name, n) for name, draws in predictions.items() for n in range(len(draws))]
         self.system_of = np.array([self.systems.index(name) for name, _ in self.series])
@@ -59,13 +81,9 @@ class Phrases:
             for form in forms
         )
         self.gold, self.predicted = (
-            Column(_owners(items), numbers, form_of[numbers])
+            Column.of(items, numbers, form_of[numbers])
             for items, numbers in zip(lists, written, strict=True)
         )
 
     def series_of(self, system: str) -> Flags:
         return np.asarray(self.system_of == self.systems.index(system))
-
-
-def _owners(lists: Sequence[Sequence[str]]) -> Ints:
-    return np.repeat(np.arange(len(lists), dtype=np.int32), list(map(len, lists)))

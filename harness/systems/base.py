@@ -78,7 +78,7 @@ class Context:
     def scorer(self) -> Scorer:
         """Scores answers as the run will, so that a system can be fitted for the run's metric."""
         terms = chain(self.schema.known_terms(), *(post.gold for post in self.train))
-        return Scorer(self.scoring, self.task.normaliser, terms, self.cache)
+        return Scorer(self.scoring, self.task.normaliser, terms, self.cache, self.task.schema)
 
 
 class System(ABC):
