@@ -9,16 +9,19 @@ from harness.analysis.presence import Presence
 from harness.analysis.rows import Table
 from harness.analysis.slices import groups
 from harness.analysis.themes import Themes
+from harness.analysis.typed_themes import TypedThemes
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, Ints
+from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import LEVELS
+from harness.scoring.phrases import Column
 from harness.tasks.base import Task
 
 
 class Audit:
-    def __init__(self, alignment: Alignment, task: Task) -> None:
-        self.alignment, self._task = alignment, task
+    def __init__(self, alignment: Alignment, task: Task, config: ScoringConfig) -> None:
+        self.alignment, self._task, self._config = alignment, task, config
         self.presence = Presence(alignment.phrases)
         self.groups = cache(partial(groups, alignment.phrases.posts))
 
@@ -27,8 +30,12 @@ class Audit:
         return Causes(self.alignment, self.presence, self._task)
 
     @cached_property
-    def themes(self) -> Themes:
-        return Themes(self.alignment, self._task)
+    def themes(self) -> Themes | TypedThemes:
+        return self.typed_themes if self.alignment.typed else Themes(self.alignment, self._task)
+
+    @cached_property
+    def typed_themes(self) -> TypedThemes:
+        return TypedThemes(self.alignment, self._config)
 
     def rows(
         self,
@@ -77,15 +84,30 @@ class Audit:
         related = self.causes.related[row]
         cause, themes = Cause(self.causes.predicted[row]), self.themes.predicted[row]
         written = alignment.predicted.written[row]
+        match = alignment.match if alignment.by_span else LEVELS[alignment.level[row]]
         return self._row(alignment.series[row], alignment.post[row], cause, written, themes) | {
             "gold": spellings[alignment.gold.written[related]] if related >= 0 else None,
-            "match": LEVELS[alignment.level[row]] if alignment.hit[row] else None,
+            "match": match if alignment.hit[row] else None,
             "rank": int(alignment.rank[row]) + 1,
+            **self._details(alignment.predicted, row, related),
         }
 
     def _missed(self, series: int, row: int) -> dict[str, object]:
         gold, cause = self.alignment.gold, Cause(self.causes.gold[series, row])
-        return self._row(series, gold.owner[row], cause, gold.written[row], self.themes.gold[row])
+        fields = self._row(series, gold.owner[row], cause, gold.written[row], self.themes.gold[row])
+        return fields | self._details(gold, row, -1)
+
+    def _details(self, column: Column, row: int, related: int) -> dict[str, object]:
+        """Return the columns that only typed runs have, and those that only spans have."""
+        alignment = self.alignment
+        details: dict[str, object] = {}
+        if alignment.typed:
+            names = alignment.matcher.themes.names
+            details["gold_theme"] = names[alignment.gold.theme[related]] if related >= 0 else None
+        if alignment.by_span:
+            start, end = int(column.start[row]), int(column.end[row])
+            details |= {"start": start if end else None, "end": end or None}
+        return details
 
     def _row(
         self, series: int, post: int, cause: Cause, written: int, themes: list[int]

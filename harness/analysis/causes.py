@@ -1,7 +1,7 @@
 """Every phrase that the alignment left unmatched is given one cause."""
 
 from collections.abc import Iterator
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import cache
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from harness.analysis.presence import Presence
 from harness.analysis.rows import Table
 from harness.scoring.alignment import Alignment, Counts
-from harness.scoring.arrays import Flags, Ints, Numbering, firsts, join, known, paired
+from harness.scoring.arrays import Flags, Ints, Numbering, firsts, join, joined, known, paired
 from harness.scoring.config import ScoringConfig
-from harness.scoring.matching import FUZZY, SEMANTIC, Side
+from harness.scoring.matching import EXACT, FUZZY, SEMANTIC, Edges, Side
+from harness.scoring.phrases import Column
+from harness.scoring.spans import overlapping
 from harness.tasks.base import Task
 
 
@@ -20,21 +22,26 @@ class Cause(IntEnum):
 
     HIT = 0
     # A wrong prediction
-    NEAR_DUPLICATE = 1
-    TOO_BROAD = 2
-    TOO_NARROW = 3
-    SYNONYM = 4
-    COPIED = 5
-    NOT_IN_POST = 6
-    NOT_KEY = 7
-    WRONG_LABEL = 8
+    WRONG_THEME = auto()
+    WRONG_MENTION = auto()
+    NEAR_DUPLICATE = auto()
+    TOO_BROAD = auto()
+    TOO_NARROW = auto()
+    SHIFTED = auto()
+    SYNONYM = auto()
+    COPIED = auto()
+    NOT_IN_POST = auto()
+    NOT_KEY = auto()
+    WRONG_LABEL = auto()
     # A miss
-    VARIANT = 9
-    BOUNDARY = 10
-    FAILED_REPLY = 11
-    ABSENT = 12
-    PASSED_OVER = 13
-    MISSED_LABEL = 14
+    OTHER_THEME = auto()
+    VARIANT = auto()
+    BOUNDARY = auto()
+    OTHER_MENTION = auto()
+    FAILED_REPLY = auto()
+    ABSENT = auto()
+    PASSED_OVER = auto()
+    MISSED_LABEL = auto()
 
     @property
     def key(self) -> str:
@@ -42,7 +49,21 @@ class Cause(IntEnum):
 
     @property
     def outcome(self) -> str:
-        return "missed" if self >= Cause.VARIANT else "spurious" if self else "hit"
+        return "missed" if self >= Cause.OTHER_THEME else "spurious" if self else "hit"
+
+
+_Resemblances = tuple[Ints, Ints, Ints]
+"""Rows of wrong predictions, the gold rows that they resemble, and the cause of each pair."""
+_OF_SPANS = (Cause.WRONG_MENTION, Cause.SHIFTED, Cause.OTHER_MENTION)
+# What a wrong prediction makes of the missed gold phrase that it resembles. The last one wins.
+_MISS_BESIDE = {
+    Cause.SYNONYM: Cause.VARIANT,
+    Cause.TOO_BROAD: Cause.BOUNDARY,
+    Cause.TOO_NARROW: Cause.BOUNDARY,
+    Cause.SHIFTED: Cause.BOUNDARY,
+    Cause.NEAR_DUPLICATE: Cause.VARIANT,
+    Cause.WRONG_THEME: Cause.OTHER_THEME,
+}
 
 
 class Causes:
@@ -51,6 +72,8 @@ class Causes:
         self._possible = [Cause[name.upper()] for name in task.causes]
         if Cause.SYNONYM in self._possible and not alignment.matcher.embed:
             self._possible.remove(Cause.SYNONYM)
+        if alignment.by_span:
+            self._possible = sorted([*self._possible, *_OF_SPANS])
         by_wording = Cause.NOT_KEY in self._possible
         wrong = Cause.NOT_KEY if by_wording else Cause.WRONG_LABEL
         self.predicted = np.where(alignment.hit, Cause.HIT, wrong).astype(np.int8)
@@ -94,23 +117,57 @@ class Causes:
     def _explain_resemblances(self) -> None:
         alignment = self._alignment
         wrong = np.flatnonzero(~alignment.hit)
-        predicted = Side(alignment.post[wrong], alignment.predicted.form[wrong])
-        gold = Side(alignment.gold.owner, alignment.gold.form)
-        edges = alignment.matcher.edges(
-            predicted, gold, SEMANTIC if alignment.matcher.embed else FUZZY
-        )
-        alike = np.where(edges.level == SEMANTIC, Cause.SYNONYM, Cause.NEAR_DUPLICATE)
-        pairs = [(edges.predicted, edges.gold, alike), *self._boundaries(predicted, gold)]
+        pairs = list(self._by_place(wrong) if alignment.by_span else self._by_wording(wrong))
+        if alignment.typed:
+            rows, golds, _ = alignment.theme_errors
+            pairs.append((rows, golds, np.full(len(rows), Cause.WRONG_THEME)))
         rows, golds, causes = (np.concatenate(column) for column in zip(*pairs, strict=True))
-        rows = wrong[rows]
         self._resemblances = alignment.series[rows], golds, causes
         # Each phrase takes its first cause, and points to a missed gold phrase if it can.
         order = np.lexsort((alignment.found[alignment.series[rows], golds], causes, rows))
         best = order[firsts(rows[order])]
         self.predicted[rows[best]], self.related[rows[best]] = causes[best], golds[best]
 
-    def _boundaries(self, predicted: Side, gold: Side) -> Iterator[tuple[Ints, Ints, Ints]]:
+    def _by_wording(self, wrong: Ints) -> Iterator[_Resemblances]:
+        rows, golds, levels = self._alike(wrong)
+        yield rows, golds, np.where(levels == SEMANTIC, Cause.SYNONYM, Cause.NEAR_DUPLICATE)
+        yield from self._boundaries(wrong)
+
+    def _by_place(self, wrong: Ints) -> Iterator[_Resemblances]:
+        """A span is explained by the gold spans that it overlaps, and otherwise by its words."""
+        predicted, gold = self._alignment.predicted, self._alignment.gold
+        rows, golds = overlapping(self._alignment.post[wrong], predicted.take(wrong), gold)
+        rows = wrong[rows]
+        before = gold.start[golds] - predicted.start[rows]
+        after = predicted.end[rows] - gold.end[golds]
+        covers, is_inside = (before >= 0) & (after >= 0), (before <= 0) & (after <= 0)
+        kinds = Cause.NEAR_DUPLICATE, Cause.TOO_BROAD, Cause.TOO_NARROW
+        yield rows, golds, np.select([covers & is_inside, covers, is_inside], kinds, Cause.SHIFTED)
+
+        apart = np.setdiff1d(wrong, rows)
+        rows, golds, levels = self._alike(apart)
+        kinds = Cause.WRONG_MENTION, Cause.NEAR_DUPLICATE, Cause.SYNONYM
+        causes = np.array(kinds)[(levels > EXACT).astype(int) + (levels == SEMANTIC)]
+        keep = (levels > EXACT) | predicted.placed[rows]
+        yield rows[keep], golds[keep], causes[keep]
+        for rows, golds, causes in self._boundaries(apart[~predicted.placed[apart]]):
+            keep = predicted.form[rows] != gold.form[golds]
+            yield rows[keep], golds[keep], causes[keep]
+
+    def _sides(self, rows: Ints) -> tuple[Side, Side]:
+        alignment = self._alignment
+        predicted = Side(alignment.post[rows], alignment.predicted.form[rows])
+        return predicted, Side(alignment.gold.owner, alignment.gold.form)
+
+    def _alike(self, wrong: Ints) -> Edges:
+        """Find the pairs whose wording would match at the loosest level."""
+        matcher = self._alignment.matcher
+        edges = matcher.edges(*self._sides(wrong), SEMANTIC if matcher.embed else FUZZY)
+        return edges._replace(predicted=wrong[edges.predicted])
+
+    def _boundaries(self, wrong: Ints) -> Iterator[_Resemblances]:
         """Find the pairs in which one phrase has all the words of the other."""
+        predicted, gold = self._sides(wrong)
         words, needles = self._presence.words, self._presence.needles
 
         @cache
@@ -130,16 +187,19 @@ class Causes:
             rows, golds = rows[likely], golds[likely]
             pairs = predicted.form[rows].tolist(), gold.form[golds].tolist()
             causes = np.fromiter(map(relation, *pairs), np.int8)
-            yield rows[causes > 0], golds[causes > 0], causes[causes > 0]
+            yield wrong[rows[causes > 0]], golds[causes > 0], causes[causes > 0]
 
     def _explain_other_predictions(self) -> None:
         alignment, phrases = self._alignment, self._alignment.phrases
         owner, form = alignment.predicted.owner, alignment.predicted.form
-        repeat = ~firsts(paired(owner, phrases.stem_of[form]))
+        # Another mention or theme of the same phrase is not a repeat, but another inflection is.
+        stems = paired(owner, phrases.stem_of[form])
+        _, first, stem = np.unique(stems, return_index=True, return_inverse=True)
+        repeat = form != form[first[stem]]
         self.predicted[repeat & (self.predicted == Cause.NOT_KEY)] = Cause.NEAR_DUPLICATE
 
         rest = np.flatnonzero(self.predicted == Cause.NOT_KEY)
-        invented = rest[~self._presence.present(alignment.post[rest], form[rest])]
+        invented = rest[~self._in_post(alignment.post[rest], alignment.predicted.take(rest))]
         self.predicted[invented] = Cause.NOT_IN_POST
         self.predicted[invented[self._in_examples(owner[invented], form[invented])]] = Cause.COPIED
 
@@ -154,17 +214,24 @@ class Causes:
         copied[copied] = [stem(phrases.forms[form]) in stems[number] for number, form in pairs]
         return copied
 
+    def _in_post(self, posts: Ints, phrases: Column) -> Flags:
+        if self._alignment.by_span:
+            return phrases.placed
+        return self._presence.present(posts, phrases.form)
+
     def _explain_misses(self) -> None:
-        alignment = self._alignment
-        present = self._presence.present(alignment.gold.owner, alignment.gold.form)
+        alignment, gold = self._alignment, self._alignment.gold
+        present = self._in_post(gold.owner, gold)
         by_presence = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
         causes = self.gold = np.where(self.gold == Cause.MISSED_LABEL, by_presence, self.gold)
+        if alignment.by_span:
+            placed = alignment.predicted.placed
+            predicted = paired(alignment.post[placed], alignment.predicted.form[placed])
+            rows, golds = joined(predicted, paired(gold.owner, gold.form))
+            causes[alignment.series[placed][rows], golds] = Cause.OTHER_MENTION
         series, golds, kinds = self._resemblances
-        boundary = np.isin(kinds, (Cause.TOO_BROAD, Cause.TOO_NARROW))
-        causes[series[kinds == Cause.SYNONYM], golds[kinds == Cause.SYNONYM]] = Cause.VARIANT
-        causes[series[boundary], golds[boundary]] = Cause.BOUNDARY
-        near = kinds == Cause.NEAR_DUPLICATE
-        causes[series[near], golds[near]] = Cause.VARIANT
+        for kind, cause in _MISS_BESIDE.items():
+            causes[series[kinds == kind], golds[kinds == kind]] = cause
 
 
 def _word_masks(needles: np.ndarray) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from harness.analysis.causes import Cause, Causes
 from harness.analysis.rows import Table
 from harness.scoring.alignment import Alignment
-from harness.scoring.arrays import Ints, paired, ratio
+from harness.scoring.arrays import Ints, firsts, paired, ratio
 from harness.scoring.matching import EXACT, LEVELS
 
 BLIND_SPOT_POSTS = 3  # A blind spot is gold in more posts than this.
@@ -52,12 +52,15 @@ def spurious(alignment: Alignment) -> Table:
 def blind_spots(alignment: Alignment) -> Table:
     """List the common gold phrases that a system misses more than half the time, in every draw."""
     phrases, forms, rows = alignment.phrases, alignment.gold.form, []
-    posts = np.bincount(forms)
+    times = np.bincount(
+        forms
+    )  # A post can have a phrase under several themes, or as several spans.
+    posts = np.bincount(forms[firsts(paired(alignment.gold.owner, forms))])
     for system in phrases.systems:
         draws = alignment.found[phrases.series_of(system)]
         missed = np.stack([np.bincount(forms[~hits], minlength=len(posts)) for hits in draws])
-        blind = (posts > BLIND_SPOT_POSTS) & (2 * missed > posts).all(axis=0)
-        total, rate = missed.sum(axis=0), ratio(missed.mean(axis=0), posts)
+        blind = (posts > BLIND_SPOT_POSTS) & (2 * missed > times).all(axis=0)
+        total, rate = missed.sum(axis=0), ratio(missed.mean(axis=0), times)
         rows += [
             {
                 "system": system,
@@ -81,6 +84,7 @@ def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) ->
     """List the phrases that most systems give a post, though its gold has nothing like them."""
     phrases = alignment.phrases
     rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED))
+    rows = rows[firsts(paired(alignment.predicted.owner[rows], alignment.predicted.form[rows]))]
     keys = paired(alignment.post[rows], phrases.stem_of[alignment.predicted.form[rows]])
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     votes = np.zeros(len(first), int)

@@ -8,7 +8,7 @@ import numpy as np
 from harness.analysis.rows import Table
 from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
-from harness.scoring.arrays import Flags, Ints, Numbering, known, paired
+from harness.scoring.arrays import Flags, Ints, Numbering, known
 from harness.scoring.rates import Rates, rates
 from harness.tasks.base import Task
 
@@ -74,21 +74,20 @@ class Themes:
                 spurious = spurious._replace(rate=unknown, low=unknown, high=unknown)
             rows += [
                 {"system": system, "theme": name}
-                | _columns(missed, number, "gold", "missed", "miss")
-                | _columns(spurious, number, "predicted", "spurious", "spurious")
+                | rate_columns(missed, number, "gold", "missed", "miss")
+                | rate_columns(spurious, number, "predicted", "spurious", "spurious")
                 for number, name in enumerate(self.names)
             ]
         return rows
 
     def _of_gold(self, index: ThemeIndex, marked: list[Marked]) -> list[tuple[str, ...]]:
         """A post's duplicates are scored as one gold phrase, which has the themes of them all."""
-        alignment, gold = self._alignment, self._alignment.phrases.gold
-        same = gold.form if alignment.match == "exact" else alignment.phrases.stem_of[gold.form]
-        keys = paired(gold.owner, same).tolist()
+        alignment, gold = self._alignment, self._alignment.listed_gold
+        keys = alignment.keys(gold).tolist()
         themes = grouped(
             (key, theme)
-            for key, mark in zip(keys, marked, strict=True)
-            for theme in index.of(*mark)
+            for key, row in zip(keys, gold.row.tolist(), strict=True)
+            for theme in index.of(*marked[row])
         )
         return [themes.get(keys[row], ()) for row in alignment.gold_rows.tolist()]
 
@@ -101,7 +100,7 @@ class Themes:
         return np.asarray(lists[sets])
 
 
-def _columns(shares: Rates, row: int, total: str, count: str, rate: str) -> dict[str, Any]:
+def rate_columns(shares: Rates, row: int, total: str, count: str, rate: str) -> dict[str, Any]:
     return {
         total: int(shares.total[row]),
         count: int(shares.flagged[row]),

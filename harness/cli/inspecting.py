@@ -54,7 +54,7 @@ def compare(
     show_default=True,
     help="Print this table: cases, alignment, scores, comparisons, systems, causes, themes, "
     "overprediction, spurious, blind-spots, slices, label-gaps, matches, aliases, presence, "
-    "metrics, labels, confusion or deferral.",
+    "metrics, spans, labels, confusion or deferral.",
 )
 @click.option("--system", help="Keep only this system. Cases in text default to the best.")
 @options.theme

@@ -8,7 +8,7 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 _PARTS = ("text", "title", "id", "keyphrases", "split", "annotator", "start", "end", "theme")
-_MATCHES = ("exact", "stem", "fuzzy", "semantic")
+_MATCHES = ("exact", "stem", "fuzzy", "semantic", "span")
 COUNT = click.IntRange(0)
 
 

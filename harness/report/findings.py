@@ -1,4 +1,4 @@
-"""Sentences about a run's scores: the verdict, the caveats and what usage cause means."""
+"""Sentences about a run's scores: the verdict, the caveats and what each cause means."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -10,18 +10,24 @@ from harness.results.usage import Usage
 from harness.runtime.progress import counted
 from harness.scoring.leaderboard import Comparison, Score, against_best, ranked
 from harness.scoring.statistics import ALPHA, DETECTABLE
+from harness.scoring.themes import UNTHEMED
 
 _SYNTHETIC = "synthetic, model-labelled"
 MEANINGS = {
+    Cause.WRONG_THEME: "A gold phrase, but not under its theme",
+    Cause.WRONG_MENTION: "A gold phrase, at a place where the gold does not mark it",
     Cause.NEAR_DUPLICATE: "An inflection or misspelling of a gold phrase, or of a higher rank",
     Cause.TOO_BROAD: "A gold phrase with words added",
     Cause.TOO_NARROW: "Part of a gold phrase",
+    Cause.SHIFTED: "Part of a gold span, with words from outside it",
     Cause.SYNONYM: "Close in meaning to a gold phrase",
     Cause.COPIED: "A label of the prompt's examples that is not in the post",
     Cause.NOT_IN_POST: "Not in the post",
     Cause.NOT_KEY: "In the post, but not key",
+    Cause.OTHER_THEME: "Predicted, but not under this theme",
     Cause.VARIANT: "Predicted, but as a near-duplicate or a synonym",
     Cause.BOUNDARY: "Predicted with words added or left out",
+    Cause.OTHER_MENTION: "Predicted, but only at another place in the post",
     Cause.FAILED_REPLY: "The reply was cut off, refused or unparseable, or the post too long",
     Cause.ABSENT: "Not in the post",
     Cause.PASSED_OVER: "In the post, and passed over",
@@ -82,6 +88,8 @@ def caveats(results: Results) -> Iterator[str]:
         )
     if scored and not any(post.content for post in scored):
         yield "The posts have no text. The scores hold, but causes that look in the text do not."
+    if scored:
+        yield from _gold_caveats(results)
     failing = [usage for usage in usages if "failed" in usage.statuses]
     for usage in failing:
         reason = max(usage.errors, key=usage.errors.__getitem__, default="they are not in its file")
@@ -114,6 +122,24 @@ def caveats(results: Results) -> Iterator[str]:
     for name, info in systems.items():
         if info.fitting_calls:
             yield f"Fitting {name} took {counted(info.fitting_calls, 'more call')}."
+
+
+def _gold_caveats(results: Results) -> Iterator[str]:
+    """Count the gold phrases that lack a theme or a place, in a run that scores those."""
+    if results.scoring.typed and (count := int((results.primary.gold.theme == UNTHEMED).sum())):
+        yield f"Any theme is accepted for the {counted(count, 'gold phrase')} with no theme."
+    if spans := next((alignment for alignment in results.alignments if alignment.by_span), None):
+        unmarked = sum(
+            p.start is None for post in results.scored_posts for p in post.keyphrases or ()
+        )
+        if unmarked:
+            lacking = counted(unmarked, "gold phrase")
+            yield f"Every mention is taken as a gold span for the {lacking} with no offsets."
+        if absent := int((~spans.gold.placed).sum()):
+            yield (
+                f"No span can match the {counted(absent, 'gold phrase')} that the posts do not "
+                "have as written, so recall at `span` cannot reach 1."
+            )
 
 
 def _asked_again(usage: Usage) -> bool:

@@ -17,6 +17,7 @@ from harness.report.run import Run
 from harness.scoring.arrays import Flags, Ints, Numbering
 from harness.scoring.leaderboard import against_best, ranked
 from harness.scoring.metric import metric_named
+from harness.scoring.phrases import Column
 
 # The explorer holds every post up to these limits, and past them a much smaller sample.
 EXPLORED_POSTS, EXPLORED_ANSWERS = 20_000, 100_000
@@ -40,7 +41,7 @@ class RunPage:
             self._answers = (np.arange(series)[:, None] * posts + self._posts).ravel()
 
     def page(self) -> str:
-        scripts = ("dom", "charts", "highlight", "explorer", "labels", "overview")
+        scripts = ("dom", "charts", "highlight", "explorer", "labels", "typed", "overview")
         return page(self.title, scripts, data=self._overview(), details=self._details())
 
     def _overview(self) -> dict[str, Any]:
@@ -52,6 +53,7 @@ class RunPage:
             "metric_title": metric_title(summary.metric),
             "task_tables": run.task.tables,
             "closed": run.task.closed,
+            "typed": run.scoring.typed,
             "ranking": ranked(summary.scores),
             "against_best": against_best(summary.scores, summary.comparisons),
             "ran_with": {usage.system: ran_with(usage) for usage in summary.systems},
@@ -126,7 +128,7 @@ class RunPage:
         posts = [phrases.posts[post] for post in self._posts.tolist()]
         per_post = metric_named(self._run.scoring.metric, "macro")
         scores = per_post.of_sums(per_post.terms(alignment.counts))
-        data = {
+        data: dict[str, Any] = {
             "series": phrases.series,
             "theme_names": audit.themes.names,
             "ids": [post.id for post in posts],
@@ -149,6 +151,13 @@ class RunPage:
                 "theme": audit.themes.gold[gold].tolist(),
             },
         }
+        if alignment.typed:
+            gold_themes, unpaired = audit.typed_themes.counterparts
+            data["predicted"]["gold_theme"] = gold_themes[predicted].tolist()
+            data["gold"]["unpaired"] = unpaired[:, gold].astype(int).tolist()
+        if alignment.by_span:
+            data["predicted"]["span"] = _spans(alignment.predicted.take(predicted))
+            data["gold"]["span"] = _spans(alignment.gold.take(gold))
         if self._private:
             return data
         texts = [*(post.content for post in posts), *forms]
@@ -158,6 +167,10 @@ class RunPage:
 def _first_of_each_system(table: Table) -> Table:
     by_system = groupby(table, itemgetter("system"))
     return [row for _, rows in by_system for row in islice(rows, ROWS_PER_SYSTEM)]
+
+
+def _spans(phrases: Column) -> list[list[int]]:
+    return list(np.column_stack([phrases.start, phrases.end]).tolist())
 
 
 def _starts(owners: Ints, chosen: Ints) -> list[int]:

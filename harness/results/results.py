@@ -106,7 +106,7 @@ class Results:
 
     @cached_property
     def audit(self) -> Audit:
-        return Audit(self.primary, self.task)
+        return Audit(self.primary, self.task, self.scoring)
 
     @cached_property
     def inexact_matches(self) -> Table:
@@ -116,7 +116,7 @@ class Results:
     def usage(self) -> list[Usage]:
         manifest = self.manifest
         return [
-            Usage.of(name, draws, manifest.fitting.get(name), free=not manifest.systems[name].file)
+            Usage.of(name, draws, manifest.fitting.get(name), manifest.systems[name])
             for name, draws in self.predictions.items()
         ]
 

@@ -30,6 +30,7 @@ class Summary(BaseModel, defer_build=True):
     metric: str
     predicts: str
     """What an answer holds: `phrases` or `labels`."""
+    typed: bool = False
     scored_posts: int
     systems: list[Usage]
     spent_usd: float | None
@@ -58,6 +59,7 @@ def summarise(results: Results, verdict: list[str], notes: list[str]) -> Summary
         signature=results.signature,
         metric=results.scoring.metric,
         predicts=results.task.predicts,
+        typed=results.scoring.typed,
         scored_posts=len(results.scored_posts),
         systems=results.usage,
         spent_usd=spending.usd if spending else total(usage.spent_usd for usage in results.usage),

@@ -18,6 +18,7 @@ from harness.data.dataset import is_test
 from harness.data.prediction import Prediction
 from harness.results.results import Results
 from harness.runtime.errors import InputError, suggest
+from harness.scoring.matching import LEVELS, level_of
 from harness.scoring.span_views import span_views
 
 
@@ -31,6 +32,18 @@ def _aliases(run: Results) -> Table:
     source = run.manifest.settings.get("data", "")
     allowed = np.array([not is_test(post, source) for post in run.scored_posts])
     return alias_proposals.aliases(run.primary, run.audit.causes, allowed, run.manifest.schema_)
+
+
+def _confusion(run: Results) -> Table:
+    if run.scoring.typed:
+        return run.audit.typed_themes.confusion
+    return label_scores.confusion(run.primary, run.task)
+
+
+def _metrics(run: Results) -> Table:
+    """These are about wording, so a phrase counts once whatever its themes and mentions."""
+    wording = run.alignment(LEVELS[level_of(run.primary.match)], run.primary.k, typed=False)
+    return phrase_quality.metrics(wording, run.audit.presence, run.scoring.seed)
 
 
 def _spans(run: Results) -> Table:
@@ -80,7 +93,7 @@ TABLES: dict[str, Callable[..., Table]] = {
     "causes": lambda run: run.audit.causes.table(run.scoring),
     "themes": lambda run: run.audit.themes.table,
     "labels": lambda run: label_scores.per_label(run.primary, run.task, run.scoring),
-    "confusion": lambda run: label_scores.confusion(run.primary, run.task),
+    "confusion": _confusion,
     "spans": _spans,
     "deferral": _deferral,
     "overprediction": lambda run: error_patterns.overprediction(run.primary),
@@ -91,9 +104,7 @@ TABLES: dict[str, Callable[..., Table]] = {
     "matches": lambda run: run.inexact_matches,
     "aliases": _aliases,
     "presence": lambda run: presence.by_presence(run.primary, run.audit.presence, run.scoring),
-    "metrics": lambda run: phrase_quality.metrics(
-        run.primary, run.audit.presence, run.scoring.seed
-    ),
+    "metrics": _metrics,
 }
 
 

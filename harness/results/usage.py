@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from harness.data.prediction import Call, Prediction
 from harness.llm.ledger import Spending
 from harness.llm.pricing import total
+from harness.systems.info import SystemInfo
 
 
 class Usage(BaseModel, defer_build=True):
@@ -33,17 +34,19 @@ class Usage(BaseModel, defer_build=True):
     """For each model, the versions that answered."""
     changed: dict[str, Any]
     errors: dict[str, int]
+    themes_from: str | None = None
+    """In a typed run, where a system that gives no themes got them."""
 
     @classmethod
     def of(
-        cls, system: str, draws: list[list[Prediction]], fitting: Spending | None, *, free: bool
+        cls, system: str, draws: list[list[Prediction]], fitting: Spending | None, info: SystemInfo
     ) -> "Usage":
-        """`free` says that a system with no calls is known to have cost nothing."""
+        """A system with no calls is known to have cost nothing, unless it was read from a file."""
         statuses = Counter(prediction.status for draw in draws for prediction in draw)
         calls = [call for draw in draws for prediction in draw for call in _distinct(prediction)]
         replies = [call.reply for call in calls if call.reply]
         paid = [call.reply for call in calls if call.reply and call.sent]
-        is_known = bool(replies) or (free and not calls)
+        is_known = bool(replies) or not (info.file or calls)
         cost = total(reply.cost_usd for reply in replies) if is_known else None
         undiscounted = total(reply.comparable_usd for reply in replies) if is_known else None
         answered = statuses.total() - statuses["failed"] - statuses["dropped"]
@@ -69,6 +72,7 @@ class Usage(BaseModel, defer_build=True):
             served=served,
             changed={k: v for reply in replies for k, v in reply.changed.items()},
             errors=Counter(call.error for call in calls if call.error),
+            themes_from=info.themes_from,
         )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.scoring.arrays import Flags, Ints, combined, firsts, paired, places
-from harness.scoring.matching import EXACT, Edges, Match, Matcher, level_of, one_to_one
+from harness.scoring.matching import EXACT, Edges, Match, Matcher, level_of, one_to_one, same_theme
 from harness.scoring.phrases import Column
 
 _WHOLE = np.iinfo(np.int32).max
@@ -66,6 +66,13 @@ class Alignment:
         """Every pair of a predicted and a gold phrase that could be a hit."""
         gold = self.gold._replace(theme=0 * self.gold.theme) if any_theme else self.gold
         return self.matcher.pairs(self.post, self.predicted, gold, self.match)
+
+    @cached_property
+    def theme_errors(self) -> Edges:
+        """The pairs of a wrong prediction and a gold phrase that differ only in their themes."""
+        edges = self.edges(any_theme=True)
+        themes = self.predicted.theme[edges.predicted], self.gold.theme[edges.gold]
+        return edges.take(~self.hit[edges.predicted] & ~same_theme(*themes))
 
     def keys(self, column: Column) -> Ints:
         """Rows with equal keys are duplicates."""

@@ -1,6 +1,6 @@
 """The task of listing a post's keyphrases."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
@@ -10,7 +10,7 @@ from harness.tasks.base import Task
 
 class KeyphraseTask(Task):
     predicts, field = "phrases", "keyphrases"
-    causes = (
+    causes: ClassVar[tuple[str, ...]] = (
         "near_duplicate", "too_broad", "too_narrow", "synonym", "copied", "not_in_post", "not_key",
         "variant", "boundary", "failed_reply", "absent", "passed_over",
     )  # fmt: skip

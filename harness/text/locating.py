@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
 from harness.runtime.memory import Memo
-from harness.text.normal import _UNSPACED, fold, tidy
+from harness.text.normal import UNSPACED, fold, tidy
 
 Span = tuple[int, int]
 
@@ -16,7 +16,7 @@ _MARKS = (
     r"\u3099\u309a\ufe00-\ufe0f"
 )
 _DASHES = r"\-\u2010-\u2015\u2212"
-_LETTER = rf"[^\W{_UNSPACED.pattern[1:-1]}]"
+_LETTER = rf"[^\W{UNSPACED.pattern[1:-1]}]"
 # A token is a word; or a minus sign, as in "HIV-" and "-5"; or any other single character. Other
 # dashes only separate tokens, as white space does.
 _TOKEN = re.compile(

@@ -34,7 +34,7 @@ _PLAIN = re.compile(r"[a-z0-9]++(?: [a-z0-9]++)*+")
 _WORD = re.compile(r"\w+(?:[+#]+(?!\w))?")
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean
 # joins particles to them.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     r"[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     r"\uac00-\ud7a3\U00020000-\U0003ffff]"
 )
@@ -170,4 +170,4 @@ class Normaliser:
     def _spaced(self, text: str) -> str:
         """Fold a text, and put spaces around each character of a script that has none."""
         folded = fold(_visible(text, self.language))
-        return folded if folded.isascii() else " ".join(_UNSPACED.sub(r" \g<0> ", folded).split())
+        return folded if folded.isascii() else " ".join(UNSPACED.sub(r" \g<0> ", folded).split())

@@ -13,20 +13,27 @@ const intervalOf = (row, digits) =>
 const answerOf = (series, post) => series * data.ids.length + post;
 let details;
 
-/** Visit an answer's predicted phrases, then its misses. Each has a list of themes. */
+/** Visit an answer's predicted phrases, then its misses. Each has a list of themes. In a typed run it
+ *  has a `cell` in the confusion matrix, as two positions of themes or -1; and it may have a `span`. */
 function eachPhrase(series, post, visit) {
   const { predicted, gold } = data, answer = answerOf(series, post);
   for (let n = predicted.starts[answer]; n < predicted.starts[answer + 1]; n++) {
-    visit(predicted.cause[n], predicted.theme[n], predicted.phrase[n], predicted.gold[n]);
+    visit({ cause: predicted.cause[n], themes: predicted.theme[n], phrase: predicted.phrase[n],
+      gold: predicted.gold[n], span: predicted.span?.[n],
+      cell: data.typed && [predicted.gold_theme[n], predicted.theme[n][0]] });
   }
   for (let n = gold.starts[post]; n < gold.starts[post + 1]; n++) {
-    if (gold.cause[series][n]) visit(gold.cause[series][n], gold.theme[n], gold.phrase[n], -1);
+    if (!gold.cause[series][n]) continue;
+    visit({ cause: gold.cause[series][n], themes: gold.theme[n], phrase: gold.phrase[n],
+      gold: -1, span: gold.span?.[n], cell: data.typed && gold.unpaired[series][n] && [gold.theme[n][0], -1] });
   }
 }
 
 /** Returns a test of whether a phrase passes the filters, or null if none is about phrases. */
-function phraseTest({ cause, theme, phrase }) {
-  if (!cause && !theme && !phrase) return null;
+function phraseTest({ cause, theme, phrase, gold_theme, predicted_theme }) {
+  if (!cause && !theme && !phrase && !gold_theme) return null;
+  const [row, column] = [gold_theme, predicted_theme].map((name) => data.theme_names.map(themeName).indexOf(name));
+  const inCell = (cell) => !gold_theme || (cell[0] === row && cell[1] === column);
   const causes = data.cause_kinds.map(([key, outcome]) => !cause || [key, outcome].includes(cause));
   const themes = data.theme_names.map((name) => !theme || themeName(name) === theme);
   const wanted = foldCase(phrase ?? "").trim();
@@ -34,7 +41,8 @@ function phraseTest({ cause, theme, phrase }) {
   const exact = data.forms.includes(wanted);
   const forms = data.forms.map((form, n) =>
     exact ? form === wanted : form.includes(wanted) || foldCase(data.spellings[n]).includes(wanted));
-  return (itsCause, itsThemes, form) => causes[itsCause] && itsThemes.some((n) => themes[n]) && forms[form];
+  return (item) =>
+    causes[item.cause] && item.themes.some((n) => themes[n]) && forms[item.phrase] && inCell(item.cell);
 }
 
 function postsIn({ slice, pair, id }) {
@@ -55,7 +63,7 @@ function findPosts(state) {
       if (state.status && data.statuses[answerOf(series, post)] !== state.status) continue;
       if (state.gold && `${goldAndPredicted(series, post, state.label)}` !== `${[state.gold, state.predicted]}`) continue;
       const before = phrases;
-      if (test) eachPhrase(series, post, (...phrase) => (phrases += test(...phrase)));
+      if (test) eachPhrase(series, post, (item) => (phrases += test(item)));
       if (!test || phrases > before) first ??= series;
     }
     if (first == null) continue;
@@ -70,6 +78,7 @@ function findPosts(state) {
     test && draws.length > 1 && `over ${draws.length} draws`,
     state.slice, state.status && `status ${state.status}`, state.id && `id ${state.id}`,
     state.gold && `${state.label ?? ""} gold ${state.gold}, predicted ${state.predicted}`,
+    state.gold_theme && `gold ${state.gold_theme}, predicted ${state.predicted_theme}`,
     match && `“${match.predicted}” credited as “${match.gold}”`,
   ];
   return { items, summary: summary.filter(Boolean).join(" · ") };
@@ -83,16 +92,20 @@ function drawPost({ post, series, test }) {
 function panel(series, post, test) {
   const [system] = data.series[series], answer = answerOf(series, post);
   const marks = [], chips = [];
-  eachPhrase(series, post, (cause, themes, phrase, gold) => {
+  eachPhrase(series, post, (item) => {
+    const { cause, themes, phrase, gold, span } = item;
     const [key, kind, meaning] = data.cause_kinds[cause], form = data.forms[phrase];
     const near = gold >= 0 && data.forms[data.gold.phrase[gold]];
-    const remark = [cause > 0 && spaced(key), near && near !== form && `gold: ${near}`];
+    const goldTheme = key === "wrong_theme" && data.theme_names[data.gold.theme[gold][0]];
+    const inGold = [near !== form && near, goldTheme && `[${goldTheme}]`].filter(Boolean).join(" ");
+    const remark = [cause > 0 && spaced(key), inGold && `gold: ${inGold}`];
+    const theme = data.typed ? `[${data.theme_names[themes[0]] ?? "no theme"}] ` : "";
     const title = [kind, meaning, ...themes.map((n) => data.theme_names[n])].filter(Boolean).join(" · ");
-    marks.push({ form, kind, title }, ...(near && !cause ? [{ form: near, kind, title }] : []));
-    const chosen = test && test(cause, themes, phrase) ? " chosen" : "";
+    marks.push({ form, span, kind, title }, ...(near && !cause ? [{ form: near, span, kind, title }] : []));
+    const chosen = test && test(item) ? " chosen" : "";
     chips.push(h("li", { class: kind + chosen, title },
       h("span", { role: "img", "aria-label": kind }, SIGNS[kind]), ` ${data.spellings[phrase]} `,
-      h("small", {}, remark.filter(Boolean).join(", "))));
+      h("small", {}, theme, remark.filter(Boolean).join(", "))));
   });
   const precedence = Object.keys(SIGNS);
   marks.sort((a, b) => precedence.indexOf(a.kind) - precedence.indexOf(b.kind));

@@ -3,10 +3,12 @@
 // In a script with no spaces between words, each character is a token, as in harness/text/normal.py.
 const UNSPACED = "\\u0e00-\\u0fff\\u1000-\\u109f\\u1780-\\u17d3\\u3005\\u3041-\\u30fa\\u30fc-\\u30ff\\u3400-\\u9fff" +
   "\\uac00-\\ud7a3\\u{20000}-\\u{3ffff}";
+const LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_]`;
+const EXPONENT = "(?<=\\d)[⁰¹²³⁴-⁹]"; // It starts a word, since the normal form of 10² is 10^2.
 const WORD = new RegExp(
-  `[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}_])+(?:[+#]+(?![\\p{L}\\p{N}]))?`, "gu");
-const foldCase = (text) => text.normalize("NFKC").toLocaleLowerCase(data.language ?? "en")
-  .replaceAll("ß", "ss").replaceAll("i\u0307", "i");
+  `[${UNSPACED}]|${LETTER}(?:(?!${EXPONENT})${LETTER})*(?:[+#]+(?![\\p{L}\\p{N}]))?`, "gu");
+const foldCase = (text) => text.replace(/(?<=\d)(?=[₀-₉])/g, "_").normalize("NFKC")
+  .toLocaleLowerCase(data.language ?? "en").replaceAll("ß", "ss").replaceAll("i\u0307", "i");
 const wordsOf = (text) => foldCase(text).match(WORD) ?? [];
 const stems = new Map(data.stems);
 const stemOf = (word) => stems.get(word) ?? word;
@@ -30,10 +32,16 @@ function tokensOf(text) {
   return aliases.size ? [...tokens, {}, ...written] : written;
 }
 
-/** Text nodes and <mark>s. Marks are { form, kind, title }; where they overlap, the first wins. */
-function highlighted(text, marks) {
-  const tokens = tokensOf(text), owner = new Array(text.length).fill(null);
+/** Text nodes and <mark>s. Marks are { form, kind, title }; where they overlap, the first wins.
+ *  One with a `span` goes there alone. Spans count code points, and `text` starts at `offset`. */
+function highlighted(text, marks, offset = 0) {
+  const tokens = tokensOf(text), owner = new Array(text.length).fill(null), characters = [...text];
   for (const mark of marks) {
+    if (mark.span) {
+      const [start, end] = mark.span.map((at) => characters.slice(0, Math.max(0, at - offset)).join("").length);
+      for (let n = start; n < end; n++) owner[n] ??= mark;
+      continue;
+    }
     const wanted = wordsOf(mark.form).map(stemOf);
     for (let at = 0; wanted.length && at + wanted.length <= tokens.length; at++) {
       if (!wanted.every((stem, n) => tokens[at + n].stem === stem)) continue;
@@ -51,7 +59,7 @@ function highlighted(text, marks) {
 
 function postText([title, text], marks) {
   return h("div", { class: "text", dir: "auto", tabindex: text?.length > 900 && 0 },
-    title && h("b", {}, highlighted(title, marks)), highlighted(text ?? "", marks));
+    title && h("b", {}, highlighted(title, marks, [...text].length + 1)), highlighted(text ?? "", marks));
 }
 
 let searchable;

@@ -5,7 +5,7 @@ const NO_ANSWER = "(no answer)";
 /** Gives the gold label and the predicted one; or, given a `label`, whether each side has it. */
 function goldAndPredicted(series, post, label) {
   const gold = [], predicted = [];
-  eachPhrase(series, post, (cause, [theme]) => {
+  eachPhrase(series, post, ({ cause, themes: [theme] }) => {
     const outcome = data.cause_kinds[cause][1];
     if (outcome !== "spurious") gold.push(data.theme_names[theme]);
     if (outcome !== "missed") predicted.push(data.theme_names[theme]);
@@ -59,7 +59,7 @@ function deferralCurves() {
       name: row.chosen ? "as run" : row.share === 0 ? "first alone" : row.share === 1 ? "second alone" : "",
     })), "share of posts deferred", title);
     const partial = rows.at(-1)?.share < 1
-      ? " Run the second part on its rows as well to see the rest of the curve." : "";
+      ? " Run the second part on its own as well to see the rest of the curve." : "";
     return rows.length > 0 && h("div", { class: "pair" },
       figure(`${METRIC_HEADING} of ${system}`, `The least confident posts are deferred first.${partial}`, chart(data.metric, METRIC)),
       figure(`Cost of ${system}`, "Only the deferred posts are counted.",

@@ -26,7 +26,7 @@ function ranking() {
   const annotators = data.metric === "f1" && data.annotator_f1 != null &&
     { value: data.annotator_f1, name: `annotator against annotator: ${fixed(data.annotator_f1)}` };
   return figure("Ranking",
-    `${METRIC_HEADING} with 95% intervals, ${match} match, k = ${k}. A hollow mark is significantly ` +
+    `${METRIC_HEADING} with 95% intervals, ${data.typed ? "typed " : ""}${match} match, k = ${k}. A hollow mark is significantly ` +
     `behind the highest (paired test, Holm-adjusted); a filled one cannot be told from it.${aboutDraws}`,
     intervalChart(rows, METRIC, annotators));
 }
@@ -166,6 +166,7 @@ function scoreTable() {
     ...(["precision", "recall", "f1"].includes(data.metric)
       ? [] : [[METRIC, (row) => to(fixed(metricOf(row)), row), true]]),
     [`95% interval of ${METRIC}`, (row) => intervalOf(row), true],
+    ...(data.typed ? [[`Untyped ${METRIC}`, (row) => fixed(row[`untyped_${data.metric}`]), true]] : []),
     ["SD of draws", (row) => fixed(metricOf(row, "_sd")), true],
     ["Hits", cases("hits", "hit"), true],
     ["Spurious", cases("spurious", "spurious"), true],
@@ -220,6 +221,7 @@ const matchTable = () => [
 function phraseFailures() {
   const themed = data.theme_names.length > 1;
   return [
+    data.typed && [themeScores(), themeConfusion()],
     themed && themeGrid("Misses by theme",
       "The share of each theme's gold phrases that a system missed, with its 95% interval.",
       "missed", "gold", rateCell("miss", "missed", "gold")),
@@ -234,13 +236,15 @@ function phraseFailures() {
 function findings() {
   return [
     h("div", { id: "ranking" }, ranking()),
+    data.typed && typedAgainstUntyped(),
+    data.spans.length > 0 && spanViews(),
     h("div", { class: "pair" },
       figure("Precision against recall", "Up and to the right is better.",
         scatterChart(points((score) => score.recall, (score) => score.precision), "recall", "precision")),
       qualityAgainstCost()),
     deferralCurves(),
     section("failures", "Where it fails",
-      data.task_tables.length ? data.task_tables.map((name) => TASK_FIGURES[name](names)) : phraseFailures()),
+      data.closed ? data.task_tables.map((name) => TASK_FIGURES[name](names)) : phraseFailures()),
     section("tables", "Tables",
       folded("All scores", scoreTable),
       names.length > 1 && folded("Every pair of systems", comparisonTable),

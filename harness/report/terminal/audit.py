@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from textwrap import shorten
+from typing import Any
 
 from harness.analysis.rows import Table
 from harness.report.export import cell
@@ -51,13 +52,21 @@ def _show_worst_posts(run: Run, cases: Table, limit: int) -> None:
         say(shorten(posts[id].content[: 2 * _EXCERPT], _EXCERPT, placeholder=" ..."), "dim")
         causes = defaultdict(list)
         for row in rows:
-            gold = f" (gold: {row['gold']})" if row["gold"] else ""
-            causes[row["outcome"], row["cause"]].append(row["phrase"] + gold)
+            causes[row["outcome"], row["cause"]].append(_case(row, typed=run.scoring.typed))
         for (outcome, cause), phrases in causes.items():
             say(f"  {outcome}, {cause}: {'; '.join(phrases)}")
         say()
     total = f"{counted(len(cases), 'case')} in {counted(len(answers), 'answer')}"
     say(f"{total}; showing {len(worst)}.")
+
+
+def _case(row: dict[str, Any], *, typed: bool) -> str:
+    """Write a phrase, its theme and offsets if they are scored, and the gold that it is near."""
+    theme = f" [{row['theme'] or 'no theme'}]" if typed else ""
+    place = f" at {row['start']}–{row['end']}" if row.get("end") else ""
+    gold_theme = f" [{row['gold_theme']}]" if row.get("gold_theme") else ""
+    gold = f" (gold: {row['gold']}{gold_theme})" if row["gold"] else ""
+    return f"{row['phrase']}{theme}{place}{gold}"
 
 
 def show_comparison(comparison: RunComparison, limit: int) -> None:

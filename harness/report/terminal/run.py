@@ -1,8 +1,9 @@
 """A run's summary, a search's trials and a dry run's estimate, in the terminal."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
+from harness.analysis.rows import Table
 from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
 from harness.report.export import cell
@@ -26,7 +27,8 @@ from harness.scoring.statistics import ALPHA
 if TYPE_CHECKING:
     from harness.optimization.search import Optimization
 
-_THEMES_SHOWN, _SETTINGS_PER_TABLE = 6, 8
+_THEMES_SHOWN, _THEME_ROWS, _SETTINGS_PER_TABLE = 6, 12, 8
+_SCORES = {"precision": "P", "recall": "R", "f1": "F1"}
 
 
 def show_summary(summary: Summary, task_tables: Sequence[str] = ()) -> None:
@@ -35,6 +37,7 @@ def show_summary(summary: Summary, task_tables: Sequence[str] = ()) -> None:
         _ranking(summary)
         _partial_scores(summary)
         _other_settings(summary)
+        _spans(summary)
         for name in task_tables or ["themes"]:
             _BREAKDOWNS[name](summary)
         for row in summary.deferral:
@@ -90,11 +93,15 @@ def _show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> N
 def _ranking(summary: Summary) -> None:
     scores, metric = ranked(summary.scores), metric_title(summary.metric)
     rivals = against_best(summary.scores, summary.comparisons)
+    guessed = {usage.system: usage.themes_from or "" for usage in summary.systems}
+    sources = dict.fromkeys(filter(None, (guessed[score.system] for score in scores)))
+    marks = {source: " " + "*" * count for count, source in enumerate(sources, 1)}
     columns = {
-        "system": [score.system for score in scores],
+        "system": [score.system + marks.get(guessed[score.system], "") for score in scores],
         metric: [cell(score.value()) for score in scores],
         "95% interval": [f"{cell(s.value('_low'))}–{cell(s.value('_high'))}" for s in scores],
         "sd of draws": [cell(score.value("_sd")) for score in scores],
+        "untyped": [cell(getattr(s, f"untyped_{summary.metric}", None)) for s in scores],
         "F1": [cell(score.f1) for score in scores],
         "P": [cell(score.precision) for score in scores],
         "R": [cell(score.recall) for score in scores],
@@ -104,11 +111,14 @@ def _ranking(summary: Summary) -> None:
     }
     columns.pop({"precision": "P", "recall": "R"}.get(metric, ""), None)  # It would be there twice.
     shown = [name for name, cells in columns.items() if set(cells) != {"–"} or name == metric]
+    match = f"typed {scores[0].match}" if summary.typed else scores[0].match
     title = (
-        f"Ranking on {counted(summary.scored_posts, 'post')}: {scores[0].match} match, "
+        f"Ranking on {counted(summary.scored_posts, 'post')}: {match} match, "
         f"k = {scores[0].k}; the gold has {scores[0].gold_per_post:.1f} {summary.predicts} per post"
     )
     _show(title, shown, list(zip(*(columns[name] for name in shown), strict=True)))
+    for source, mark in marks.items():
+        say(f"{mark.strip()} This system gives no themes. They come from {source}.\n", "dim")
 
 
 def _partial_scores(summary: Summary) -> None:
@@ -141,6 +151,47 @@ def _other_settings(summary: Summary) -> None:
         _show(f"{summary.metric.capitalize()} by match and k", ["system", *shown], rows)
 
 
+def _in_rank_order(summary: Summary, table: Table) -> Table:
+    systems = [score.system for score in ranked(summary.scores)]
+    return sorted(table, key=lambda row: systems.index(row["system"]))
+
+
+def _spans(summary: Summary) -> None:
+    """A view that is unknown, because the system gives no themes, is left out."""
+    counts = ("correct", "incorrect", "partial", "missed", "spurious")
+    rows = [
+        {"system": row["system"], "view": row["view"]}
+        | {heading: cell(row[name]) for name, heading in _SCORES.items()}
+        | {name: number(row[name]) for name in counts}
+        for row in _in_rank_order(summary, summary.spans)
+        if row["correct"] is not None
+    ]
+    show_rows("Four views of the spans", rows, "view")
+
+
+def _theme_scores(summary: Summary) -> None:
+    """Show the best system's scores for each theme, and then every system's F1."""
+    best, *others = (score.system for score in ranked(summary.scores))
+    used = [r for r in summary.themes if r["system"] == best and (r["gold"] or r["predicted"])]
+    used.sort(key=lambda row: -row["gold"])
+    rows = [
+        {"theme": row["theme"] or "no theme"}
+        | {name: number(row[name]) for name in ("gold", "predicted")}
+        | {heading: _with_interval(row, name) for name, heading in _SCORES.items()}
+        for row in used[:_THEME_ROWS]
+    ]
+    show_rows(f"By theme, with 95% intervals: {best}", rows)
+    if len(used) > _THEME_ROWS:
+        say("`harness audit RUN --table themes` gives the other themes.\n", "dim")
+    if others:
+        _by_theme(summary, "F1 by theme", lambda row: cell(row["f1"]))
+
+
+def _with_interval(row: dict[str, Any], name: str) -> str:
+    value, low, high = row[name], row[f"{name}_low"], row[f"{name}_high"]
+    return "–" if value is None else f"{value:.3f} ({low:.2f}–{high:.2f})"
+
+
 def _labels(summary: Summary) -> None:
     columns = ("system", "label", "gold", "precision", "recall", "f1", summary.metric)
     show_table("By label", [{name: row[name] for name in columns} for row in summary.labels])
@@ -152,18 +203,22 @@ def _confusion(summary: Summary) -> None:
 
 
 def _themes(summary: Summary) -> None:
-    """Show the misses in the themes that have the most gold phrases."""
+    if summary.typed:
+        _theme_scores(summary)
+    else:
+        title = "Gold phrases missed, by theme"
+        _by_theme(summary, title, lambda row: f"{row['missed']} ({row['miss_rate']:.0%})")
+
+
+def _by_theme(summary: Summary, title: str, describe: Callable[[dict[str, Any]], str]) -> None:
+    """Show a cell for each system, in the themes that have the most gold phrases."""
     sizes = {row["theme"]: row["gold"] for row in summary.themes if row["gold"]}
     if not any(sizes):
         return
     shown = sorted(sizes, key=lambda theme: (theme is None, -sizes[theme]))[:_THEMES_SHOWN]
-    cells = {
-        (row["system"], row["theme"]): f"{row['missed']} ({row['miss_rate']:.0%})"
-        for row in summary.themes
-        if row["gold"]
-    }
+    cells = {(row["system"], row["theme"]): describe(row) for row in summary.themes if row["gold"]}
     rows = [[s.system, *(cells[s.system, t] for t in shown)] for s in ranked(summary.scores)]
-    _show("Gold phrases missed, by theme", ["system", *(t or "no theme" for t in shown)], rows)
+    _show(title, ["system", *(t or "no theme" for t in shown)], rows)
 
 
 _BREAKDOWNS = {"themes": _themes, "labels": _labels, "confusion": _confusion}
