@@ -75,15 +75,15 @@ def blind_spots(alignment: Alignment) -> Table:
 
 
 def _largest(counts: Ints) -> list[int]:
-    """Return the indices of the counts above zero, largest first."""
-    above = np.flatnonzero(counts)
+    """Return the forms with a count above zero, largest first. The empty form is no phrase."""
+    above = 1 + np.flatnonzero(counts[1:])
     return list(above[np.argsort(-counts[above], kind="stable")].tolist())
 
 
 def label_gaps(alignment: Alignment, causes: Causes, most: int | None = None) -> Table:
     """List the phrases that most systems give a post, though its gold has nothing like them."""
     phrases = alignment.phrases
-    rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED))
+    rows = np.flatnonzero(np.isin(causes.predicted, _UNRELATED) & (alignment.predicted.form != 0))
     rows = rows[firsts(paired(alignment.predicted.owner[rows], alignment.predicted.form[rows]))]
     keys = paired(alignment.post[rows], phrases.stem_of[alignment.predicted.form[rows]])
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)

@@ -21,7 +21,7 @@ class TypedThemes:
     """Each phrase has one theme. That of a wrong prediction is the one that its system gave it."""
 
     def __init__(self, alignment: Alignment, config: ScoringConfig) -> None:
-        self._alignment, self._metrics = alignment, config.metrics()
+        self._alignment, self._metrics = alignment, config.metrics("precision", "recall")
         unthemed, *named = alignment.matcher.themes.names
         self.names = [*named, unthemed]
         self._gold = (alignment.gold.theme - 1) % len(self.names)
@@ -53,10 +53,7 @@ class TypedThemes:
             either = np.hstack([predicted, gold[:, is_missed]])
             jaccard = rates(either[0], either[1], np.pad(is_hit, (0, is_missed.sum())), size)
             rows += [
-                {"system": system, "theme": name}
-                | self._scores(missed, spurious, jaccard, number)
-                | rate_columns(missed, number, "gold", "missed", "miss")
-                | rate_columns(spurious, number, "predicted", "spurious", "spurious")
+                {"system": system, "theme": name} | self._row(missed, spurious, jaccard, number)
                 for number, name in enumerate(self.names)
             ]
         return rows
@@ -104,18 +101,19 @@ class TypedThemes:
             for number, row in enumerate(first)
         ]
 
-    def _scores(self, missed: Rates, spurious: Rates, jaccard: Rates, row: int) -> dict[str, Any]:
+    def _row(self, missed: Rates, spurious: Rates, jaccard: Rates, theme: int) -> dict[str, Any]:
         """F1 rises with the Jaccard index, which is a share, so it takes its interval from that."""
-        scores: dict[str, Any] = {}
-        for name, errors in (("precision", spurious), ("recall", missed)):
-            scores |= {name: 1 - errors.rate[row]}
-            scores |= {f"{name}_low": 1 - errors.high[row], f"{name}_high": 1 - errors.low[row]}
-        for name, share in (
-            ("f1", jaccard.rate),
-            ("f1_low", jaccard.low),
-            ("f1_high", jaccard.high),
-        ):
-            scores[name] = 2 * share[row] / (1 + share[row])
-        counts = jaccard.flagged[row], spurious.total[row], missed.total[row]
-        scores |= {metric.name: metric.of_counts(*counts) for metric in self._metrics}
-        return {name: known(value) for name, value in scores.items()}
+        counts = jaccard.flagged[theme], spurious.total[theme], missed.total[theme]
+        scores = {metric.name: known(metric.of_counts(*counts)) for metric in self._metrics}
+        low, high = jaccard.low[theme], jaccard.high[theme]
+        return {
+            **scores,
+            "f1_low": known(2 * low / (1 + low)),
+            "f1_high": known(2 * high / (1 + high)),
+            **rate_columns(missed, theme, "gold", "missed", "miss"),
+            **rate_columns(spurious, theme, "predicted", "spurious", "spurious"),
+            "precision_low": known(1 - spurious.high[theme]),
+            "precision_high": known(1 - spurious.low[theme]),
+            "recall_low": known(1 - missed.high[theme]),
+            "recall_high": known(1 - missed.low[theme]),
+        }

@@ -157,6 +157,14 @@ def test_the_explorer_marks_only_the_scored_mention(visit):
     ]
 
 
+def test_a_span_of_punctuation_is_wrong_and_hides_nothing_in_the_explorer(visit):
+    run = score([[at("night")]], [TEXT], _a=[answer(at(","), at("knee"))], match="span")
+    assert [row["phrase"] for row in run.rows("spurious")] == ["knee"]
+    page = visit(run.folder / "report.html")
+    page.select_option("[name=cause]", "not_key")
+    assert page.text_content("#count") == "2 phrases in 1 post"
+
+
 def test_the_explorer_marks_exponents_and_subscripts(visit):
     run = score([["10² cells", "10₂"]], ["some 10² cells, 10₂ and 102"], _a=[[]])
     marks = visit(run.folder / "report.html").locator(".text mark")

@@ -38,7 +38,7 @@ function phraseTest({ cause, theme, phrase, gold_theme, predicted_theme }) {
   const themes = data.theme_names.map((name) => !theme || themeName(name) === theme);
   const wanted = foldCase(phrase ?? "").trim();
   // A whole phrase finds just itself; anything else finds the phrases that contain it.
-  const exact = data.forms.includes(wanted);
+  const exact = wanted && data.forms.includes(wanted);
   const forms = data.forms.map((form, n) =>
     exact ? form === wanted : form.includes(wanted) || foldCase(data.spellings[n]).includes(wanted));
   return (item) =>

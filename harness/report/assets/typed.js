@@ -22,7 +22,8 @@ function typedAgainstUntyped() {
 }
 
 function themeScores() {
-  const used = data.themes.filter((row) => row.gold || row.predicted);
+  const used = names.flatMap((system) =>
+    data.themes.filter((row) => row.system === system && (row.gold || row.predicted)));
   const scoreColumn = (heading, name, cause) => [heading, (row) => row[name] == null ? "–" : [
     link(fixed(row[name]), { system: row.system, theme: themeName(row.theme), cause }),
     h("span", { class: "soft" }, ` ${rangeOf(row, name)}`)], true];
@@ -55,11 +56,12 @@ function themeConfusion() {
       "Rows are gold themes, and columns are predicted themes. The last column counts gold phrases that were " +
       `not found under any theme, and the last row predictions with no gold phrase.${overDraws}${cut}`,
       gridChart(golds.map(themeName), themes.map(themeName), (row, column) => {
-        const cell = cells.find(({ gold, predicted }) => gold === golds[row] && predicted === themes[column]);
-        if (!cell) return null;
+        if (golds[row] === NO_MATCH && themes[column] === NO_MATCH) return null;
+        const cell = cells.find(({ gold, predicted }) => gold === golds[row] && predicted === themes[column]) ??
+          { gold: golds[row], predicted: themes[column], phrases: 0 };
         const [gold, predicted] = [cell.gold, cell.predicted].map(themeName), unmatched = isUnmatched(cell);
-        return { shade: ((unmatched ? 0.3 : 1) * cell.phrases) / most[Number(unmatched)], text: whole(cell.phrases),
-          title: `gold ${gold}, predicted ${predicted}: ${counted(cell.phrases, "phrase")}`,
+        return { shade: ((unmatched ? 0.3 : 1) * cell.phrases) / (most[Number(unmatched)] || 1),
+          text: whole(cell.phrases), title: `gold ${gold}, predicted ${predicted}: ${counted(cell.phrases, "phrase")}`,
           filters: { system, gold_theme: gold, predicted_theme: predicted } };
       }));
   });

@@ -17,6 +17,7 @@ from harness.runtime.progress import note, printable
 WIDTH = 100
 MOST_ROWS = 60
 _MOST_COLUMNS = 8
+_NAMING_COLUMNS = ("system", "theme", "view", "match", "k", "a", "b")
 _WRITERS = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}
 
 
@@ -66,7 +67,7 @@ def show_table(title: str, table: Table) -> None:
         say(f"{title}: none.\n")
         return
     if len(table[0]) > _MOST_COLUMNS:  # repeat the naming columns over as many tables as it takes
-        names = [name for name in table[0] if name in ("system", "theme", "match", "k", "a", "b")]
+        names = [name for name in table[0] if name in _NAMING_COLUMNS]
         rest = [name for name in table[0] if name not in names]
         step = _MOST_COLUMNS - len(names) - 1
         for start in range(0, len(rest), step):

@@ -101,7 +101,7 @@ def _ranking(summary: Summary) -> None:
         metric: [cell(score.value()) for score in scores],
         "95% interval": [f"{cell(s.value('_low'))}–{cell(s.value('_high'))}" for s in scores],
         "sd of draws": [cell(score.value("_sd")) for score in scores],
-        "untyped": [cell(getattr(s, f"untyped_{summary.metric}", None)) for s in scores],
+        f"untyped {metric}": [cell(getattr(s, f"untyped_{summary.metric}", None)) for s in scores],
         "F1": [cell(score.f1) for score in scores],
         "P": [cell(score.precision) for score in scores],
         "R": [cell(score.recall) for score in scores],
