@@ -1,10 +1,11 @@
-"""What a cascade would have scored and cost at answer share of posts deferred."""
+"""What a cascade would have scored and cost at each share of posts deferred."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from harness.analysis.rows import Table
+from harness.data.phrase_records import prediction_from
 from harness.data.post import Post
 from harness.data.prediction import Prediction, Reply
 from harness.scoring.arrays import known
@@ -22,7 +23,7 @@ def deferral(
 ) -> Table:
     """The curve ends at the share that was deferred, unless the second system also ran `alone`."""
     deferred = sum(answer.overruled is not None for answer in cascade)
-    first = [a if a.overruled is None else Prediction(a.overruled) for a in cascade]
+    first = [a if a.overruled is None else prediction_from(a.overruled) for a in cascade]
     second = alone or cascade
     counts = scorer.align(posts, first, second, k=scorer.config.k[0]).counts
     terms = {metric: metric.terms(counts) for metric in scorer.config.metrics()}

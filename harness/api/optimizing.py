@@ -47,7 +47,11 @@ def optimize(
     posts, runtime, has_model = split_for_search(config), config.runtime, config.systems.models
     out = runtime.out or new_folder(f"{runtime.name or 'run'}-optimized")
     check_marked(out, folder.MARK)
-    searched = config.updated(data=posts.search, train=None, split="dev", limit=None, repeats=1)
+    # The test's gold is checked before any call, and may have a theme that no other post has.
+    schema = Splits(config.updated(data=posts.final, train=None, split="test")).task.schema
+    searched = config.updated(
+        data=posts.search, train=None, split="dev", limit=None, repeats=1, schema=schema
+    )
     splits = Splits(searched.updated(budget=runtime.budget and runtime.budget / 2))
     work = work_of(splits, ())  # the search and its test share one budget
     with locked_folder(out):
@@ -63,7 +67,7 @@ def optimize(
         best, baseline = search.best(), search.best(with_model=False)
         systems: dict[str, Spec] = {OPTIMIZED: best.recipe, _START: first}
         systems |= {_NO_MODEL: baseline.recipe} if best.uses_model else {}
-        folder.write_experiment(out, config, splits.task.schema, search.trials, systems)
+        folder.write_experiment(out, config, schema, search.trials, systems)
         write_lines(out / "posts.jsonl", (post.record() for post in posts.final))
         summary = _test(config, out, work) if test else None
         if not summary or summary.complete:  # until then, the same command may resume

@@ -24,7 +24,9 @@ _PERIODS = ("day", "week", "month", "quarter", "year", "none")
 @options.models_and_baselines
 @options.train
 @options.label
+@options.typed
 @options.metric
+@options.match
 @click.option("--k", metavar="N|M", help="Keep N phrases; M keeps the whole answer.  [default: M]")
 @click.option("--limit", type=int, help="Take a seeded sample of this many posts.")
 @options.schema

@@ -128,9 +128,11 @@ executor = _together(
 metric = click.option(
     "--metric", metavar="NAME", help="Rank by precision, recall, f2 or the like.  [default: f1]"
 )
+match = choice("--match", _MATCHES, "Match in these ways.  [default: exact, fuzzy]", multiple=True)
+typed = flag("--typed", help="Ask for each phrase's theme, and count a hit only if that is right.")
 scoring = _together(
     metric,
-    choice("--match", _MATCHES, "Match in these ways.  [default: exact, fuzzy]", multiple=True),
+    match,
     click.option(
         "--k",
         multiple=True,

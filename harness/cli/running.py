@@ -53,6 +53,7 @@ def init(directory: str) -> None:
 @click.option("--experiment", metavar="FILE", help="Take the posts and settings from this file.")
 @options.data
 @options.prompting
+@options.typed
 @options.as_json
 @options.columns
 def prompts(
@@ -103,6 +104,7 @@ def prompts(
 @options.language
 @options.seed
 @options.prompting
+@options.typed
 @options.scoring
 @options.calls
 @options.executor
@@ -136,6 +138,7 @@ def optimize(experiment: str | None, no_test: bool, as_json: bool, **arguments: 
     "--predictions", multiple=True, metavar="FILE", help="Score these files of predictions."
 )
 @options.prompting
+@options.typed
 @click.option("--repeats", type=int, help="Draw the examples this many times.  [default: 1]")
 @options.flag("--race", help="Stop calling the systems that are clearly behind.")
 @options.flag("--silver", help="Allow an extraction as the gold; the signature says so.")

@@ -82,8 +82,8 @@ class Prediction:
     confidence: float | None = None
     chances: tuple[float, ...] = ()
     """These are the probabilities that each phrase is a keyphrase, if the system gives them."""
-    overruled: tuple[str, ...] | None = None
-    """If a cascade deferred the post, this is the first system's answer."""
+    overruled: tuple[str | dict[str, Any], ...] | None = None
+    """In a cascade, the first system's answer as a file has it, if the post was deferred."""
     shown: tuple[str, ...] = ()
     """These are the phrases of the examples in the prompt."""
     calls: tuple[Call, ...] = ()
@@ -91,6 +91,11 @@ class Prediction:
     """For each phrase, its theme. It is empty if no phrase has one."""
     spans: tuple[tuple[int, int] | None, ...] = ()
     """For each phrase, its start and end in the post's `text`. It is empty if none is known."""
+
+    def __post_init__(self) -> None:
+        for name in ("themes", "spans") if self.themes or self.spans else ():
+            if len(getattr(self, name)) not in (0, len(self.keyphrases)):
+                raise ValueError(f"`{name}` must be empty, or have one entry for each phrase")
 
     @property
     def phrases(self) -> list[Keyphrase]:
@@ -118,6 +123,13 @@ class Prediction:
     @property
     def answer(self) -> tuple[str, ...]:
         return self.keyphrases[: self.cut]
+
+    @property
+    def distinct(self) -> tuple[str, ...]:
+        """The phrases, without the repeats that stand for further themes or further mentions."""
+        return (
+            tuple(dict.fromkeys(self.keyphrases)) if self.themes or self.spans else self.keyphrases
+        )
 
     @property
     def provisional(self) -> bool:

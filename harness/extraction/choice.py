@@ -26,7 +26,8 @@ class Choice:
     def __init__(self, config: Config, system: System) -> None:
         self.config, self._system, self.name = config, system, system.name
         self.splits = splits = _splits(config)
-        self.task = splits.task if splits else set_task(config.data, [], config.scoring.language)[0]
+        language, typed = config.scoring.language, config.scoring.typed
+        self.task = splits.task if splits else set_task(config.data, [], language, typed=typed)[0]
 
     @classmethod
     def of_run(

@@ -26,6 +26,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor, batched
 from harness.runtime.progress import counted, note, tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System
+from harness.systems.theme_guessing import ANY_SOURCE
 from harness.text.language_detection import language_doubt
 
 POSTS_IN_BATCHES = 50_000
@@ -134,6 +135,8 @@ class Extractor:
         self, system: System, context: Context, posts: Iterator[Post], out: Path
     ) -> Iterator[OutputBatch]:
         records = Records(system, context, self._choice.k)
+        if context.task.themes and not system.gives_themes:
+            note(f"A phrase that {system.name} gives no theme gets one from {ANY_SOURCE}.")
         if not system.calls_models:
             executor = context.executor if system.runs_on(context.executor) else Executor()
             yield from executor.map(records, batched(posts, POSTS_AT_ONCE))
@@ -170,6 +173,9 @@ class Extractor:
             "schema": self._choice.task.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,
+            # None, and not False, is what a state without these two entries has.
+            "choice of --typed": self._config.scoring.typed or None,
+            "choice of --match span": "span" in self._config.scoring.match or None,
             **{name: self._config.setting(name) for name in ("language", "seed", "split")},
         }
 

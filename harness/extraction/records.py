@@ -11,8 +11,10 @@ from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
 from harness.runtime.files import json_line
 from harness.systems.base import Context, System, predictions
+from harness.systems.prompted import Prompted
+from harness.systems.theme_guessing import ThemeGuesser
 
-_OURS = ("system", "status", "confidence", "trained_on", "gold")
+_OURS = ("system", "status", "confidence", "trained_on", "shown_as_example", "gold")
 
 
 class OutputBatch(NamedTuple):
@@ -28,6 +30,10 @@ class Records:
         self._task = context.task
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
         self._learnt = CopyIndex(learnt) if learnt else None
+        prompts = (part for part in system.parts() if isinstance(part, Prompted))
+        shown = [post for prompt in prompts for post in prompt.shown_examples()]
+        self._shown = CopyIndex(shown) if shown else None
+        self._guesser = ThemeGuesser(system, context)
         marked = (
             (self._task.normaliser.normal(phrase.text), phrase.theme)
             for post in context.train
@@ -44,25 +50,28 @@ class Records:
     def __call__(self, posts: Sequence[Post]) -> OutputBatch:
         answers = self.predict(posts)
         calls = [call for answer in answers for call in answer.calls]
+        final = self._guesser.complete([self._task.final_answer(a, self._k) for a in answers])
         return OutputBatch(
-            b"".join(map(json_line, map(self._record, posts, answers))),
+            b"".join(map(json_line, map(self._record, posts, answers, final))),
             Counter(answer.status for answer in answers),
             Counter(call.error for call in calls if call.error),
             sum(call.reply is not None for call in calls),
         )
 
-    def _record(self, post: Post, prediction: Prediction) -> dict[str, Any]:
+    def _record(self, post: Post, prediction: Prediction, final: Prediction) -> dict[str, Any]:
         """A line that reads both as a labelled post and as a prediction."""
         record = post.record()
         for name in filter(record.__contains__, _OURS):
             record[f"post_{name}"] = record.pop(name)
         if "keyphrases" in record:
             record["gold"] = record.pop("keyphrases")
-        answer = self._task.extracted(prediction, self._k, self._themes)
+        answer = self._task.extracted(final, post, self._themes)
         record["keyphrases"] = None if prediction.status == "failed" else answer
         record["system"], record["status"] = self._system.name, prediction.status
         if prediction.confidence is not None:
             record["confidence"] = prediction.confidence
         if self._learnt and self._learnt.has_copy(Fingerprint(post)):
             record["trained_on"] = True
+        if self._shown and self._shown.has_copy(Fingerprint(post)):
+            record["shown_as_example"] = True
         return record

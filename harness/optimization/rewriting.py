@@ -6,6 +6,7 @@ from textwrap import shorten
 import jinja2
 from pydantic_core import from_json
 
+from harness.data.post import Post
 from harness.data.prediction import Message
 from harness.llm.client import Client
 from harness.llm.model import Model
@@ -13,8 +14,9 @@ from harness.llm.request import Request
 from harness.prompting.replies import reply_schema
 from harness.results.results import Results
 from harness.runtime.paths import bundled
+from harness.tasks.base import Task
 
-CASES = 6
+CASES, _CASE_PHRASES = 6, 8
 _CASE_CHARACTERS, _INSTRUCTION_CHARACTERS = 400, 1200
 _SCHEMA = reply_schema("instructions")
 
@@ -31,14 +33,7 @@ def rewrite(run: Results, model: Model, client: Client, attempt: int) -> str:
     worst = sorted(errors, key=lambda id: -len(errors[id]))[attempt * CASES :][:CASES]
     if not worst:
         return ""
-    cases = [
-        {"text": shorten(posts[id].content, _CASE_CHARACTERS), "gold": posts[id].gold}
-        | {
-            outcome: [row["phrase"] for row in errors[id] if row["outcome"] == outcome][:8]
-            for outcome in ("spurious", "missed")
-        }
-        for id in worst
-    ]
+    cases = [_case(posts[id], errors[id], run.task) for id in worst]
     [[first, *_], *_] = next(iter(run.predictions.values()))
     sent = first.calls[-1].messages if first.calls else ()
     [score, *_], _ = run.leaderboard
@@ -60,6 +55,16 @@ def extension(parent: str, instructions: str) -> str:
         f"{{% block guidance %}}\n{{{{ super() }}}}\n{inert}\n{{% endblock %}}\n" if inert else ""
     )
     return f'{{% extends "{parent}" %}}\n{block}'
+
+
+def _case(post: Post, errors: list[dict[str, str]], task: Task) -> dict[str, str | list[str]]:
+    """A post with its gold and its errors, as the model that rewrites is shown them."""
+    case: dict[str, str | list[str]] = {"text": shorten(post.content, _CASE_CHARACTERS)}
+    case["gold"] = [task.in_words(phrase.text, phrase.theme) for phrase in task.gold(post)]
+    for outcome in ("spurious", "missed"):
+        rows = [row for row in errors if row["outcome"] == outcome][:_CASE_PHRASES]
+        case[outcome] = [task.in_words(row["phrase"], row["theme"]) for row in rows]
+    return case
 
 
 def _instructions(reply: str) -> str:

@@ -19,6 +19,9 @@ class Examples(Protocol):
     def choose(self, posts: Sequence[Post]) -> list[list[Post]]:
         """For each post, its examples. They are never the post itself or a copy of it."""
 
+    def shown(self) -> list[Post]:
+        """The posts that `choose` may show for the posts of a corpus."""
+
 
 class _Selector:
     def __init__(self, posts: Sequence[Post], count: int) -> None:
@@ -64,6 +67,9 @@ class RandomExamples(_Selector):
     def choose(self, posts: Sequence[Post]) -> list[list[Post]]:
         return [self._first(range(len(self._posts)), post, most_empty=1) for post in posts]
 
+    def shown(self) -> list[Post]:
+        return self.choose([Post(id="")])[0]
+
 
 class SimilarExamples(_Selector):
     """The nearest labelled posts, nearest last: by TF-IDF cosine, or by embedding."""
@@ -89,6 +95,9 @@ class SimilarExamples(_Selector):
             self._first(np.argsort(-similarities, kind="stable"), post, self._count)[::-1]
             for post, similarities in zip(posts, by_post, strict=True)
         ]
+
+    def shown(self) -> list[Post]:
+        return self._posts
 
     def _stems(self, post: Post) -> list[str]:
         return [self._normaliser.stems[word] for word in self._normaliser.words(post.content)]

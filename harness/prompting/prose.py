@@ -23,7 +23,7 @@ ASIDE_NAME = re.compile(
     re.IGNORECASE,
 )
 
-_BULLET = re.compile(
+BULLET = re.compile(
     r"\s*(?:[-*+–—]\s+|-(?=[^\W\d])|[•・･·●○◦■□▪▫◆◇‣►▶→✓✔①-⑳]\s*"
     r"|\(?\d{1,3}[.)](?:\s+|(?=[^\W\d]))|（?[\d一二三四五六七八九十]{1,3}[、．）](?!\d)\s*"
     r"|[٠-٩۰-۹]{1,3} ?-\s*)(?:\[[ x]\] )?"
@@ -170,8 +170,8 @@ def _from_table(lines: list[str], themes: Collection[str]) -> list[str] | None:
             column = 0
     else:
         barred = [line for line in lines if " | " in line]
-        rows = [_cells(_BULLET.sub("", row, 1) if _BULLET.match(row) else row) for row in barred]
-        listed = len(rows) > 1 and all(map(_BULLET.match, barred))
+        rows = [_cells(BULLET.sub("", row, 1) if BULLET.match(row) else row) for row in barred]
+        listed = len(rows) > 1 and all(map(BULLET.match, barred))
         if not rows or not (listed or all(_verdict(row) is not None for row in rows)):
             return None
         column = int(all(len(row) > 1 and is_theme(row[0], themes) for row in rows))
@@ -191,7 +191,7 @@ def _from_bullets(lines: list[str], themes: Collection[str]) -> list[str] | None
     items = [
         (len(line) - len(line.lstrip()), line[bullet.end() :])
         for line in lines
-        if (bullet := _BULLET.match(line))
+        if (bullet := BULLET.match(line))
     ]
     if len(items) == 1 and _INLINE_NUMBER.search(items[0][1]):
         return None  # "1. taper 2. sleep" on one line

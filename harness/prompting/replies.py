@@ -10,10 +10,11 @@ from pydantic import BaseModel
 from harness.data.post import MAX_PHRASES
 from harness.data.prediction import Status
 from harness.prompting.prose import read_prose, says_nothing
-from harness.prompting.structured import read_structured
+from harness.prompting.structured import phrases_in, read_structured
 from harness.prompting.thoughts import whole_characters, without_thoughts
 from harness.text.normal import tidy
 
+NO_PHRASE = ("none", "n/a")
 _ANSWER_TAG = re.compile(
     r"<(answer|response|output|key_?(?:phrases?|words?))>(.*?)(?:</\1>|\Z)", re.DOTALL | re.I
 )
@@ -43,6 +44,7 @@ _REFUSAL = re.compile(
 class Parsed(BaseModel):
     status: Status
     keyphrases: tuple[str, ...] = ()
+    themes: tuple[str | None, ...] = ()
 
 
 @lru_cache(8)  # The result is shared between requests, so it must never be changed.
@@ -65,40 +67,55 @@ def reply_schema(
 
 
 def parse_reply(text: str, finish: str = "stop", themes: Collection[str] = ()) -> Parsed:
-    """`themes` helps to tell headings from phrases."""
-    if finish == "too_long":
-        return Parsed(status="too_long")
-    if finish == "content_filter":
-        return Parsed(status="refused")
-    cut = finish == "length"
-    answer = without_thoughts(text)
-    only_thoughts = text.strip() and not answer.strip()
-    phrases = None if only_thoughts else _read(answer, cut=cut, themes=themes)
-    if cut:
-        return Parsed(status="truncated", keyphrases=_distinct(phrases or []))
-    if phrases is None:
-        return Parsed(status="refused" if _refuses(answer) else "unparseable")
-    nothing = len(phrases) == 1 and phrases[0].lower() in ("none", "n/a")
-    return Parsed(status="ok", keyphrases=() if nothing else _distinct(phrases))
+    return Reader(themes).parse(text, finish)
 
 
-def _read(answer: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
-    """Return None if the answer holds no list of phrases."""
-    if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
-        answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
-    if "#" in answer:
-        answer = _FIELD_MARKER.sub(r"\n\1:", _WRAPPER.sub("\n", answer))
-    if wrote_program := bool(_CODE.search(answer)):  # the lists in a program are not its result
-        answer = _FENCED.sub(lambda block: "" if _CODE.search(block[0]) else block[0], answer)
-        if _CODE.search(answer):
+class Reader:
+    """Finds the answer in a reply and gives it a status. `themes` tell headings from phrases."""
+
+    def __init__(self, themes: Collection[str]) -> None:
+        self._themes = themes
+
+    def parse(self, text: str, finish: str) -> Parsed:
+        if finish == "too_long":
+            return Parsed(status="too_long")
+        if finish == "content_filter":
+            return Parsed(status="refused")
+        cut = finish == "length"
+        answer = without_thoughts(text)
+        only_thoughts = text.strip() and not answer.strip()
+        phrases = None if only_thoughts else self._read(answer, cut=cut)
+        if cut:
+            return Parsed(status="truncated", keyphrases=_distinct(phrases or []))
+        if phrases is None:
+            return Parsed(status="refused" if _refuses(answer) else "unparseable")
+        nothing = len(phrases) == 1 and phrases[0].lower() in NO_PHRASE
+        return Parsed(status="ok", keyphrases=() if nothing else _distinct(phrases))
+
+    def from_value(self, value: Any, heading: str) -> list[str] | None:
+        """The phrases of a decoded structure, or None if it is not an answer."""
+        return phrases_in(value, self._themes)
+
+    def from_prose(self, answer: str, *, cut: bool, marked_only: bool) -> list[str] | None:
+        return read_prose(answer, cut=cut, marked_only=marked_only, themes=self._themes)
+
+    def _read(self, answer: str, *, cut: bool) -> list[str] | None:
+        """Return None if the answer holds no list of phrases."""
+        if "<" in answer and (tagged := _ANSWER_TAG.findall(answer)):
+            answer = "\n".join(_ANY_TAG.sub("\n", inside) for _, inside in tagged)
+        if "#" in answer:
+            answer = _FIELD_MARKER.sub(r"\n\1:", _WRAPPER.sub("\n", answer))
+        if wrote_program := bool(_CODE.search(answer)):  # the lists in a program are not its result
+            answer = _FENCED.sub(lambda block: "" if _CODE.search(block[0]) else block[0], answer)
+            if _CODE.search(answer):
+                return None
+        if (phrases := read_structured(answer, self.from_value, cut=cut)) is not None:
+            return phrases
+        refuses = _refuses(answer)
+        phrases = self.from_prose(answer, cut=cut, marked_only=refuses or wrote_program)
+        if phrases and refuses and _REFUSAL.search(phrases[0]):
             return None
-    if (phrases := read_structured(answer, cut=cut, themes=themes)) is not None:
-        return phrases
-    refuses = _refuses(answer)
-    phrases = read_prose(answer, cut=cut, marked_only=refuses or wrote_program, themes=themes)
-    if phrases and refuses and _REFUSAL.search(phrases[0]):
-        return None
-    return None if any(map(_BROKEN_JSON.search, phrases or ())) else phrases
+        return None if any(map(_BROKEN_JSON.search, phrases or ())) else phrases
 
 
 def _refuses(answer: str) -> bool:

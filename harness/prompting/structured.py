@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -21,11 +21,11 @@ from harness.prompting.prose import (
 _OPENING = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|\})|\[\s*(?:["'“\[{\]]|null\b|$)""")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.|'(?=\w))*'"""
 _TOKEN = re.compile(_STRING + r"""|"[^"]*\Z|[\[\]{},]""", re.DOTALL)
-_PHRASE_NAME = re.compile(
+PHRASE_NAME = re.compile(
     r"(key[ _]?)?(phrase|word)(_text)?|(extraction_)?text|term|name|value|entity", re.IGNORECASE
 )
 # Fields that describe a phrase, the post or the reply's own format. They are not themes.
-_DETAIL_NAME = re.compile(r"(?:\w+_)?(?:attributes|meta(?:data)?)|required|enum", re.IGNORECASE)
+DETAIL_NAME = re.compile(r"(?:\w+_)?(?:attributes|meta(?:data)?)|required|enum", re.IGNORECASE)
 _DESCRIPTION_NAME = re.compile(
     r"\$?(?:\w+_)?(?:id|type|status|code|message|detail|role|content|response|refusal|title|text"
     r"|name|post|input|language|summary|description|sentiment|confidence|theme|category|label"
@@ -41,18 +41,23 @@ _MAX_REPAIR_CHARACTERS = 50_000
 _IN_A_SENTENCE, _ON_ITS_OWN, _NAMED_IN_A_SENTENCE, _NAMED = range(4)
 
 
-def read_structured(reply: str, *, cut: bool, themes: Collection[str]) -> list[str] | None:
-    """Read the structure that looks most like the answer. A tie goes to the last one."""
+def read_structured(
+    reply: str, read_value: Callable[[Any, str], list[str] | None], *, cut: bool
+) -> list[str] | None:
+    """Read the structure that looks most like the answer. A tie goes to the last one.
+
+    `read_value` gives the phrases of a decoded structure, and is told the heading over it.
+    """
     if reply.startswith(("{", "[")):
         with suppress(ValueError):
-            return _phrases(from_json(reply), themes)
+            return read_value(from_json(reply), "")
     last_label = max((label.start() for label in ANSWER_LABEL.finditer(reply)), default=-1)
     best: list[str] | None = None
     best_priority, under_heading = _IN_A_SENTENCE, False
     for start, end, source in _structures(reply, cut):
         value = _decode(source)
-        phrases = _phrases(value, themes)
         heading = "".join(_HEADING.findall(reply[max(0, start - 80) : start]))
+        phrases = read_value(value, heading)
         if isinstance(value, dict) and any(ANSWER_NAME.fullmatch(str(key)) for key in value):
             lead_in = reply[max(0, start - 80) : start].rpartition("\n")[2].rstrip(" `*")
             priority = _NAMED if lead_in[-1:] in ":>" else _NAMED_IN_A_SENTENCE
@@ -68,11 +73,15 @@ def read_structured(reply: str, *, cut: bool, themes: Collection[str]) -> list[s
             # `Drugs: [...]` and `Effects: [...]` on lines of their own make one answer.
             themed = priority == _ON_ITS_OWN and bool(heading)
             themed &= not ANSWER_NAME.fullmatch(heading)
-            themed |= isinstance(value, dict) and not _ONE_PHRASE_KEYS.isdisjoint(value)
+            themed |= isinstance(value, dict) and _is_one_phrase(value)
             earlier = best if best and themed and under_heading else []
             earlier += phrases
             best, best_priority, under_heading = earlier, priority, themed
     return best
+
+
+def _is_one_phrase(fields: dict[Any, Any]) -> bool:
+    return not _ONE_PHRASE_KEYS.isdisjoint(fields) or fields.keys() == {"text", "theme"}
 
 
 def _structures(reply: str, cut: bool) -> Iterator[tuple[int, int, str]]:
@@ -122,7 +131,7 @@ def _decode(source: str) -> Any:
             return None
 
 
-def _phrases(value: Any, themes: Collection[str]) -> list[str] | None:
+def phrases_in(value: Any, themes: Collection[str]) -> list[str] | None:
     """Return None if the value is not an answer at all."""
     if isinstance(value, list | tuple):
         phrases = [phrase for item in value for phrase in _item(item, themes)]
@@ -136,7 +145,7 @@ def _phrases(value: Any, themes: Collection[str]) -> list[str] | None:
     fields = {str(key): content for key, content in value.items()}
     if named := list(filter(ANSWER_NAME.fullmatch, fields)):
         answer = fields[max(named, key=lambda key: key.lower() == "keyphrases")]
-        return split_list(answer) if isinstance(answer, str) else _phrases(answer or [], themes)
+        return split_list(answer) if isinstance(answer, str) else phrases_in(answer or [], themes)
     return _by_theme(fields, themes) if fields else []
 
 
@@ -144,12 +153,12 @@ def _by_theme(fields: dict[str, Any], themes: Collection[str]) -> list[str] | No
     """Read an object whose keys are themes, each with a list of phrases or a string of them."""
     texts = {key: text for key, text in fields.items() if isinstance(text, str)}
     groups = {
-        key: _phrases(content, themes)
+        key: phrases_in(content, themes)
         for key, content in fields.items()
-        if is_theme(key, themes) or not (ASIDE_NAME.match(key) or _DETAIL_NAME.fullmatch(key))
+        if is_theme(key, themes) or not (ASIDE_NAME.match(key) or DETAIL_NAME.fullmatch(key))
     }
     if not any(is_theme(key, themes) for key in fields):
-        if any(map(_PHRASE_NAME.fullmatch, texts)) or any(groups.values()):
+        if any(map(PHRASE_NAME.fullmatch, texts)) or any(groups.values()):
             texts = {}  # they describe a phrase or a list, and are not phrases themselves
         elif _maps_phrases_to_themes(texts, themes):
             return [key for key in texts if key in groups]
@@ -170,7 +179,7 @@ def _maps_phrases_to_themes(texts: dict[str, str], themes: Collection[str]) -> b
 def _item(item: Any, themes: Collection[str]) -> list[str]:
     if isinstance(item, dict):
         texts = {str(key): text for key, text in item.items() if isinstance(text, str)}
-        named = [text for key, text in texts.items() if _PHRASE_NAME.fullmatch(key)]
+        named = [text for key, text in texts.items() if PHRASE_NAME.fullmatch(key)]
         grouped = any(str(key).lower() in ("keyphrases", "keywords", "phrases") for key in item)
         if named and not grouped:
             return named[:1]
@@ -178,7 +187,7 @@ def _item(item: Any, themes: Collection[str]) -> list[str]:
         unknown = [key for key in texts if not is_theme(key, themes)]
         if len(unknown) > 1 and not any(map(ANSWER_NAME.fullmatch, unknown)):
             item = {key: content for key, content in item.items() if key not in unknown}
-        return _phrases(item, themes) or []
+        return phrases_in(item, themes) or []
     if isinstance(item, list | tuple):  # a group of phrases, or a phrase with its score
         return [part for part in item if isinstance(part, str)]
     return [str(item)] if isinstance(item, str | int | float) and not isinstance(item, bool) else []

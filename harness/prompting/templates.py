@@ -41,10 +41,12 @@ class Template:
     def __deepcopy__(self, memo: object) -> "Template":
         return self  # compiled once, and never changed
 
-    def render(self, post: Post, examples: Sequence[Post], **variables: Any) -> Rendered:
-        """`variables` are the rest of what a template may read, such as `schema`."""
+    def render(
+        self, post: Post, examples: Sequence[tuple[Post, list[str]]], **variables: Any
+    ) -> Rendered:
+        """Each example comes with its phrases. `variables` are all else that a template reads."""
         self._messages = []
-        shown = [_visible(e, keyphrases=list(dict.fromkeys(e.gold))) for e in examples]
+        shown = [_visible(example, keyphrases=list(phrases)) for example, phrases in examples]
         variables |= {"post": _visible(post), "examples": shown, "similar": shown}
         variables |= {"reasoning": False, "message": self._message}
         try:

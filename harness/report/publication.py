@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.dataset import is_test
+from harness.data.phrase_records import phrase_records
+from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.data.silver import MARKS, extracted_by
 from harness.report.export import to_csv
@@ -37,7 +39,7 @@ def publish(run: Run, out: Path) -> Path:
         folder.REPORT: RunPage(public, redaction).page(),
     }
     with locked_folder(out), staged(out) as draft:
-        write_lines(draft / folder.GOLD, _gold_records(run))
+        write_lines(draft / folder.GOLD, _gold_records(run, redaction.posts))
         write_lines(draft / folder.PREDICTIONS, _prediction_records(run, predictions))
         for name, text in texts.items():
             write_text(draft / name, text)
@@ -61,9 +63,9 @@ def _schema(run: Run, predictions: Predictions) -> dict[str, Any]:
     }
 
 
-def _gold_records(run: Run) -> Iterator[dict[str, Any]]:
+def _gold_records(run: Run, posts: list[Post]) -> Iterator[dict[str, Any]]:
     source = run.manifest.settings.get("data", "")
-    for post in run.posts:
+    for post in posts:
         gold = post.gold if run.task.labels else post.record()["keyphrases"]
         record = {"id": post.id, "text": "", "keyphrases": gold}
         if is_test(post, source):
@@ -83,5 +85,5 @@ def _prediction_records(run: Run, predictions: Predictions) -> Iterator[dict[str
                     "repeat": repeat,
                     "status": prediction.status,
                     "cut": prediction.cut,
-                    "keyphrases": prediction.keyphrases,
+                    "keyphrases": phrase_records(prediction),
                 } | ({"chances": prediction.chances} if prediction.chances else {})

@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from harness.data.prediction import Prediction, Predictions, Reply
+from harness.data.theme_names import WITHHELD_THEME
 from harness.report.run import Run
-from harness.scoring.arrays import Ints
-from harness.scoring.matching import FUZZY, LEVELS, Matcher, Side
+from harness.scoring.arrays import Ints, Numbering
+from harness.scoring.matching import FUZZY, Matcher, Side, level_of
 from harness.scoring.phrases import Phrases, placeholder
+from harness.scoring.spans import with_offsets
+from harness.text.normal import tidy
 
 # A path can follow a provider or a baseline's `option=`, or be the whole of a model's served name.
 _POSSIBLE_PATH = re.compile(r"(?:(?<=local/)|(?<=\w/)(?=[/~.]|\w:\\)|(?<==)|^)[^=@,]*[/\\][^=@,]*")
@@ -32,6 +35,11 @@ class Redaction:
         )
         matcher = run.scorer.matcher(run.posts, run.predictions)
         phrases = matcher.phrases
+        self.posts, self._predictions = run.posts, run.predictions
+        """To be scored by span without the text, each phrase of these needs its offsets."""
+        if "span" in run.scoring.match:
+            self.posts, self._predictions = with_offsets(phrases)
+        self._theme_placeholders = _theme_placeholders(run)
         stem_of = dict(zip(phrases.forms, phrases.stem_of.tolist(), strict=True))
         self._matched = self._matched_forms(matcher)
         # For each post and stem, the predicted forms. Those with one stem can be duplicates.
@@ -54,26 +62,43 @@ class Redaction:
         systems = {self.names[name]: about for name, about in run.manifest.systems.items()}
         manifest = run.manifest.model_copy(update={"systems": systems})
         predictions = {
-            self.names[name]: [list(map(_with_public_calls, draw)) for draw in draws]
+            self.names[name]: [
+                [_with_public_calls(self._with_public_themes(answer)) for answer in draw]
+                for draw in draws
+            ]
             for name, draws in run.predictions.items()
         }
         return Run(manifest, run.posts, predictions, cache=run.cache)
 
     def predictions(self) -> Predictions:
+        """In a typed run every phrase has a theme, so that scoring them again guesses none."""
+
         def redacted(post: str, prediction: Prediction) -> Prediction:
+            themes = self._with_public_themes(prediction).themes
+            if self._run.task.themes:
+                themes = themes or (None,) * len(prediction.keyphrases)
+                themes = tuple(theme or f"{WITHHELD_THEME}0" for theme in themes)
             phrases = tuple(self.phrase(post, phrase) for phrase in prediction.keyphrases)
-            return replace(prediction, keyphrases=phrases, overruled=None, shown=(), calls=())
+            return replace(
+                prediction, keyphrases=phrases, themes=themes, overruled=None, shown=(), calls=()
+            )
 
         ids = [post.id for post in self._run.posts]
         return {
             self.names[name]: [list(map(redacted, ids, draw)) for draw in draws]
-            for name, draws in self._run.predictions.items()
+            for name, draws in self._predictions.items()
         }
+
+    def _with_public_themes(self, prediction: Prediction) -> Prediction:
+        if not prediction.themes:
+            return prediction
+        themes = (self._theme_placeholders.get(theme, theme) for theme in prediction.themes)
+        return replace(prediction, themes=tuple(themes))
 
     def _matched_forms(self, matcher: Matcher) -> set[tuple[str, str]]:
         """The posts and forms that match the gold at any rank; or, if by meaning, as a hit."""
         run, phrases = self._run, matcher.phrases
-        level = min(FUZZY, max(map(LEVELS.index, run.scoring.match)))
+        level = min(FUZZY, max(map(level_of, run.scoring.match)))
         predicted = Side(phrases.predicted.owner % len(run.posts), phrases.predicted.form)
         gold = Side(phrases.gold.owner, phrases.gold.form)
         rows = matcher.edges(predicted, gold, level).predicted
@@ -113,6 +138,20 @@ def without_paths(name: str) -> str:
         return path if is_hub_name and not _FILE_ENDING.search(path) else PureWindowsPath(path).name
 
     return _POSSIBLE_PATH.sub(shortened, name)
+
+
+def _theme_placeholders(run: Run) -> dict[str | None, str]:
+    """A theme that neither the schema nor the gold has may quote a post, so it is withheld."""
+    marked = {phrase.theme for post in run.posts for phrase in post.keyphrases or ()}
+    public = {tidy(theme) for theme in (*run.task.schema.themes, *marked) if theme}
+    answers = (answer for draws in run.predictions.values() for draw in draws for answer in draw)
+    themes = dict.fromkeys(theme for answer in answers for theme in answer.themes if theme)
+    numbers = Numbering()
+    return {
+        theme: f"{WITHHELD_THEME}{1 + numbers[tidy(theme)]}"
+        for theme in themes
+        if tidy(theme) not in public
+    }
 
 
 def _public_names(names: list[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from harness.data.phrase_records import phrase_records, prediction_from
 from harness.data.post import Post
 from harness.data.prediction import Message, Prediction, Predictions
 from harness.results.manifest import FORMAT, Manifest
@@ -169,7 +170,7 @@ def _prediction_records(run: Results, messages: Numbering) -> Iterator[dict[str,
                     "id": post.id,
                     "repeat": repeat,
                     "status": prediction.status,
-                    "keyphrases": prediction.keyphrases,
+                    "keyphrases": phrase_records(prediction),
                 }
                 for name, usual in _OMITTED_IF.items():
                     if (value := getattr(prediction, name)) != usual:
@@ -194,7 +195,7 @@ def _read_predictions(folder: Path, posts: list[Post]) -> Predictions:
         for call in record["calls"]:
             call["messages"] = tuple(messages[line] for line in call["messages"])
         draw = systems.setdefault(record["system"], {}).setdefault(record["repeat"], {})
-        draw[record["id"]] = Prediction(**record)
+        draw[record["id"]] = prediction_from(record.pop("keyphrases"), **record)
     return {
         system: [[draws[repeat][post.id] for post in posts] for repeat in sorted(draws)]
         for system, draws in systems.items()

@@ -16,6 +16,7 @@ from harness.runtime.progress import tracked
 from harness.systems.base import POSTS_AT_ONCE, Context, System, predictions
 from harness.systems.info import SystemInfo
 from harness.systems.prompted import with_sampling
+from harness.systems.theme_guessing import ThemeGuesser
 
 
 class FittedSystem:
@@ -36,10 +37,16 @@ class FittedSystem:
         self.system, self.name, self.draws = self._fits[0][0], system.name, len(draws)
         self.spending = context.client.ledger.spending - before
         """The calls that were made in fitting it."""
+        self._guesser = ThemeGuesser(self.system, context)
 
     def info(self) -> SystemInfo:
-        calls = {"fitting_calls": self.spending.calls} if self.spending.calls else {}
-        return SystemInfo.model_validate(self.system.describe() | calls)
+        facts = {"fitting_calls": self.spending.calls, "themes_from": self._guesser.source}
+        known = {name: value for name, value in facts.items() if value}
+        return SystemInfo.model_validate(self.system.describe() | known)
+
+    def with_themes(self, draws: list[list[Prediction]]) -> list[list[Prediction]]:
+        """Its predictions, with themes if the task asks for them and the system gives none."""
+        return list(map(self._guesser.complete, draws))
 
     def assign(self, posts: Sequence[Post]) -> "Assignment":
         """Give each post to the copies of the system that were fitted without it."""
@@ -95,11 +102,13 @@ def predict_all(
     for assignment, its_requests in zip(assignments, requests, strict=True):
         if not its_requests:
             done[assignment.name] = assignment.predict()
+    by_name = {fitted.name: fitted for fitted in systems}
+    done = {name: by_name[name].with_themes(draws) for name, draws in done.items()}
     context.client.start([request for its_requests in requests for request in its_requests])
     del requests
     for assignment in assignments:
         if assignment.name not in done:
-            done[assignment.name] = assignment.predict()
+            done[assignment.name] = by_name[assignment.name].with_themes(assignment.predict())
     return {fitted.name: done[fitted.name] for fitted in systems}
 
 

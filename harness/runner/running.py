@@ -57,6 +57,7 @@ def run(config: Config, part_of: object = None) -> Results:
             )
         else:
             predictions = predict_draws(systems, fits, splits, context)
+        manifest.systems = {fitted.name: fitted.info() for fitted in fits}  # with guessed themes
         manifest.spending = client.ledger.spending
         manifest.fitting = {
             fitted.name: fitted.spending for fitted in fits if fitted.spending.calls

@@ -36,6 +36,7 @@ class Splits:
         self.config = config.updated(**self.task.scoring_settings)
         self.data, self._train = self.datasets[0], self.datasets[1] if data.train else None
         self._eligible = self.data.to_score(data.split) if scored else []
+        self._eligible = self.task.checked_gold(self._eligible, self._training_posts())
         self.posts = sample(self._eligible, data.limit, config.scoring.seed)
         """The posts that are scored."""
         self.extracted_by = extracted_by(self._eligible)
@@ -58,10 +59,8 @@ class Splits:
     @cached_property
     def training(self) -> Pool:
         """Labelled posts set apart for learning, less any copy of a post that could be scored."""
-        if not self._train:
-            return self._pool(self.data.labelled("train")).without_copies(self._eligible)
-        pool = self._pool(self._train.labelled("train") or self._train.labelled())
-        if kept := pool.without_copies(self._eligible):
+        pool = self._pool(self.task.checked_gold(self._training_posts()))
+        if (kept := pool.without_copies(self._eligible)) or not self._train:
             return kept
         raise InputError(
             f"{self._train.source} has no labelled posts to learn from. The scored posts and "
@@ -84,6 +83,11 @@ class Splits:
     def blinded(self, post: Post) -> Post:
         """A post as systems see it: without its labels, or any column that repeats them."""
         return without_columns(post, self.gold_columns).unlabelled()
+
+    def _training_posts(self) -> list[Post]:
+        if not self._train:
+            return self.data.labelled("train")
+        return self._train.labelled("train") or self._train.labelled()
 
     def _pool(self, posts: Iterable[Post], *, for_training: bool = True) -> Pool:
         """Test posts serve nothing while other posts are scored.

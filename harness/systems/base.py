@@ -8,11 +8,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from pydantic import ValidationError
+
+from harness.data.phrase_records import Phrase, prediction_from
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
 from harness.llm.client import Client
 from harness.llm.request import Request
+from harness.runtime.documents import explain
 from harness.runtime.errors import InputError
 from harness.runtime.executor import Executor
 from harness.scoring.config import ScoringConfig
@@ -89,7 +93,7 @@ class System(ABC):
     """The systems that this one is made of. The default methods below ask them."""
 
     @abstractmethod
-    def predict(self, posts: Sequence[Post]) -> Sequence[Prediction | Sequence[str]]:
+    def predict(self, posts: Sequence[Post]) -> Sequence[Prediction | Sequence[Phrase]]:
         """Return a prediction, or just a ranked list, for each post. The posts carry no labels."""
 
     def fit(self, context: Context) -> None:
@@ -115,6 +119,11 @@ class System(ABC):
     def calls_models(self) -> bool:
         """Whether it calls a language model. A dry run skips the systems that do not."""
         return any(member.calls_models for member in self.members)
+
+    @property
+    def gives_themes(self) -> bool:
+        """Whether it chooses its phrases' themes. If not, a phrase without one is given one."""
+        return bool(self.members) and all(member.gives_themes for member in self.members)
 
     @property
     def cpu_bound(self) -> bool:
@@ -161,4 +170,8 @@ def predictions(system: System, posts: Sequence[Post]) -> list[Prediction]:
     answers = list(system.predict(posts))
     if len(answers) != len(posts) or any(isinstance(answer, str) for answer in answers):
         raise InputError(f"{system.name} must return one list of phrases for each post.")
-    return [a if isinstance(a, Prediction) else Prediction(tuple(a)) for a in answers]
+    try:
+        return [a if isinstance(a, Prediction) else prediction_from(tuple(a)) for a in answers]
+    except ValueError as error:
+        reason = explain(error.errors()[0]) if isinstance(error, ValidationError) else error
+        raise InputError(f"{system.name} returned phrases that cannot be read: {reason}") from None

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from harness.data.phrase_records import phrase_records
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.llm.request import Request
@@ -14,6 +15,7 @@ from harness.runtime.errors import InputError
 from harness.scoring.scorer import Scorer
 from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
+from harness.systems.phrase_details import with_details
 
 THRESHOLD = 0.9
 _SMALL_STEP = 1e-4
@@ -60,7 +62,7 @@ class Cascade(System):
             results[n] = replace(
                 answer,
                 confidence=self._confidence(results[n]),
-                overruled=results[n].answer,
+                overruled=_answer_records(results[n]),
                 calls=(*results[n].calls, *answer.calls),
             )
         return results
@@ -95,3 +97,9 @@ class Cascade(System):
             return 0.0
         # The threshold lies midway between the last level that is deferred and the next one.
         return float(np.append(levels, 1 + 1e-6)[lower_bounds.argmax() :][:2].mean())
+
+
+def _answer_records(prediction: Prediction) -> tuple[str | dict[str, Any], ...]:
+    """Its answer, without the further ranks, and with any themes and offsets."""
+    answer = Prediction(tuple(dict.fromkeys(prediction.answer)))
+    return tuple(phrase_records(with_details(answer, [prediction], str)))

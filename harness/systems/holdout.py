@@ -8,6 +8,7 @@ from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.runtime.errors import IncompleteError, InputError
 from harness.systems.base import Context, System, predictions
+from harness.systems.theme_guessing import ThemeGuesser
 
 POSTS = 100
 
@@ -30,7 +31,7 @@ def predict_holdout(
     for member in members:
         member.fit(rest)
     context.client.start([request for member in members for request in member.requests(unlabelled)])
-    answers = [predictions(member, unlabelled) for member in members]
+    answers = [ThemeGuesser(m, rest).complete(predictions(m, unlabelled)) for m in members]
     errors = (call.error for row in answers for answer in row for call in answer.calls)
     if error := next(filter(None, errors), None):
         raise IncompleteError(f"{system.name} could not be fitted: {error}.")

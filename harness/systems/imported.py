@@ -13,13 +13,16 @@ from pydantic import ValidationError
 from harness.data.cells import ListColumn, as_text
 from harness.data.columns import Layout
 from harness.data.labels import YES_NO
+from harness.data.phrase_records import prediction_from
 from harness.data.post import Post
 from harness.data.prediction import FAILED, Call, Prediction, Reply
 from harness.data.readers.formats import read_rows
 from harness.data.readers.rows import ReadOptions, Row, blank, column_key
+from harness.data.theme_names import WITHHELD_THEME, ThemeNames
 from harness.runtime.documents import explain
 from harness.runtime.errors import InputError
 from harness.runtime.paths import file_hash
+from harness.runtime.progress import note
 from harness.systems.base import Context, System
 from harness.systems.prompted import from_call
 
@@ -44,11 +47,20 @@ class Imported(System):
     def __deepcopy__(self, memo: object) -> "Imported":
         return Imported(self.name, self._draws, self._source)
 
+    @cached_property
+    def gives_themes(self) -> bool:
+        """Whether any phrase of the file has a theme. This needs the task, to read raw replies."""
+        rows = (row for draw in self._draws for row in draw.values())
+        return any((self._parsed(row.calls[0]) if row.calls else row).themes for row in rows)
+
     def draws(self, repeats: int) -> int:
         return len(self._draws)
 
     def fit(self, context: Context) -> None:
         self._by_id, self._task = self._draws[context.repeat], context.task
+        self._scores_spans = "span" in context.scoring.match
+        if self._task.themes and not context.repeat:
+            self._note_unknown_themes()
         cells = Counter(self._label_cells())
         unreadable = {cell: count for cell, count in cells.items() if not self._can_read(cell)}
         if 2 * sum(unreadable.values()) > cells.total():
@@ -76,7 +88,36 @@ class Imported(System):
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         rows = [self._by_id.get(post.id, FAILED) for post in posts]
-        return [self._parsed(row.calls[0]) if row.calls else row for row in rows]
+        answers = [self._parsed(row.calls[0]) if row.calls else row for row in rows]
+        return [
+            self._with_marked_text(answer, post) if answer.spans and post.text else answer
+            for answer, post in zip(answers, posts, strict=True)
+        ]
+
+    def _with_marked_text(self, answer: Prediction, post: Post) -> Prediction:
+        """A phrase that has only offsets gets the text that they mark."""
+        phrases = []
+        for phrase in answer.phrases:
+            start, end = phrase.start or 0, phrase.end
+            is_used = end is not None and (self._scores_spans or not phrase.text)
+            if is_used and not start < (end or 0) <= len(post.text):
+                raise InputError(
+                    f"{self._source['file']}: a phrase of post {post.id!r} runs from {start} to "
+                    f"{end}, but its text has {len(post.text)} characters. Offsets count the "
+                    "characters of the text from 0, without the title, and `end` is past the last."
+                )
+            phrases.append(phrase.text or (post.text[start:end] if is_used else ""))
+        return replace(answer, keyphrases=tuple(phrases))
+
+    def _note_unknown_themes(self) -> None:
+        names = ThemeNames(self._task.themes)
+        themes = {theme for row in self._by_id.values() for theme in row.themes if theme}
+        unknown = sorted(t for t in themes if not (names.find(t) or t.startswith(WITHHELD_THEME)))
+        if unknown:
+            note(
+                f"{self.name} gives themes that the gold never has, so those phrases are wrong: "
+                f"{', '.join(unknown)[:200]}. The themes are {', '.join(self._task.themes)[:200]}."
+            )
 
     def _parsed(self, call: Call) -> Prediction:
         """A raw reply, or a cell of the column `label`, read for the run's task."""
@@ -163,13 +204,9 @@ def _prediction(fields: dict[str, Any], split: Callable[[Any], list[Any] | None]
         raise ValueError("each prediction needs `keyphrases` or `reply`")
     if phrases is None and fields.get("keyphrases") is None:
         return FAILED
-    if not set(map(type, phrases or ())) <= {str}:
-        phrases = [
-            as_text(p["text"] if isinstance(p, dict) and "text" in p else p) for p in phrases or ()
-        ]
     if fields.keys().isdisjoint(_KEPT):
-        return Prediction(tuple(phrases or ()))
+        return prediction_from(phrases or ())
     kept = {name: fields[name] for name in _KEPT if not blank(fields.get(name))}
     if isinstance(chances := fields.get("chances"), list) and len(chances) == len(phrases or ()):
         kept["chances"] = chances
-    return Prediction(tuple(phrases or ()), **kept)
+    return prediction_from(phrases or (), **kept)

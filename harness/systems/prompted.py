@@ -19,6 +19,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.signatures import lists_settings
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
+from harness.systems.phrase_details import with_details
 from harness.tasks.base import Task
 from harness.text.embeddings import DEFAULT_ENCODER, Encoder
 from harness.text.normal import tidy
@@ -66,6 +67,15 @@ class Prompted(System):
     def reads_labels(self) -> bool:
         """Its own examples do not count, since they are never the post or a copy of it."""
         return any(member.reads_labels for member in self.members)
+
+    @property
+    def gives_themes(self) -> bool:
+        """A template asks for themes if it reads `typed`, or shows an example with `answer`."""
+        asks = not self.template.variables.isdisjoint({"typed", "answer"})
+        return asks and all(member.gives_themes for member in self.members)
+
+    def shown_examples(self) -> list[Post]:
+        return self._selector.shown() if self.examples else []
 
     def draws(self, repeats: int) -> int:
         varies = self.samples or (self.examples and not self.similarity)
@@ -132,7 +142,7 @@ class Prompted(System):
                 f"{self.name} shows examples, but there are no other labelled posts to draw "
                 "them from. Pass --train."
             )
-        candidates = earlier.keyphrases[: self.config.candidates]
+        candidates = earlier.distinct[: self.config.candidates]
         if self.after and earlier.provisional:
             # Real replies differ from one another, so a dry run must not count these as shared.
             origin = repr([self.after.name, *(call.key for call in earlier.calls)])
@@ -140,9 +150,12 @@ class Prompted(System):
         task, config = self._context.task, self.config
         render = partial(
             self.template.render,
-            examples=[shortened(example, config.example_words) for example in examples],
+            examples=[
+                (shortened(e, config.example_words), task.example_phrases(e)) for e in examples
+            ],
             candidates=list(candidates),
             schema=task.schema,
+            typed=bool(task.themes),
             output=config.output,
             standard_names=config.standard_names,
             answer=self._show_answer,
@@ -172,14 +185,15 @@ class Prompted(System):
         prediction = from_call(call, self._context.task, shown)
         if earlier is _NO_EARLIER_STEP or not rendered:
             return prediction
-        offered = {tidy(phrase): phrase for phrase in earlier.keyphrases[: self.config.candidates]}
+        offered = {tidy(phrase): phrase for phrase in earlier.distinct[: self.config.candidates]}
         phrases = {tidy(phrase): phrase for phrase in prediction.keyphrases}
         if rendered.only_candidates:
             phrases = {form: offered[form] for form in phrases if form in offered}
         if rendered.keep_candidates:
             phrases = offered | phrases
         calls = (*earlier.calls, *prediction.calls)
-        return replace(prediction, keyphrases=tuple(phrases.values()), calls=calls)
+        result = replace(prediction, keyphrases=tuple(phrases.values()), themes=(), calls=calls)
+        return with_details(result, [prediction, earlier], tidy)
 
 
 def with_sampling(system: System, answers: Sequence[Prediction]) -> System | None:
@@ -205,4 +219,6 @@ def from_call(call: Call, task: Task, shown: tuple[str, ...] = ()) -> Prediction
     # Some servers file the whole of a finished answer under reasoning.
     misfiled = call.reply.reasoning if call.reply.finish == "stop" else None
     parsed = task.parse(call.reply.text or misfiled or "", call.reply.finish)
-    return Prediction(parsed.keyphrases, parsed.status, shown=shown, calls=calls)
+    return Prediction(
+        parsed.keyphrases, parsed.status, shown=shown, calls=calls, themes=parsed.themes
+    )

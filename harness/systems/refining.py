@@ -1,6 +1,7 @@
 """Rules against overprediction: cap a list, ground it in the post, or snap it to known labels."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
@@ -16,6 +17,7 @@ from harness.runtime.memory import Memo
 from harness.systems import holdout
 from harness.systems.base import Context, System, Wrapper, predictions
 from harness.systems.baselines.ranker import Ranker
+from harness.systems.phrase_details import with_details
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -87,7 +89,7 @@ class Refined(Wrapper):
                 for values in product(*(_TRIED[rule] for rule in self._rules_to_fit))
             ]
             scorer = context.scorer()
-            series = ([self._apply(rules, answer) for answer in phrases] for rules in options)
+            series = (list(map(partial(self._apply, rules), phrases, answers)) for rules in options)
             scores = scorer.metric.score(scorer.counts(posts, *series))
             self.rules = options[np.nan_to_num(scores).argmax()]
         self._learn_labels(context)
@@ -95,7 +97,7 @@ class Refined(Wrapper):
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         return [
-            combined(self._apply(self.rules, self._read(post, answer)), [answer])
+            combined(self._apply(self.rules, self._read(post, answer), answer), [answer])
             for post, answer in zip(posts, predictions(self.system, posts), strict=True)
         ]
 
@@ -128,16 +130,20 @@ class Refined(Wrapper):
             for rank, form in enumerate(map(self._normaliser.normal, prediction.keyphrases))
         ]
 
-    def _apply(self, rules: Rules, phrases: list[_Phrase]) -> Prediction:
+    def _apply(self, rules: Rules, phrases: list[_Phrase], answer: Prediction) -> Prediction:
+        """`phrases` are those of `answer`, which has their themes and offsets."""
+        names = []
         kept: dict[str, _Phrase] = {}
         for phrase in phrases:
             snaps = rules.snap is not None and phrase.similarity >= rules.snap
             known = snaps or (phrase.form == phrase.nearest and phrase.similarity == 1)
+            names.append(phrase.nearest if known else phrase.form)
             if phrase.grounded >= (rules.grounded or 0) and (known or not rules.known_only):
-                kept.setdefault(phrase.nearest if known else phrase.form, phrase)
+                kept.setdefault(names[-1], phrase)
         size = sum(phrase.answered for phrase in kept.values())
         if rules.cap:
             # An unsupervised ranker rejects no phrase, so the cap replaces its default length.
             size = rules.cap if isinstance(self.system, Ranker) else min(rules.cap, size)
         chances = tuple(phrase.chance for phrase in kept.values() if phrase.chance is not None)
-        return Prediction(tuple(kept), cut=size, chances=chances)
+        renamed = Prediction(tuple(names), themes=answer.themes, spans=answer.spans)
+        return with_details(Prediction(tuple(kept), cut=size, chances=chances), [renamed], str)

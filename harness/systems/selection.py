@@ -8,8 +8,8 @@ import numpy as np
 from harness.data.post import MAX_PHRASES, Post
 from harness.data.prediction import Prediction
 from harness.scoring.alignment import Counts
-from harness.scoring.arrays import Flags, Floats, Ints, places
-from harness.scoring.matching import LEVELS, Level, Side, one_to_one
+from harness.scoring.arrays import Floats, Ints, places
+from harness.scoring.matching import Match, one_to_one
 from harness.scoring.scorer import Scorer
 from harness.systems.base import Context
 
@@ -28,14 +28,16 @@ class Selector:
         posts: Sequence[Post],
         evidence: Sequence[Evidence],
         context: Context,
-        match: Level,
+        match: Match,
         prior: Sequence[float] = (),
     ) -> None:
         """The regression learns which candidates are gold at `match`, and shrinks its weights
         towards `prior`."""
-        self._task, self._depth, scorer = context.task, context.depth, context.scorer()
+        self._task, self._depth, scorer = context.task, context.depth, context.scorer().untyped()
         evidence = [dict(islice(candidates.items(), MAX_PHRASES)) for candidates in evidence]
-        is_gold = _matching_gold(posts, evidence, scorer, match)
+        is_gold = scorer.could_hit(
+            posts, [Prediction(tuple(phrases)) for phrases in evidence], match
+        )
         self._weights: Floats | None = None
         self.threshold = _UNFITTED_THRESHOLD
         if is_gold.any():
@@ -63,17 +65,6 @@ def _rows(evidence: Evidence) -> Floats:
     return np.column_stack([np.ones(len(values)), values])
 
 
-def _matching_gold(
-    posts: Sequence[Post], evidence: Sequence[Evidence], scorer: Scorer, match: Level
-) -> Flags:
-    """For each candidate of each post, whether it could be a hit."""
-    matcher = scorer.matcher(posts, {"": [[Prediction(tuple(phrases)) for phrases in evidence]]})
-    candidates, gold = matcher.phrases.predicted, matcher.phrases.gold
-    sides = Side(candidates.owner, candidates.form), Side(gold.owner, gold.form)
-    edges = matcher.edges(*sides, LEVELS.index(match))
-    return np.isin(np.arange(len(candidates.form)), edges.predicted)
-
-
 def _best_threshold(
     posts: Sequence[Post], evidence: Sequence[Evidence], chances: Floats, scorer: Scorer
 ) -> tuple[float, float]:
@@ -90,15 +81,14 @@ def _best_threshold(
         return metric.terms(Counts(hits, predicted, gold, predicted, np.ones(len(gold), bool)))
 
     # The alignment would give a gold phrase to a later exact match, which a threshold may cut off.
-    sides = Side(post, alignment.predicted.form), Side(alignment.gold.owner, alignment.gold.form)
-    edges = alignment.matcher.edges(*sides, LEVELS.index(alignment.match))
+    edges = alignment.edges()
     rows = edges.predicted
     paired = one_to_one(edges._replace(level=0 * edges.level), post[rows], alignment.rank[rows])
     hit = np.bincount(rows[paired], minlength=len(post))
     hits = np.cumsum(hit)
     hits -= (hits - hit)[np.arange(len(post)) - places(post)]  # now within each post
-    after = terms(hits, alignment.rank + 1, gold[post])
-    steps = after - terms(hits - hit, alignment.rank, gold[post])
+    after = terms(hits, places(post) + 1, gold[post])
+    steps = after - terms(hits - hit, places(post), gold[post])
     # Candidates with the same chance are kept or dropped together. The first level keeps none.
     chances = chances[order][alignment.predicted_rows].round(9)
     levels, level = np.unique(-chances, return_inverse=True)

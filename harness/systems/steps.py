@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from harness.data.prediction import Prediction, combined
 from harness.llm.request import Request
 from harness.prompting.examples import SimilarExamples
 from harness.systems.base import Context, System, Wrapper, predictions
+from harness.systems.phrase_details import with_details
 from harness.systems.voting import tally
 from harness.text.normal import tidy
 
@@ -27,15 +29,21 @@ class Retrieve(Wrapper):
 
     def fit(self, context: Context) -> None:
         super().fit(context)
+        self._task = context.task
         self._similar = SimilarExamples(context.train, self.posts, context.task.normaliser)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         answers, results = predictions(self.system, posts), []
         for earlier, similar in zip(answers, self._similar.choose(posts), strict=True):
-            labels, _ = tally([post.gold for post in reversed(similar)], tidy)
-            phrases = {tidy(phrase): phrase for phrase in (*earlier.answer, *labels)}
-            results.append(combined(Prediction(tuple(phrases.values())[:MAX_PHRASES]), [earlier]))
+            labels = _merged([self._labels(post) for post in reversed(similar)])
+            phrases = {tidy(phrase): phrase for phrase in (*earlier.answer, *labels.keyphrases)}
+            result = Prediction(tuple(phrases.values())[:MAX_PHRASES])
+            results.append(combined(with_details(result, [earlier, labels], tidy), [earlier]))
         return results
+
+    def _labels(self, post: Post) -> Prediction:
+        """Another post's gold, without its offsets, which mean nothing in this one."""
+        return replace(Prediction().with_phrases(self._task.gold(post)[:MAX_PHRASES]), spans=())
 
 
 class Chunked(Wrapper):
@@ -54,10 +62,9 @@ class Chunked(Wrapper):
         pieces = list(map(self._pieces, posts))
         answers = iter(predictions(self.system, [piece for of_post in pieces for piece in of_post]))
         results = []
-        for of_post in pieces:
+        for post, of_post in zip(posts, pieces, strict=True):
             parts = list(islice(answers, len(of_post)))
-            phrases, _ = tally([part.answer for part in parts], tidy)
-            results.append(combined(Prediction(tuple(phrases[:MAX_PHRASES])), parts))
+            results.append(combined(_merged(_in_whole_post(post, of_post, parts)), parts))
         return results
 
     def describe(self) -> dict[str, Any]:
@@ -73,3 +80,19 @@ class Chunked(Wrapper):
             start = end
         texts.append("".join(words[start:]))
         return [post.model_copy(update={"text": text}) for text in texts] if start else [post]
+
+
+def _merged(answers: Sequence[Prediction]) -> Prediction:
+    """Every phrase of the answers, with every mention. Those that more answers have come first."""
+    phrases, _ = tally([answer.answer for answer in answers], tidy)
+    return with_details(Prediction(tuple(phrases[:MAX_PHRASES])), answers, tidy, span_share=0)
+
+
+def _in_whole_post(post: Post, pieces: list[Post], answers: list[Prediction]) -> list[Prediction]:
+    """The answers for a post's pieces, with offsets that count from the start of the post."""
+    start, shifted = len(post.text) - sum(len(piece.text) for piece in pieces), []
+    for piece, answer in zip(pieces, answers, strict=True):
+        spans = tuple(span and (span[0] + start, span[1] + start) for span in answer.spans)
+        shifted.append(replace(answer, spans=spans) if spans else answer)
+        start += len(piece.text)
+    return shifted

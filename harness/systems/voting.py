@@ -11,6 +11,7 @@ from harness.data.post import Post
 from harness.data.prediction import Prediction, combined
 from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
+from harness.systems.phrase_details import with_details
 from harness.systems.prompted import Prompted
 from harness.systems.selection import Selector
 
@@ -24,6 +25,7 @@ class Vote(System):
 
     A member that refused, or whose reply could not be read, abstains. Where a post has one label,
     the label with most votes wins, and a tie goes to the member that is listed first.
+    A phrase's theme is chosen in the same way, among the members that give the phrase one.
     With `share="fit"`, how far to trust each member is learnt on `fit_posts` training posts.
     """
 
@@ -59,7 +61,8 @@ class Vote(System):
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         rows = zip(*(predictions(member, posts) for member in self.members), strict=True)
         return [
-            combined(self._decide(post, row), row) for post, row in zip(posts, rows, strict=True)
+            combined(with_details(self._decide(post, row), row, self._identity), row)
+            for post, row in zip(posts, rows, strict=True)
         ]
 
     def describe(self) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""What systems are asked for: keyphrases, or class labels."""
+"""What systems are asked for: keyphrases, keyphrases with their themes, or class labels."""

@@ -1,13 +1,15 @@
-"""The interface of a task: all that differs between asking for keyphrases and asking for labels."""
+"""The interface of a task: all that differs between asking for phrases, themes and labels."""
 
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
@@ -48,8 +50,12 @@ class Task(ABC):
         """Read a model's reply."""
 
     @abstractmethod
-    def extracted(self, prediction: Prediction, k: int | None, themes: ThemeIndex) -> list[Any]:
-        """An answer as an extraction writes it."""
+    def final_answer(self, prediction: Prediction, k: int | None) -> Prediction:
+        """What an extraction keeps of a prediction: its first `k` phrases, or else its answer."""
+
+    @abstractmethod
+    def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> list[Any]:
+        """A final answer as an extraction writes it."""
 
     @property
     def labels(self) -> list[str]:
@@ -57,9 +63,30 @@ class Task(ABC):
         return []
 
     @property
+    def themes(self) -> list[str]:
+        """The themes to choose among for each phrase, if the task asks for any."""
+        return []
+
+    @property
     def theme_schema(self) -> Schema:
         """The schema that gives answers their themes."""
         return self.schema
+
+    def gold(self, post: Post) -> list[Keyphrase]:
+        """What a system learns from a labelled post, with themes only if the task asks for them."""
+        return [replace(phrase, theme=None) for phrase in post.keyphrases or ()]
+
+    def checked_gold(self, posts: list[Post], others: Sequence[Post] = ()) -> list[Post]:
+        """The posts, with all that the task needs of their gold, which `others` may supply."""
+        return posts
+
+    def example_phrases(self, post: Post) -> list[str]:
+        """An example's gold, as a template gets it and hands it to `show`."""
+        return list(dict.fromkeys(post.gold))
+
+    def in_words(self, phrase: str, theme: str | None) -> str:
+        """A phrase as a line of text has it."""
+        return phrase
 
     def read_number(self, number: float, column: Collection[float]) -> Prediction | None:
         """The answer that a number in a file of predictions stands for. None reads it as text."""
@@ -67,10 +94,10 @@ class Task(ABC):
 
     def show(self, answer: Sequence[str], output: Output, reasoning: str = "") -> str:
         """An example's answer, in the form of reply that is asked for."""
-        value = self._reply_value(answer)
         if output == "text":
-            line = value if isinstance(value, str) else "; ".join(value)
+            line = self._reply_line(answer)
             return f"{reasoning}\n{self.field.title()}: {line or 'none'}".strip()
+        value = self._reply_value(answer)
         thought = {"reasoning": reasoning} if reasoning else {}
         return json.dumps({**thought, self.field: value or []}, ensure_ascii=False)
 
@@ -99,5 +126,9 @@ class Task(ABC):
                 "--label names their column, by prompts, `linear` or `finetuned`."
             )
 
-    def _reply_value(self, answer: Sequence[str]) -> str | list[str]:
+    def _reply_value(self, answer: Sequence[str]) -> str | list[Any]:
         return list(answer)
+
+    def _reply_line(self, answer: Sequence[str]) -> str:
+        value = self._reply_value(answer)
+        return value if isinstance(value, str) else "; ".join(value)

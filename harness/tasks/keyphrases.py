@@ -1,7 +1,10 @@
 """The task of listing a post's keyphrases."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
+from harness.data.post import Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.data.themes import ThemeIndex
 from harness.prompting.replies import Parsed, parse_reply, reply_schema
@@ -21,12 +24,29 @@ class KeyphraseTask(Task):
     def parse(self, text: str, finish: str) -> Parsed:
         return parse_reply(text, finish, self.schema.themes)
 
-    def extracted(self, prediction: Prediction, k: int | None, themes: ThemeIndex) -> list[Any]:
-        """Distinct normal forms: each once for each of its themes, or as a plain string."""
+    def final_answer(self, prediction: Prediction, k: int | None) -> Prediction:
+        """Distinct normal forms. A phrase with offsets is kept once for each mention."""
         ranked = prediction.answer if prediction.decided and not k else prediction.keyphrases
-        forms = [form for form in dict.fromkeys(map(self.normaliser.normal, ranked)) if form]
-        return [
-            {"text": form, "theme": theme} if theme else form
-            for form in forms[: k or prediction.cut]
-            for theme in themes.of(form) or [None]
-        ]
+        forms, size = map(self.normaliser.normal, ranked), k or prediction.cut
+        if not (prediction.themes or prediction.spans):
+            return Prediction(tuple(filter(None, dict.fromkeys(forms)))[:size])
+        distinct = dict.fromkeys(
+            replace(phrase, text=form, theme=phrase.theme if self.themes else None)
+            for form, phrase in zip(forms, prediction.phrases, strict=False)
+            if form
+        )
+        kept = list(dict.fromkeys((phrase.text, phrase.theme) for phrase in distinct))[:size]
+        return Prediction().with_phrases(p for p in distinct if (p.text, p.theme) in kept)
+
+    def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> list[Any]:
+        """A phrase comes once for each of its themes. With offsets, it has the post's words."""
+        records = []
+        for phrase in answer.phrases:
+            start, end = phrase.start, phrase.end
+            text = phrase.text if end is None else post.text[start:end]
+            for theme in self._extracted_themes(phrase, themes):
+                records.append(Keyphrase(text, theme, start, end).record())
+        return records
+
+    def _extracted_themes(self, phrase: Keyphrase, themes: ThemeIndex) -> Sequence[str | None]:
+        return themes.of(phrase.text) or [None]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from harness.data.labels import LabelNormaliser
+from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.data.schema import Schema, Theme
 from harness.data.themes import ThemeIndex
@@ -44,8 +45,11 @@ class LabelTask(Task):
             return Parsed(status="unparseable" if status == "ok" else status)
         return Parsed(status="truncated" if finish == "length" else "ok", keyphrases=labels)
 
-    def extracted(self, prediction: Prediction, k: int | None, themes: ThemeIndex) -> list[Any]:
-        return list(prediction.answer)
+    def final_answer(self, prediction: Prediction, k: int | None) -> Prediction:
+        return Prediction(prediction.answer)
+
+    def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> list[Any]:
+        return list(answer.keyphrases)
 
     def _labels_in(self, stated: str) -> tuple[str, ...] | None:
         return mentioned_labels(stated, self.labels)

@@ -1,6 +1,7 @@
 """Choosing the task that an experiment sets."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from harness.data.config import DataConfig
 from harness.data.dataset import Dataset
@@ -10,7 +11,7 @@ from harness.runtime.errors import InputError
 from harness.tasks.base import Task
 from harness.tasks.keyphrases import KeyphraseTask
 from harness.tasks.labels import BinaryTask, LabelTask, OneLabelTask
-from harness.tasks.typed_keyphrases import TypedKeyphraseTask
+from harness.tasks.typed_keyphrases import TypedKeyphraseTask, with_gold_themes
 
 TASKS: dict[str | None, type[Task]] = {
     None: KeyphraseTask,
@@ -34,6 +35,7 @@ def set_task(
     schema = Schema.of(config.schema_)
     if not config.label:
         schema = schema.model_copy(update={"answer": None})
+        schema = with_gold_themes(schema, chain(*datasets)) if typed else schema
     elif datasets:
         datasets, schema = classified(datasets, config.label, schema, config.columns.separator)
     elif not schema.answer:

@@ -71,6 +71,11 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Where each of `tokens` starts and ends."""
+    return [token.span() for token in _TOKEN.finditer(text)]
+
+
 def tag(text: str, language: str = "en") -> Tagged:
     if language == "fr":
         text = _ELISION.sub(r"\1 ", text)

@@ -12,6 +12,7 @@ from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
 from harness.runtime.progress import tracked
 from harness.systems.base import Context, System
+from harness.systems.learnt_themes import LearntThemes
 from harness.systems.selection import Evidence, Selector
 from harness.text.search import Neighbours
 from harness.text.tagging import stop_words
@@ -42,7 +43,7 @@ class _Mentions(NamedTuple):
 
 class Dictionary(System):
     name = "dictionary"
-    cpu_bound = True
+    cpu_bound = gives_themes = True
 
     def fit(self, context: Context) -> None:
         context.task.require("phrases", self.name)
@@ -50,9 +51,11 @@ class Dictionary(System):
             raise InputError(f"{self.name} needs training posts with keyphrases: pass --train.")
         posts = tuple((post.title, post.text, post.keyphrases) for post in context.train)
         self._model = context.once(_Model, posts)
+        self._themes = context.once(LearntThemes, posts)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        return list(map(self._model.predict, tracked(posts, self.name, len(posts))))
+        answers = map(self._model.predict, tracked(posts, self.name, len(posts)))
+        return list(map(self._themes.added_to, answers))
 
     def describe(self) -> dict[str, Any]:
         labels, threshold = len(self._model.label_counts), self._model.selector.threshold

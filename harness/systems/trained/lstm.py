@@ -1,6 +1,7 @@
 """Word-by-word taggers on stacked LSTMs, as in Hudobivnik's study of Reddit keywords."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from pydantic import PositiveInt
 
 from harness.data.dataset import Dataset
 from harness.data.pool import without_copies
-from harness.data.post import Post
+from harness.data.post import MAX_PHRASES, Keyphrase, Post
 from harness.data.prediction import Prediction
 from harness.runtime.extras import require
 from harness.runtime.hub import revision
@@ -19,7 +20,7 @@ from harness.scoring.scorer import Scorer
 from harness.systems.base import Context
 from harness.systems.trained.saved import Arrays, Trained, train_and_dev
 from harness.text.normal import Normaliser
-from harness.text.tagging import tokens
+from harness.text.tagging import token_spans, tokens
 from harness.text.word_vectors import WordVectors
 
 OUTSIDE, BEGIN, INSIDE = range(3)
@@ -29,7 +30,7 @@ _RATE = 2e-3
 
 class Lstm(Trained):
     name = "lstm"
-    threaded = True
+    threaded = gives_themes = True
     saved_name = "Lstm"
     bidirectional = False
 
@@ -54,7 +55,19 @@ class Lstm(Trained):
         # The best epoch depends on the scoring. The default is left out, as saved models have it.
         scoring = context.scoring.metric, context.scoring.match[0], context.scoring.average
         chosen_by = [] if scoring == ("f1", "exact", "micro") else [scoring]
-        return [source, [(post.content, post.gold) for post in self._pretraining], *chosen_by]
+        inputs: list[Any] = [
+            source,
+            [(post.content, post.gold) for post in self._pretraining],
+            *chosen_by,
+        ]
+        self._themes = context.task.themes
+        if self._themes or "span" in scoring:
+            posts = (*self._pretraining, *context.train, *context.dev)
+            inputs += [
+                self._themes,
+                [[p.record() for p in context.task.gold(post)] for post in posts],
+            ]
+        return inputs
 
     def train(self, context: Context, seed: int) -> Arrays:
         import torch
@@ -64,7 +77,9 @@ class Lstm(Trained):
 
         posts, dev = train_and_dev(self.name, context, seed)
         torch.manual_seed(seed)
-        self._network = Tagger(self._vectors.size, bidirectional=self.bidirectional)
+        self._network = Tagger(
+            self._vectors.size, len(self._themes), bidirectional=self.bidirectional
+        )
         if self._pretraining:
             self._learn(self._pretraining, (), _PRETRAINING_EPOCHS, seed)
         self._learn(posts, dev, self.epochs, seed)
@@ -74,7 +89,9 @@ class Lstm(Trained):
         from harness.systems.trained.network import Tagger
         from harness.systems.trained.training_loop import restore
 
-        self._network = Tagger(self._vectors.size, bidirectional=self.bidirectional)
+        self._network = Tagger(
+            self._vectors.size, len(self._themes), bidirectional=self.bidirectional
+        )
         restore(self._network, arrays)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -83,15 +100,20 @@ class Lstm(Trained):
     def _learn(self, posts: Sequence[Post], dev: Sequence[Post], epochs: int, seed: int) -> None:
         from harness.systems.trained.training_loop import train_network
 
-        texts = [(words, _tags(words, post)) for post in posts if (words := tokens(post.content))]
+        context, gold = self.context, self.context.task.gold
+        texts = [
+            (words, _labels(words, gold(post), self._themes))
+            for post in posts
+            if (words := tokens(post.content))
+        ]
+        dev = [post.model_copy(update={"keyphrases": tuple(gold(post))}) for post in dev]
 
         # It scores without aliases, so that a saved model stays valid when the schema is edited.
-        context = self.context
         scorer = Scorer(context.scoring, Normaliser(language=context.language), (), context.cache)
 
         def losses(batch: list[int]) -> Iterator[Any]:
-            words, tags = zip(*(texts[n] for n in batch), strict=True)
-            yield self._network.loss(list(map(self._vectors, words)), tags)
+            words, labels = zip(*(texts[n] for n in batch), strict=True)
+            yield self._network.loss(list(map(self._vectors, words)), labels)
 
         def validation_score() -> float:
             counts = scorer.counts(dev, list(map(self._tag, dev))) if dev else None
@@ -112,7 +134,7 @@ class Lstm(Trained):
     def _tag(self, post: Post) -> Prediction:
         if not (words := tokens(post.content)):
             return Prediction(confidence=1)
-        chances = self._network.chances(self._vectors(words))
+        chances, theme_chances = self._network.chances(self._vectors(words))
         key = 1 - chances[:, OUTSIDE]
         spans: list[list[int]] = []
         for place in np.flatnonzero(key > 0.5).tolist():
@@ -122,9 +144,18 @@ class Lstm(Trained):
             else:
                 spans.append([place])
         spans.sort(key=lambda span: -key[span].mean())
-        phrases = dict.fromkeys(" ".join(words[n] for n in span).lower() for span in spans)
+        phrases = [
+            Keyphrase(
+                " ".join(words[n] for n in span).lower(),
+                self._themes[theme_chances[span].sum(axis=0).argmax()] if self._themes else None,
+            )
+            for span in spans
+        ]
+        kept = list(dict.fromkeys(phrases))[: self.context.depth]
+        if "span" in self.context.scoring.match:
+            kept = _mentions(post, phrases, spans, set(kept))
         confidence = round(float(np.maximum(key, 1 - key).min()), 6)
-        return Prediction(tuple(phrases)[: self.context.depth], confidence=confidence)
+        return Prediction(confidence=confidence).with_phrases(kept)
 
 
 class BiLstm(Lstm):
@@ -133,11 +164,29 @@ class BiLstm(Lstm):
     bidirectional = True
 
 
-def _tags(words: list[str], post: Post) -> np.ndarray:
-    """Tag every occurrence of a gold phrase. Where two overlap, the longer one wins."""
-    lower, tags = [word.lower() for word in words], np.full(len(words), OUTSIDE)
-    for phrase in sorted(filter(None, (tokens(p.lower()) for p in post.gold)), key=len):
-        for start in (n for n, word in enumerate(lower) if word == phrase[0]):
-            if lower[start : start + len(phrase)] == phrase:
-                tags[start : start + len(phrase)] = [BEGIN] + [INSIDE] * (len(phrase) - 1)
-    return tags
+def _labels(words: list[str], gold: list[Keyphrase], themes: list[str]) -> np.ndarray:
+    """A row for each word, with its tag and the number of its theme, or -1 if it has none.
+
+    Every occurrence of a gold phrase is tagged. Where two overlap, the longer one wins.
+    """
+    lower, labels = [word.lower() for word in words], np.full((len(words), 2), (OUTSIDE, -1))
+    phrases = [(tokens(phrase.text.lower()), phrase.theme) for phrase in gold]
+    for phrase, theme in sorted(phrases, key=lambda pair: len(pair[0])):
+        for start in (n for n, word in enumerate(lower) if [word] == phrase[:1]):
+            if lower[start : (end := start + len(phrase))] == phrase:
+                labels[start:end] = INSIDE, themes.index(theme) if theme else -1
+                labels[start, 0] = BEGIN
+    return labels
+
+
+def _mentions(
+    post: Post, phrases: list[Keyphrase], spans: list[list[int]], kept: set[Keyphrase]
+) -> list[Keyphrase]:
+    """Each mention of the kept phrases, with its offsets. A mention in the title has none."""
+    words, title_length = token_spans(post.content), len(post.content) - len(post.text)
+    mentions = []
+    for phrase, span in zip(phrases, spans, strict=True):
+        start, end = words[span[0]][0] - title_length, words[span[-1]][1] - title_length
+        if phrase in kept:
+            mentions.append(replace(phrase, start=start, end=end) if start >= 0 else phrase)
+    return mentions[:MAX_PHRASES]

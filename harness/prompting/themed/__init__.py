@@ -1,0 +1,1 @@
+"""Reading a reply that gives each of its phrases a theme."""

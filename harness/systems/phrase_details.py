@@ -1,0 +1,76 @@
+"""Carrying themes and offsets over to an answer that was made from other answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from harness.data.post import MAX_PHRASES, Keyphrase
+from harness.data.prediction import Prediction
+
+_Span = tuple[int | None, int | None]
+_NO_SPAN: _Span = (None, None)
+
+
+def with_details(
+    result: Prediction,
+    sources: Sequence[Prediction],
+    key: Callable[[str], str],
+    span_share: float = 0.5,
+) -> Prediction:
+    """Give each phrase of `result` the themes and offsets that it has in the `sources`.
+
+    Phrases with the same `key` are the same. A phrase is listed once for each span that is marked
+    by `span_share` of the sources that give it any.
+    """
+    if not any(source.themes or source.spans for source in sources):
+        return result
+    mentions: dict[str, dict[int, list[Keyphrase]]] = defaultdict(lambda: defaultdict(list))
+    for number, source in enumerate(sources):
+        for phrase in source.phrases:
+            mentions[key(phrase.text)][number].append(phrase)
+    groups = [
+        _agreed(text, list(mentions[key(text)].values()), span_share) for text in result.keyphrases
+    ]
+    phrases, cut = list(chain.from_iterable(groups)), result.cut
+    if cut and result.decided:
+        cut += sum(len(group) - 1 for group in groups[:cut])
+    elif cut:  # This cut counts a phrase once for each theme, so its further mentions go last.
+        cut += sum(len({phrase.theme for phrase in group}) - 1 for group in groups[:cut])
+        first = {(phrase.text, phrase.theme): phrase for phrase in reversed(phrases)}
+        phrases.sort(key=lambda phrase: phrase is not first[phrase.text, phrase.theme])
+    chances = [c for c, group in zip(result.chances, groups, strict=False) for _ in group]
+    return result.with_phrases(phrases[:MAX_PHRASES], cut=cut, chances=tuple(chances[:MAX_PHRASES]))
+
+
+def _agreed(text: str, by_source: list[list[Keyphrase]], span_share: float) -> list[Keyphrase]:
+    """The mentions of one phrase, from those that each source has of it."""
+    marked = [
+        dict.fromkeys(_span(p) for p in phrases if p.end is not None) for phrases in by_source
+    ]
+    least = span_share * sum(map(bool, marked))
+    spans = [span for span, votes in Counter(chain(*marked)).items() if votes >= least]
+    return [
+        Keyphrase(text, theme, *span)
+        for span in spans or [_NO_SPAN]
+        for theme in _themes(span, by_source)
+    ]
+
+
+def _themes(span: _Span, by_source: list[list[Keyphrase]]) -> list[str | None]:
+    """The theme that most sources give, which is the earliest source's on a tie. Another theme is
+    kept too if more than half of them give it."""
+    opinions = [
+        dict.fromkeys(
+            phrase.theme
+            for phrase in phrases
+            if phrase.theme and (span == _NO_SPAN or _span(phrase) in (span, _NO_SPAN))
+        )
+        for phrases in by_source
+    ]
+    voters, ranked = sum(map(bool, opinions)), Counter(chain(*opinions)).most_common()
+    kept = [theme for rank, (theme, votes) in enumerate(ranked) if not rank or 2 * votes > voters]
+    return list(kept) or [None]
+
+
+def _span(phrase: Keyphrase) -> _Span:
+    return phrase.start, phrase.end
