@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from nervaluate import Evaluator
-from seqeval.metrics import precision_recall_fscore_support
+from seqeval.metrics import f1_score, precision_score, recall_score
 
 VIEWS = {"strict": "strict", "exact": "exact", "partial": "partial", "type": "ent_type"}
 
@@ -42,15 +42,16 @@ def with_seqeval(gold, predicted):
                 for start, end, theme in (span for span in layer if list(span) in spans):
                     tags[start:end] = [f"B-{theme}"] + [f"I-{theme}"] * (end - start - 1)
                 sequences.append(tags)
-    return {"strict": list(precision_recall_fscore_support(*sides, average="micro")[:3])}
+    return {"strict": [score(*sides) for score in (precision_score, recall_score, f1_score)]}
 
 
 def hits_first(gold, predicted):
-    """nervaluate pairs spans in the order given, so a near miss can use up a later hit's gold."""
-    return [
-        sorted(spans, key=lambda s: (s not in right, all(s[:2] != g[:2] for g in right)))
-        for right, spans in zip(gold, predicted, strict=True)
-    ]
+    """nervaluate pairs spans in the order given, so a near miss can use up a later hit's gold.
+
+    This orders one post's spans: the hits, those with a missed gold span's characters, the rest.
+    """
+    missed = [span[:2] for span in gold if span not in predicted]
+    return sorted(predicted, key=lambda span: (span not in gold, span[:2] not in missed))
 
 
 if __name__ == "__main__":
@@ -58,7 +59,7 @@ if __name__ == "__main__":
     gold, predicted = spans["gold"], spans["predicted"]
     scores = {
         "seqeval": with_seqeval(gold, predicted),
-        "nervaluate, hits first": with_nervaluate(gold, hits_first(gold, predicted)),
+        "nervaluate, hits first": with_nervaluate(gold, list(map(hits_first, gold, predicted))),
         "nervaluate, in reading order": with_nervaluate(gold, predicted),
     }
     print(json.dumps(scores))

@@ -25,9 +25,9 @@ SETTINGS = {"match": "span", "typed": True, "overwrite": True, "resamples": 100}
 class Perturbed(harness.System):
     """The gold, with spans dropped, retyped, moved by a word, split and invented."""
 
-    name = "perturbed gold"
-
-    def __init__(self, posts):
+    def __init__(self, posts, *, flat):
+        """If it is `flat`, no two spans of an answer overlap, as in a tagger's output."""
+        self.name, self._flat = "perturbed gold" + ", flat" * flat, flat
         self._gold = {post.id: post.keyphrases for post in posts}
         self._themes = sorted({phrase.theme for post in posts for phrase in post.keyphrases})
         self._random = random.Random(0)
@@ -45,7 +45,11 @@ class Perturbed(harness.System):
             changes = [[(gold.start, gold.end)], [], [(gold.start, longer)], inside[-1:], inside]
             [pieces] = chance.choices(changes, weights=(12, 3, 2, 2, 1))
             spans += [(start, end, theme) for start, end in pieces]
-        return [Keyphrase(post.text[start:end], theme, start, end) for start, end, theme in spans]
+        kept = []
+        for start, end, theme in spans:
+            if not (self._flat and any(start < other.end and other.start < end for other in kept)):
+                kept.append(Keyphrase(post.text[start:end], theme, start, end))
+        return kept
 
 
 def as_spans(phrases, post):
@@ -69,7 +73,7 @@ def answered(answer):
 
 
 def agree(peer, name, posts, train, work):
-    systems = [Perturbed(posts), "dictionary", "tfidf"]
+    systems = [Perturbed(posts, flat=True), Perturbed(posts, flat=False), "dictionary", "tfidf"]
     data = {"data": Dataset(posts), "train": Dataset(train)}
     run = harness.run(**data, systems=systems, out=work / "run", **SETTINGS)
     _, located = with_offsets(run.primary.phrases)

@@ -1,6 +1,7 @@
 """Every table that a run can give, by name."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -49,8 +50,8 @@ def _metrics(run: Results) -> Table:
 def _spans(run: Results) -> Table:
     if run.task.labels:
         return []
-    typed, untyped = (run.alignment("span", run.scoring.k[0], typed=t) for t in (True, False))
-    return span_views(typed, untyped, run.scoring)
+    spans = partial(run.alignment, "span", run.scoring.k[0])
+    return span_views(spans(typed=run.scoring.typed), spans(typed=True), run.scoring)
 
 
 def _deferral(run: Results) -> Table:

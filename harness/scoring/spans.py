@@ -31,7 +31,9 @@ class Mentions:
             for post, corrections in zip(phrases.posts, trimmed, strict=True)
         )
         predicted_spans = (
-            _offsets(answer.spans or [None] * len(answer.keyphrases), corrections)
+            _offsets(answer.spans, corrections)
+            if answer.spans
+            else [_NOWHERE] * len(answer.keyphrases)
             for answer, corrections in zip(
                 phrases.answers, trimmed * len(phrases.series), strict=True
             )

@@ -83,9 +83,12 @@ class Locator:
         return []
 
     def _needles_of(self, phrase: str) -> list[tuple[str, str]]:
-        spellings = map(self._split, dict.fromkeys((phrase, tidy(phrase, self._language))))
-        needles = ((tokens.joined, self._unaliased(tokens).joined) for tokens in spellings)
-        return list(dict.fromkeys(needles))
+        """The phrase as written and then tidied, each with and without its aliases."""
+        needles = {}
+        for spelling in dict.fromkeys((phrase, tidy(phrase, self._language))):
+            needle = " " + "".join(map(self._keys.__getitem__, _TOKEN.findall(spelling)))
+            needles[needle] = self._unaliased(self._split(spelling)).joined if self._names else ""
+        return list(needles.items())
 
     def _readings(self, text: str) -> tuple[_Tokens, _Tokens | None]:
         tokens = self._split(text)

@@ -123,6 +123,34 @@ def test_a_near_miss_never_takes_the_gold_of_a_hit_and_neighbours_do_not_overlap
     assert set(views(run).values()) == {(1, 0, 0, 1, 2, 2 / 5)}
 
 
+def test_a_span_under_two_themes_counts_twice_in_the_views_of_a_typed_run():
+    said = answer(at(NIGHT, "y"), at(NIGHT, "x"), at((14, 21), "x"), at(PAIN, "y"))
+    run = score([[at(NIGHT, "x"), at(PAIN, "x")]], [TEXT], _a=[said], match="span", typed=True)
+    assert views(run)["exact"] == (2, 0, 0, 0, 2, 4 / 6)
+    assert views(run)["strict"] == (1, 1, 0, 0, 2, 2 / 6)
+
+
+def test_a_publication_scores_the_same_and_can_be_compared(cli):
+    gold = [[at(BACK_PAIN, "x"), at(LAST, "y"), at((12, 13), "y")], [Keyphrase("pain", "x")]]
+    said = [
+        Keyphrase(*item) for item in (("pain", "y"), ("back pain", "x"), ("more", "z"), ("no", "x"))
+    ]
+    options = {"match": ["span", "fuzzy"], "k": ["M", 1], "typed": True}
+    run = score(gold, [TEXT] * 2, _a=[answer(*said, at((27, 28), "x"))] * 2, **options)
+    cli("report", run.folder, "--no-text")
+    again = cli("run", run.folder / "public/experiment.yaml", "--json").json
+    assert again["scores"] == run.rows("scores")
+    assert again["spans"] == run.rows("spans")
+    assert not harness.compare(run, run.folder).changes[0].difference
+
+
+def test_a_race_is_run_on_spans():
+    gold, texts = [[at(PAIN)]] * 200, [TEXT] * 200
+    right, wrong = [answer(at(PAIN))] * 200, [answer(at(LAST))] * 200
+    run = score(gold, texts, _right=right, _wrong=wrong, match=["span", "exact"], race=True)
+    assert run.dropped_systems == ["wrong"]
+
+
 def test_the_views_that_need_themes_are_unknown_without_them():
     run = score([[at(NIGHT, "time")]], [TEXT], _a=[answer("night")], match="span")
     assert [row["f1"] for row in run.summary.spans] == [None, 1, 1, None]
