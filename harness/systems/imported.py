@@ -98,15 +98,15 @@ class Imported(System):
         """A phrase that has only offsets gets the text that they mark."""
         phrases = []
         for phrase in answer.phrases:
-            start, end = phrase.start or 0, phrase.end
-            is_used = end is not None and (self._scores_spans or not phrase.text)
-            if is_used and not start < (end or 0) <= len(post.text):
+            start, end = phrase.start or 0, phrase.end or 0
+            needs_offsets = phrase.end is not None and (self._scores_spans or not phrase.text)
+            if needs_offsets and not start < end <= len(post.text):
                 raise InputError(
                     f"{self._source['file']}: a phrase of post {post.id!r} runs from {start} to "
                     f"{end}, but its text has {len(post.text)} characters. Offsets count the "
                     "characters of the text from 0, without the title, and `end` is past the last."
                 )
-            phrases.append(phrase.text or (post.text[start:end] if is_used else ""))
+            phrases.append(phrase.text or post.text[start:end])
         return replace(answer, keyphrases=tuple(phrases))
 
     def _note_unknown_themes(self) -> None:

@@ -15,8 +15,9 @@ class LearntThemes:
         counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
         for post in context.train if task.themes else ():
             for phrase in task.gold(post):
-                for key in self._keys(phrase.text) if phrase.theme else ():
-                    counts[key][phrase.theme or ""] += 1
+                if phrase.theme:
+                    for key in self._keys(phrase.text):
+                        counts[key][phrase.theme] += 1
         self._themes = {key: themes.most_common(1)[0][0] for key, themes in counts.items()}
 
     def added_to(self, answer: Prediction) -> Prediction:

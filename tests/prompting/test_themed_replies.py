@@ -53,6 +53,8 @@ def read(reply, finish="stop", reader=READER):
         "| kratom | drug |\n| nausea | side effects |",
         "| Phrase | Keep | Theme |\n|-|-|-|\n| kratom | yes | drug |\n| tea | no | drug |\n"
         "| nausea | yes | side effects |",
+        "Keyphrases: kratom (drug) nausea (side effects)",
+        "The keyphrases are kratom (drug) and nausea (side effects).",
         "kratom | drug\nnausea | side effects",
         "kratom: drug\r\nnausea: side effects\r\n",
         '- **kratom** (drug): taken daily\n- "nausea" [Side Effects] - after it',
@@ -76,6 +78,7 @@ def test_each_form_gives_the_same_answer(reply):
         ),
         ("Keyphrases: kratom (plant); nausea (side effects)", [("kratom", None), NAUSEA]),
         ("Drug:\n- kratom\nPlaces:\n- ohio", [KRATOM, ("ohio", None)]),
+        ("- Drug: kratom\n- Places: ohio, utah", [KRATOM, ("ohio", None), ("utah", None)]),
         ("Drug: naloxone (Narcan)", [("naloxone (Narcan)", "drug")]),
         ("Keyphrases: naloxone (Narcan) (drug)", [("naloxone (Narcan)", "drug")]),
         ("Keyphrases: drug (other); Drug (drug)", [("drug", "other"), ("Drug", "drug")]),

@@ -5,20 +5,15 @@ from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from harness.prompting.prose import (
-    ANSWER_LABEL,
-    ANSWER_NAME,
-    ASIDE_NAME,
-    BULLET,
-    read_prose,
-    split_list,
-)
-from harness.prompting.structured import PHRASE_NAME
+from harness.prompting.prose import ANSWER_LABEL, ASIDE_NAME, BULLET, read_prose
 from harness.prompting.themed.marks import MARK, THEME_FIELD, ThemeMarks
+from harness.prompting.themed.tables import marked_table
 
-_TABLE_RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_OTHER_HEADING = re.compile(r"\s*(?:#+ .+|\*\*[^*]+\*\*|[^:]{1,60}:[*_]{0,2})\s*")
+_HEADED_LIST = re.compile(r"[^:;,]{1,60}:[*_]{0,2} (?P<phrases>.+)")
+_OTHER_HEADING = re.compile(r"\s*+(?:#+ .+|\*\*[^*]+\*\*|[^:]{1,60}:[*_]{0,2})\s*")
 _ASIDE = re.compile(rf"[#*_ ]{{0,8}}{ASIDE_NAME.pattern}[^:]{{0,30}}(?::|$)", re.IGNORECASE)
+# The space after the first mark in `kratom (drug) nausea (effect)`.
+_NO_SEPARATOR = re.compile(rf"(?<={MARK.pattern}) (?:and )?(?=\w[^;,:\n]{{0,80}}{MARK.pattern})")
 _REMARK = re.compile(rf"({MARK.pattern}[*_`\"]{{0,3}})(?::| [-–—]) (?!.*{MARK.pattern}).*")
 
 
@@ -31,14 +26,14 @@ class ThemedProse:
     def __init__(self, marks: ThemeMarks) -> None:
         self._marks, name, field = marks, marks.name_pattern, THEME_FIELD.pattern
         self._heading = re.compile(
-            rf"\s*(?P<bullet>{BULLET.pattern})?[#*_\[ ]{{0,8}}(?:{field}(?: \d+)?[*_]*:[*_ ]*)?"
+            rf"\s*+(?P<bullet>{BULLET.pattern})?[#*_\[ ]{{0,8}}(?:{field}(?: \d+)?[*_]*:[*_ ]*)?"
             rf"{name}\]?(?: \([^()]*\))?(?: ?(?::|：|[-–—|] |->|→)[*_]{{0,2}}(?P<rest>.*))?\s*",
             re.IGNORECASE,
         )
         self._next_heading = re.compile(rf"(?<=[;,.|]) (?={name}: )", re.IGNORECASE)
         # A theme on a line of its own, indented under its phrase.
         self._under_phrase = re.compile(
-            rf"^(?P<indent> *)(?P<phrase>\S.*?)\n(?P=indent) +(?:[-*] )?"
+            rf"^(?P<indent> *+)(?P<phrase>\S.*?)\n(?P=indent) ++(?:[-*] )?"
             rf"[*_]*{field}[*_]*:[*_ ]*{name} *$",
             re.IGNORECASE | re.MULTILINE,
         )
@@ -56,7 +51,7 @@ class ThemedProse:
             label = "" if text.rstrip().endswith(".") or not section.theme else "Keyphrases:\n"
             is_cut = cut and section is sections[-1] and not reply.endswith("\n")
             listed = read_prose(label + text, cut=is_cut, marked_only=False, themes=()) or []
-            if section is sections[0]:  # before any heading, only talk has no theme
+            if section is sections[0]:  # Before the first heading, the rest is talk.
                 listed = list(filter(MARK.search, listed))
             phrases += [self._marks.mark(phrase, section.theme) for phrase in listed]
         return phrases
@@ -67,35 +62,10 @@ class ThemedProse:
         blocks = groupby(reply.replace("\r\n", "\n").split("\n"), key=lambda line: "|" in line)
         for has_bars, group in blocks:
             block = list(group)
-            lines += self._marked_table(block) if has_bars else block
+            lines += marked_table(block, self._marks) if has_bars else block
         text = self._under_phrase.sub(r"\g<indent>\g<phrase> (\g<name>)", "\n".join(lines))
         text = self._marks.mark_separated(self._marks.mark_bracketed(text))
-        return _REMARK.sub(r"\1", text)
-
-    def _marked_table(self, lines: list[str]) -> list[str]:
-        """The table with its marked phrases in the first column, and without a column of themes."""
-        named, mark = self._marks.named, self._marks.mark
-        rows = [_cells(line) for line in lines if not _TABLE_RULE.fullmatch(line)]
-        if not rows or (len(rows) == len(lines) and not lines[0].lstrip().startswith("|")):
-            return lines
-        header, *body = rows
-        if body and all(map(named, header)):  # a column for each theme
-            cells = (pair for row in body for pair in zip(row, map(named, header), strict=False))
-            listed = (mark(p, theme) for cell, theme in cells for p in split_list(cell))
-            return ["| Keyphrases |", *(f"| {p} |" for p in listed if re.search(r"\w", p))]
-        columns = list(zip_longest(*rows, fillvalue=""))
-        titled = [cells for cells in columns if THEME_FIELD.fullmatch(cells[0])]
-        themes = max(titled or columns, key=lambda cells: sum(bool(named(c)) for c in cells))
-        others = [c for c in columns if c is not themes and not "".join(c[1:]).isdecimal()]
-        if not (others and (titled or any(map(named, themes)))):
-            return lines
-        others.sort(key=lambda c: not (ANSWER_NAME.fullmatch(c[0]) or PHRASE_NAME.fullmatch(c[0])))
-        table, theme = ["| Keyphrases |"] if named(themes[0]) else [], None
-        for name, phrases, *rest in zip(themes, *others, strict=True):
-            theme = named(name) if name or themes is not columns[0] else theme  # a merged cell
-            cell = "; ".join(mark(phrase, theme) for phrase in split_list(phrases))
-            table.append(f"| {' | '.join([cell if table else 'Keyphrases', *rest])} |")
-        return [row for row in table if not row.startswith("|  |")]
+        return _REMARK.sub(r"\1", _NO_SEPARATOR.sub("; ", text))
 
     def _answer(self, reply: str) -> str:
         """What follows the last label such as `Keyphrases:`, unless that is under a heading."""
@@ -109,28 +79,25 @@ class ThemedProse:
     def _sections(self, answer: str) -> Iterator[_Section]:
         """The lines before any heading, and then those under each. An explanation ends them."""
         lines = [line for line in self._next_heading.sub("\n", answer).split("\n") if line.strip()]
-        section, has_begun = _Section(None, []), False
+        section, has_begun, list_style = _Section(None, []), False, None
         for line, following in zip_longest(lines, lines[1:], fillvalue=""):
             heading = self._heading.fullmatch(line)
             if heading and _heads_phrases(heading, following):
                 yield section
                 rest = (heading["rest"] or "").strip()
                 section = _Section(self._marks.named(heading["name"]), [rest] if rest else [])
-                has_begun = True
+                has_begun, list_style = True, _style(line) if rest else None
             elif has_begun and _ASIDE.match(line):
                 break
             elif has_begun and _OTHER_HEADING.fullmatch(line) and not ANSWER_LABEL.match(line):
                 yield section
                 section = _Section(None, [])
+            elif _style(line) == list_style and (unknown := _HEADED_LIST.fullmatch(line)):
+                yield section  # The line has the form `Theme: a, b`, but it names no theme.
+                section = _Section(None, [unknown["phrases"]])
             else:
                 section.lines.append(line)
         yield section
-
-
-def _cells(row: str) -> list[str]:
-    """The cells of a table's row, with any empty ones at its ends."""
-    inside = row.strip().removeprefix("|").removesuffix("|")
-    return [cell.strip(" *") for cell in inside.split("|")]
 
 
 def _heads_phrases(heading: re.Match[str], following: str) -> bool:
@@ -138,6 +105,10 @@ def _heads_phrases(heading: re.Match[str], following: str) -> bool:
     if heading["rest"] is not None or "**" in heading[0] or "#" in heading[0]:
         return True
     return bool(following) and (not heading["bullet"] or _indent(following) > _indent(heading[0]))
+
+
+def _style(line: str) -> tuple[int, bool]:
+    return _indent(line), bool(BULLET.match(line))
 
 
 def _indent(line: str) -> int:
