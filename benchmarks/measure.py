@@ -71,13 +71,13 @@ class Inventor:
         from spellchecker import SpellChecker
 
         self.random = random.Random(0)
-        self._words = [
+        self.vocabulary = [
             word for word, _ in SpellChecker().word_frequency.dictionary.most_common(30_000)
         ]
-        self._weights = list(accumulate(1 / rank for rank in range(1, len(self._words) + 1)))
+        self._weights = list(accumulate(1 / rank for rank in range(1, len(self.vocabulary) + 1)))
 
     def words(self, count):
-        return self.random.choices(self._words, cum_weights=self._weights, k=count)
+        return self.random.choices(self.vocabulary, cum_weights=self._weights, k=count)
 
     def phrases(self, words, count):
         """Stretches of one or two of the rarer words."""

@@ -1,18 +1,22 @@
 """Counting the phrases of a corpus, and writing the page of those counts."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from harness.analysis.corpus.counts import Counting, CountingSettings
 from harness.analysis.corpus.insights import Insights
 from harness.api.datasets import Columns, FilePath, layout_of, rereader
+from harness.data.columns import Layout
 from harness.data.config import Posts
-from harness.data.dataset import placed_posts
+from harness.data.dataset import Dataset
 from harness.data.schema import Schema
+from harness.data.skimming import skimmed_posts
 from harness.extraction.state import state_of
 from harness.report.html import write_page
 from harness.report.insights_page import insights_page
 from harness.runtime.documents import validate
+from harness.runtime.errors import InputError
 from harness.runtime.memory import gc_paused
 from harness.runtime.progress import note, tracked
 from harness.runtime.signatures import lists_settings
@@ -22,6 +26,7 @@ from harness.runtime.signatures import lists_settings
 def insights(
     posts: Posts,
     *,
+    labelled: Posts | Sequence[FilePath] | None = None,
     schema: Schema | FilePath | None = None,
     columns: Columns = None,
     encoding: str | None = None,
@@ -29,21 +34,42 @@ def insights(
 ) -> Insights:
     """Count gold or extracted phrases.
 
-    An extraction brings its own schema and language, unless others are passed.
+    An extraction brings its own schema and language, unless others are passed. `labelled` is a
+    random sample of the posts with their true labels, in one file or several. It corrects the table
+    `prevalence`. `columns` then describes it, and also `posts` unless that is an extraction.
     """
     chosen, extracted_with = Schema.of(schema), None
+    layout = layout_of_labels = layout_of(columns, encoding)
     if isinstance(posts, str | Path) and (state := state_of(Path(posts))):
         stored = Schema.model_validate(state.made_of["schema"])
         chosen, extracted_with = (chosen, stored) if schema else (stored, None)
+        chosen = stored if stored.answer else chosen.model_copy(update={"answer": None})
+        layout = layout if labelled is None else Layout()
         settings.setdefault("language", state.made_of["language"])
         if not state.complete:
             note(f"The extraction in {posts} is incomplete, so these counts are too.")
     counting = validate(Counting, settings)
-    columns = layout_of(columns, encoding)
-    placed, source = placed_posts(posts, columns)
+    if counting.label and labelled is None:
+        raise InputError("--label names columns of the labelled sample: pass it as --labelled.")
+    samples = _samples(labelled, layout_of_labels.for_labels(counting.label).for_joining())
+    stream, source = skimmed_posts(posts, layout)
     with gc_paused():
-        stream = tracked((post for _, post in placed), "reading")
-        return Insights(stream, source, chosen, counting, rereader(posts, columns), extracted_with)
+        return Insights(
+            tracked(stream, "reading"),
+            source,
+            chosen,
+            counting,
+            rereader(posts, layout),
+            extracted_with,
+            samples,
+            layout_of_labels.separator,
+        ).checked()
+
+
+def _samples(labelled: Any, layout: Layout) -> list[Dataset]:
+    if isinstance(labelled, list | tuple) and labelled and isinstance(labelled[0], str | Path):
+        return [Dataset.of(path, layout) for path in labelled]
+    return [] if labelled is None else [Dataset.of(labelled, layout)]
 
 
 def write_insights(found: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:

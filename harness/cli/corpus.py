@@ -76,7 +76,7 @@ def extract(
     "--table",
     metavar="NAME",
     help="Print this table: themes, phrases, pairs, associations, theme-pairs, companions, rare, "
-    "trends or changes.",
+    "trends, changes, prevalence or differences.",
 )
 @click.option("--phrase", help="Show what goes with this phrase, or keep only its rows of --table.")
 @options.theme
@@ -86,6 +86,27 @@ def extract(
 @click.option("--min-posts", type=int, help="A pair must share this many posts.  [default: 2]")
 @click.option("--rare", type=int, help="A rare phrase is in at most this many posts.  [default: 2]")
 @options.choice("--period", _PERIODS, "Count trends by this period.  [default: by the dates' span]")
+@click.option(
+    "--labelled",
+    multiple=True,
+    metavar="FILE",
+    help="Correct the shares by this labelled random sample. Repeatable.",
+)
+@click.option(
+    "--label",
+    multiple=True,
+    metavar="COLUMN",
+    help="Read the sample's classes from these columns.  [default: those that fit]",
+)
+@click.option("--by", metavar="COLUMN", help="Estimate for each subgroup, and compare them.")
+@click.option(
+    "--width", type=float, help="Count the labels needed for intervals this wide, such as 0.05."
+)
+@click.option("--draw", metavar="FILE", help="Write a random sample to label, as a .csv file.")
+@click.option(
+    "--size", type=click.IntRange(1), help="Draw this many.  [default: by --width, or 300]"
+)
+@options.seed
 @options.dates
 @options.schema
 @options.language
@@ -100,23 +121,38 @@ def insights(
     """Show what a corpus is about, from gold or extracted phrases.
 
     With --table or a format, it prints one table, and writes the page only if given --out.
+    Extracted shares carry the system's errors: --draw and --labelled correct them.
     """
     from harness.api import corpus
-    from harness.report.terminal.corpus import show_insights
+    from harness.report.prevalence_notes import after_drawing, share_caveats
+    from harness.report.terminal.corpus import show_insights, show_prevalence
     from harness.report.terminal.printing import MOST_ROWS, print_table
 
     form = options.pop_format(arguments)
-    only = {name: arguments.pop(name) for name in ("theme", "phrase", "scope")}
+    theme, phrase, scope = (arguments.pop(name) for name in ("theme", "phrase", "scope"))
+    draw, size, seed = (arguments.pop(name) for name in ("draw", "size", "seed"))
+    if size and not draw:
+        raise click.UsageError("--size is that of a sample: name its file with --draw.")
     counts = corpus.insights(file, **options.settings(arguments))
-    overview = form == "text" and not (table or only["scope"])
-    page = (out or overview) and corpus.write_insights(counts, out or "results", only["phrase"])
-    table = table or ("pairs" if only["scope"] else "companions" if only["phrase"] else "phrases")
+    if draw:
+        drawn = counts.draw(draw, size, seed=seed or 0, theme=theme, phrase=phrase)
+        note(after_drawing(counts, drawn, draw))
+        if not (table or out):
+            return
+    overview = form == "text" and not (table or scope)
+    page = (out or overview) and corpus.write_insights(counts, out or "results", phrase)
+    usual = "prevalence" if counts.estimates else "companions" if phrase else "phrases"
+    table = table or ("pairs" if scope else usual)
     if overview:
-        show_insights(counts, only["theme"], only["phrase"], limit or 10)
+        show_insights(counts, theme, phrase, limit or 10)
+    elif form == "text" and table == "prevalence" and not scope:
+        show_prevalence(counts, theme, phrase, limit)
     else:
         most = limit or (MOST_ROWS + 1 if form == "text" else None)
-        print_table(table, counts.rows(table, limit=most, **only), form, limit=limit)
-    for line in notes.corpus_caveats(counts):
+        rows = counts.rows(table, theme=theme, phrase=phrase, scope=scope, limit=most)
+        print_table(table, rows, form, limit=limit)
+    estimates = counts.rows("prevalence", theme=theme, phrase=phrase) if counts.estimates else []
+    for line in (*notes.corpus_caveats(counts), *share_caveats(counts, estimates)):
         note(line)
     if page:
         note(f"Every phrase leads to its posts in {page}")

@@ -57,6 +57,7 @@ class Layout(Strict):
     """If this is None, the encoding of text files is detected."""
     _label_columns: frozenset[str] = frozenset()
     _compares_annotators: bool = False
+    _id_suffices: bool = False
 
     @field_validator("encoding")
     @classmethod
@@ -85,6 +86,17 @@ class Layout(Strict):
     @property
     def compares_annotators(self) -> bool:
         return self._compares_annotators
+
+    def for_joining(self) -> Self:
+        """Return a copy that accepts a post with an id and no text."""
+        layout = self.model_copy()
+        layout._id_suffices = True
+        return layout
+
+    def identifying_parts(self) -> set[str]:
+        """A file of posts must have one of these."""
+        parts = {"text", "title", "tokens", "annotator", "annotations"}
+        return parts | {"id"} if self._id_suffices else parts
 
     def named_columns(self) -> dict[str, str]:
         return {part: name for part, name in self if name and part in USUAL_NAMES}
@@ -130,7 +142,7 @@ def recognise(header: Sequence[str], layout: Layout) -> Columns:
     annotators = annotators if len(annotators) > 1 and "annotator" not in parts else []
     if "text" in named and "text" not in parts:
         raise ValueError(f"there is no column {named['text']!r}. {suggest(named['text'], header)}")
-    if not (annotators or parts.keys() & {"text", "title", "tokens", "annotator", "annotations"}):
+    if not (annotators or parts.keys() & layout.identifying_parts()):
         raise ValueError(
             f"no text or title among its columns ({', '.join(header)[:200]}). "
             "Name the right one with --text-column"

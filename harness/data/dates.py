@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from harness.data.post import Post
+from harness.data.post import AnyPost, Post
 from harness.data.readers.rows import blank, column_key
 from harness.runtime.errors import InputError
 
@@ -38,7 +38,7 @@ class Dates:
             lambda names: next((n for key in keys for n in names if column_key(n) == key), "")
         )
 
-    def __call__(self, post: Post) -> date | None:
+    def __call__(self, post: AnyPost) -> date | None:
         if blank(value := self._cell(post)):
             return None
         order = self._order or (self._order_in_file if _is_ambiguous(str(value).strip()) else None)
@@ -48,7 +48,10 @@ class Dates:
             reason = error if isinstance(error, InputError) else f"{value!r} is not a date."
             raise InputError(f"Post {post.id!r}: {reason}") from None
 
-    def _cell(self, post: Post) -> Any:
+    def may_be_in(self, columns: Iterable[str]) -> bool:
+        return bool(self._column(tuple(columns)))
+
+    def _cell(self, post: AnyPost) -> Any:
         return post.metadata.get(self._column(tuple(post.metadata)))
 
     @cached_property

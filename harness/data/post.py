@@ -1,8 +1,9 @@
 """A post and its gold keyphrases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
@@ -105,6 +106,20 @@ class Post(BaseModel):
                 for name, phrases in self.annotations.items()
             }
         return record | {k: v for k, v in self.metadata.items() if k not in POST_FIELDS}
+
+
+class PlainPost(NamedTuple):
+    """A post's fields as they were read. They take far less time to make than a `Post`."""
+
+    id: str
+    title: str
+    text: str
+    split: str | None
+    keyphrases: Sequence[str | Keyphrase] | None
+    metadata: dict[str, Any]
+
+
+AnyPost = Post | PlainPost
 
 
 def split_name(split: str) -> str:

@@ -33,7 +33,7 @@ class PostReader:
         layout: Layout,
         offsets: OffsetConverter | None = None,
     ) -> None:
-        self._rows, self._source, self._layout = rows, source, layout
+        self.rows, self._source, self._layout = rows, source, layout
         self._recognise = lru_cache(1000)(partial(recognise, layout=layout))
         self._export = Export(rows, layout)
         self._offsets = offsets or OffsetConverter(self._read_again)
@@ -51,12 +51,12 @@ class PostReader:
             yield from ((place, post) for place, _, post in rows)
 
     def _read_again(self, offsets: OffsetConverter) -> None:
-        deque(PostReader(self._rows, self._source, self._layout, offsets)._posts(), maxlen=0)
+        deque(PostReader(self.rows, self._source, self._layout, offsets)._posts(), maxlen=0)
 
     def _posts(self) -> Iterator[tuple[str, str, Post]]:
         fields: dict[str, Any] = {}
         post_key, unseen = "", self._layout.named_columns()
-        for number, (place, raw_fields) in enumerate(self._rows(), 1):
+        for number, (place, raw_fields) in enumerate(self.rows(), 1):
             try:
                 fields = self._export.standardise(raw_fields)
                 columns = self._recognise(tuple(fields))
@@ -95,7 +95,7 @@ class PostReader:
                 "each row seems to hold one token and its BIO tag. Save those two columns without "
                 "a header as a .conll file, with a blank line between posts"
             )
-        keys = [tuple(as_text(row.fields.get(name)) for name in names) for row in self._rows()]
+        keys = [tuple(as_text(row.fields.get(name)) for name in names) for row in self.rows()]
         return len(set(keys)) < len(keys) or any(not key[0] for key in keys)
 
     def _post(self, fields: dict[str, Any], columns: Columns, number: int) -> Post:
@@ -159,7 +159,7 @@ class PostReader:
         return None
 
     def _cells(self, column: str) -> Iterator[Any]:
-        return (row.fields.get(column) for row in self._rows())
+        return (row.fields.get(column) for row in self.rows())
 
 
 def _annotators_lists(cell: Any) -> dict[str, list[Any] | None]:

@@ -114,6 +114,13 @@ class TagColumn:
             )
         return list(tagged_spans(tokens, tags, text))
 
+    @property
+    def may_have_tags(self) -> bool:
+        """Say whether any of the column's first cells could be read as tags."""
+        lists = (cell for cell in islice(self._cells(), 1000) if isinstance(cell, list))
+        words = ([word for item in cell for word in str(item).split()] for cell in lists)
+        return any("O" in items or are_tags(items, None, "") for items in words)
+
     @cached_property
     def _has_tags(self) -> bool:
         cells = map(parse_cell, islice(self._cells(), 1000))

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,6 +15,8 @@ from harness.runtime.errors import InputError
 from harness.runtime.files import COMPRESSORS, create, ending, json_line, write_lines
 
 Records = Iterable[dict[str, Any]]
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def write_records(path: Path, records: Records) -> int:
@@ -31,6 +33,16 @@ def write_records(path: Path, records: Records) -> int:
         return _WRITERS[ending(path)](file, records)
 
 
+def write_sheet(path: Path, records: Records, blank_columns: Sequence[str]) -> int:
+    """Write a new table with empty columns for people to fill in. Return the number of posts."""
+    if ending(path) not in _SEPARATORS:
+        raise InputError(f"A table to fill in is a .csv or .tsv file, which {path} is not.")
+    if path.exists():
+        raise InputError(f"{path} already exists. Choose another name.")
+    with create(path) as file:
+        return _write_table(_SEPARATORS[ending(path)], file, records, blank_columns)
+
+
 def _write_list(file: BinaryIO, records: Records) -> int:
     count = 0
     file.write(b"[")
@@ -40,7 +52,9 @@ def _write_list(file: BinaryIO, records: Records) -> int:
     return count
 
 
-def _write_table(separator: str, file: BinaryIO, records: Records) -> int:
+def _write_table(
+    separator: str, file: BinaryIO, records: Records, blank_columns: Sequence[str] = ()
+) -> int:
     """The header depends on every post, so the rows wait in a temporary file."""
     names = dict.fromkeys(["id", "text"])
     count, is_ascii, field_sets = 0, True, set()
@@ -54,6 +68,7 @@ def _write_table(separator: str, file: BinaryIO, records: Records) -> int:
             count, is_ascii = count + 1, is_ascii and line.isascii()
         header = [name for name in POST_FIELDS if name in names]
         header += [name for name in names if name not in (*header, encoded_cells.COLUMN)]
+        header += [name for name in blank_columns if name not in header]
         headings = list(map(encoded_cells.escape_formula, header))
         if encoded_cells.COLUMN in names or len(field_sets) > 1 or headings != header:
             header.append(encoded_cells.COLUMN)
@@ -81,6 +96,5 @@ _WRITERS: dict[str, Callable[[BinaryIO, Records], int]] = {
     ".jsonl": write_lines,
     ".ndjson": write_lines,
     ".json": _write_list,
-    ".csv": partial(_write_table, ","),
-    ".tsv": partial(_write_table, "\t"),
+    **{name: partial(_write_table, separator) for name, separator in _SEPARATORS.items()},
 }

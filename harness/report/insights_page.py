@@ -12,6 +12,7 @@ from harness.data.dataset import sample
 from harness.data.themes import NO_THEME
 from harness.report.html import highlighting_data, page
 from harness.report.notes import corpus_caveats
+from harness.report.prevalence_notes import share_caveats
 from harness.scoring.arrays import Ints, Numbering
 
 # The page holds every post up to the first limit. Past it, the page holds a sample
@@ -48,23 +49,38 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
         *([row["a"], row["b"]] for table in pairs for row in table),
         *([name, row["phrase"]] for name, table in companions.items() for row in table),
     ]
-    rare = np.unique(mentions.number[mentions.phrase_counts <= insights.counting.rare])
+    rare = np.bincount(mentions.number[mentions.phrase_counts <= insights.counting.rare])
+    estimates = _estimates(insights, chosen)
     data = {
         "title": f"Insights: {Path(insights.source).name}",
         "size": insights.posts,
         "distinct": mentions.distinct,
-        "notes": list(corpus_caveats(insights)),
+        "notes": [*corpus_caveats(insights), *share_caveats(insights, estimates["prevalence"])],
+        "extracted": insights.extracted,
         "themed": insights.themed,
         "rare_posts": insights.counting.rare,
-        "rare_count": len(rare),
+        "rare_count": int(np.count_nonzero(rare)),
         "themes": themes[:_THEMES],
         "theme_pairs": insights.rows("theme-pairs"),
         "commonest": commonest,
         "pairs": pairs,
         "companions": list(companions.items()),
     }
-    data |= by_theme | over_time | _post_data(insights, _choose_posts(insights, linked))
+    data |= estimates | by_theme | over_time
+    data |= _post_data(insights, _choose_posts(insights, linked))
     return page(str(data["title"]), ("dom", "charts", "highlight", "insights"), data=data)
+
+
+def _estimates(insights: Insights, chosen: list[str]) -> dict[str, Table]:
+    wanted = {"prevalence": insights.estimates, "differences": insights.counting.by}
+    return {
+        name: [
+            row
+            for phrase in ([*chosen, None] if is_wanted else [])
+            for row in insights.rows(name, phrase=phrase, limit=10 * _ROWS)
+        ]
+        for name, is_wanted in wanted.items()
+    }
 
 
 def _over_time(insights: Insights, chosen: list[str]) -> dict[str, Table]:
@@ -97,7 +113,7 @@ def _choose_posts(insights: Insights, linked: Iterable[list[str]]) -> Ints:
 def _post_data(insights: Insights, chosen: Ints) -> dict[str, Any]:
     mentions, numbers = insights.mentions, Numbering()
     posts, rows = (
-        list(map(mentions.post, chosen.tolist())),
+        list(map(insights.post, chosen.tolist())),
         mentions.matrix[chosen].sorted_indices(),
     )
     columns = numbers.of(rows.indices.tolist())

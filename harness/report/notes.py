@@ -52,7 +52,8 @@ def after_curating(kept: int, counts: Counter[str]) -> str:
 def corpus_caveats(insights: "Insights") -> Iterator[str]:
     if insights.left_out:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
-        yield f"Posts not counted: {reasons}."
+        covered = " The estimates cover posts with no answer too." if insights.sample else ""
+        yield f"Posts not counted: {reasons}.{covered}"
     if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
         yield f"Trends leave out {counted(undated, 'post')} with no date."
     if not insights.themed:

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
 import harness
-from harness.analysis.corpus import association
+from harness.analysis.corpus import association, strings
 from harness.report import insights_page
 from tests.conftest import ROOT
 from tests.support.files import WORDS, jsonl, write
@@ -271,3 +271,12 @@ def test_links_tell_the_themes_of_one_phrase_apart(visit):
     ]
     assert counts
     assert all(len(follow(page, address)) == count for address, count in counts)
+
+
+@given(st.lists(st.text("ab\0é\U0001f600 ", max_size=4), max_size=30))
+def test_phrases_are_ranked_as_python_sorts_them(texts):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(strings, "_SORTED_AT_ONCE", 3)
+        distinct, ranks = strings.ranked(strings.strings(texts))
+    assert list(distinct) == sorted(set(texts))
+    assert list(distinct[ranks]) == texts

@@ -1,20 +1,32 @@
 """A corpus's phrases, counted. Every count is of posts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import AfterValidator, Field, PositiveInt
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from harness.analysis.corpus.association import Pairs
+from harness.analysis.corpus.labelled import LabelReader, with_all_themes
 from harness.analysis.corpus.mentions import Match, Mentions
-from harness.analysis.corpus.periods import Period, Periods
+from harness.analysis.corpus.periods import READABLE, Period, Periods
+from harness.analysis.corpus.posts import CorpusPosts
+from harness.analysis.corpus.sample import Sample
+from harness.analysis.corpus.spellings import Spellings
+from harness.data.dataset import Dataset
 from harness.data.dates import DateOrder, Dates, no_dates
-from harness.data.post import Post
+from harness.data.post import AnyPost, Post
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
 from harness.text.stems import language_code
+
+_FEW_PERIODS, _LABELS_PER_PERIOD = 6, 25
+
+
+def _listed(columns: object) -> object:
+    return [columns] if isinstance(columns, str) else columns
 
 
 class Counting(Strict):
@@ -27,6 +39,12 @@ class Counting(Strict):
     period: Literal[Period, "none"] | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
+    label: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    """These columns of the labelled sample hold its class labels."""
+    by: str | None = None
+    """The values of this column of the corpus are its subgroups."""
+    width: float | None = Field(None, gt=0, lt=1)
+    """This is the wanted distance from an interval's low end to its high end."""
 
 
 class CountingSettings(TypedDict, total=False):
@@ -39,37 +57,70 @@ class CountingSettings(TypedDict, total=False):
     period: Literal[Period, "none"]
     date_column: str
     date_order: DateOrder
+    label: str | Sequence[str]
+    by: str
+    width: float
 
 
 class CorpusCounts:
     def __init__(
         self,
-        posts: Iterable[Post],
+        posts: Iterable[AnyPost],
         source: str,
         schema: Schema,
         counting: Counting,
         reread: Callable[[], Iterable[Post]],
         extracted_with: Schema | None = None,
+        labelled: Sequence[Dataset] = (),
+        separator: str | None = None,
     ) -> None:
-        self.source, self.counting = source, counting
-        period, dates = counting.period, None
-        if period != "none":
+        """`extracted_with` is the schema from which an extraction's phrases took their themes."""
+        self.source, self.counting, self.classifies = source, counting, bool(schema.answer)
+        dates = None
+        if counting.period != "none":
             dates = Dates(counting.date_column, counting.date_order, reread)
-        self.mentions = Mentions(
-            posts, schema, counting.language, counting.match, dates, extracted_with
-        )
-        if not self.mentions.phrases:
+        spellings = Spellings(schema, counting.language)
+        self.all_posts = CorpusPosts(posts, dates, counting.by, spellings.add_post)
+        spellings.finish()
+        self.extracted = self.all_posts.is_extraction
+        if extracted_with:
+            spellings.drop_marks_from(extracted_with)
+        labels = None
+        if labelled:
+            reader = LabelReader(schema, spellings, counting.label, separator, self.all_posts.size)
+            labels = reader.read(labelled)
+        schema = with_all_themes(schema, labels, spellings.normaliser)
+        self.mentions = Mentions(spellings, schema, counting.match)
+        if not (self.mentions.phrases or (labels and self.mentions.size)):
             raise InputError(
                 f"No post in {source} has keyphrases. `harness extract` finds them, and "
                 "--keyphrases-column names a column that has them."
             )
-        self.posts, self.left_out = self.mentions.size, dict(self.mentions.left_out)
+        self.posts, self.left_out = self.mentions.size, dict(self.all_posts.left_out)
         self.themed = bool((self.mentions.theme < len(self.mentions.themes) - 1).any())
-        self.periods = None
-        if period != "none" and self.mentions.days.any():
-            self.periods = Periods.of(self.mentions.days, period)
-        elif dates and (period or counting.date_column):
-            raise no_dates(counting.date_column)
+        self.sample = Sample(labels, self.all_posts, self.mentions) if labels else None
+        self.all_periods = self._all_periods()
+        self.periods = self.all_periods and self.all_periods.among(self.all_posts.counted)
+
+    def _all_periods(self) -> Periods | None:
+        """Corrected shares are of all the posts, and need labelled posts in every period."""
+        period, posts = self.counting.period, self.all_posts
+        if period == "none":
+            return None
+        if not posts.days[posts.counted].any():
+            if period or self.counting.date_column:
+                raise no_dates(self.counting.date_column)
+            return None
+        if self.sample:
+            most = max(_FEW_PERIODS, len(self.sample.positions) // _LABELS_PER_PERIOD)
+            return Periods.of(posts.days, period, min(most, READABLE))
+        days = np.zeros_like(posts.days)
+        days[posts.counted] = posts.days[posts.counted]
+        return Periods.of(days, period)
+
+    def post(self, row: int) -> list[str]:
+        """Return the id, title and text of a row of `mentions`."""
+        return self.all_posts[self.all_posts.counted[row]]
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -78,6 +129,6 @@ class CorpusCounts:
     @cached_property
     def pairs_of_originals(self) -> Pairs:
         """These pairs would be there without reposts too."""
-        if len(self.mentions.originals) == self.posts:
+        if len(originals := self.all_posts.originals()) == self.posts:
             return self.pairs
-        return Pairs.of(self.mentions.matrix[self.mentions.originals], self.counting.min_posts)
+        return Pairs.of(self.mentions.matrix[originals], self.counting.min_posts)

@@ -11,7 +11,7 @@ from harness.scoring.arrays import Ints
 Period = Literal["day", "week", "month", "quarter", "year"]
 
 MOST_PERIODS = 5000
-_READABLE = 48
+READABLE = 48
 _FINEST_FIRST: tuple[Period, ...] = get_args(Period)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
@@ -25,11 +25,11 @@ class Periods(NamedTuple):
     posts: Ints
 
     @classmethod
-    def of(cls, days: Ints, kind: Period | None) -> "Periods":
-        """The default kind is the finest that gives a readable number of periods."""
+    def of(cls, days: Ints, kind: Period | None, most: int = READABLE) -> "Periods":
+        """The default kind is the finest that gives no more than `most` periods."""
         distinct, which = np.unique(days[days > 0], return_inverse=True)
         first, last = int(distinct[0]), int(distinct[-1])
-        few = (k for k in _FINEST_FIRST if _number(last, k) - _number(first, k) < _READABLE)
+        few = (k for k in _FINEST_FIRST if _number(last, k) - _number(first, k) < most)
         kind = kind or next(few, "year")
         span = range(_number(first, kind), _number(last, kind) + 1)
         if len(span) > MOST_PERIODS:
@@ -40,6 +40,12 @@ class Periods(NamedTuple):
         of_post = np.full(len(days), -1)
         of_post[days > 0] = np.array([_number(d, kind) - span[0] for d in distinct.tolist()])[which]
         return cls(kind, [_name(n, kind) for n in span], of_post, np.bincount(of_post[days > 0]))
+
+    def among(self, posts: Ints) -> "Periods":
+        """Return the same periods, with only these posts in them."""
+        of_post = self.of_post[posts]
+        counts = np.bincount(of_post[of_post >= 0], minlength=len(self.names))
+        return self._replace(of_post=of_post, posts=counts)
 
 
 def _number(ordinal: int, kind: Period) -> int:

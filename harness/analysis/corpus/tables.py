@@ -1,45 +1,23 @@
 """The tables of a corpus, after Romano et al. (2024). Rows are computed on demand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from math import comb
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from harness.analysis.corpus.association import Association, fisher_p
 from harness.analysis.corpus.counts import CorpusCounts
+from harness.analysis.corpus.filters import COMMONEST, Filters, Rows
 from harness.analysis.corpus.mentions import Index, Mentions
 from harness.analysis.corpus.periods import Periods
+from harness.analysis.corpus.prevalence import Subject, bands, differences, prevalence
 from harness.data.dates import no_dates
 from harness.runtime.errors import InputError
-from harness.scoring.arrays import Flags, Ints, known, paired
+from harness.scoring.arrays import known, paired
 
-Rows = Iterator[dict[str, Any]]
-
-TRENDING = 20  # This many of the commonest phrases have a trend.
 _EXAMPLES = 5
-
-
-class Filters(NamedTuple):
-    theme: int | None
-    phrase: list[int] | None
-    """A phrase is given by its columns, one for each of its themes."""
-    scope: str | None
-
-    def columns(self, mentions: Mentions) -> Flags:
-        wanted = np.full(len(mentions.theme), self.phrase is None)
-        wanted[self.phrase or []] = True
-        return np.asarray(wanted & self.of_theme(mentions.theme))
-
-    def of_theme(self, themes: Ints) -> Flags:
-        return np.asarray((themes == self.theme) | (self.theme is None))
-
-    def of_scope(self, mentions: Mentions, first: Ints, second: Ints) -> Flags:
-        """A pair is within a theme, or across two, only if both its sides have one."""
-        themed = np.maximum(first, second) < len(mentions.themes) - 1
-        in_scope = (first == second) == (self.scope == "within")
-        return np.asarray((themed & in_scope) | (not self.scope))
 
 
 def _named(mentions: Mentions, column: Index) -> dict[str, Any]:
@@ -80,7 +58,7 @@ def _rare(corpus: CorpusCounts, only: Filters) -> Rows:
     first_post = mentions.by_phrase.indices[mentions.by_phrase.indptr[columns]]
     order = np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
     for column in columns[order]:
-        ids = [mentions.post(number)[0] for number in mentions.posts_with(column)]
+        ids = [corpus.post(row)[0] for row in mentions.posts_with(column)]
         yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
 
 
@@ -154,25 +132,24 @@ def _trends(corpus: CorpusCounts, only: Filters) -> Rows:
     """The themes come first, as rows with no phrase, and then the commonest phrases."""
     mentions, periods = corpus.mentions, _dated(corpus)
     columns = np.flatnonzero(only.columns(mentions))
-    series = [(_named(mentions, n), mentions.posts_with(n)) for n in columns[:TRENDING]]
+    subjects = [Subject.of_column(corpus, column) for column in columns[:COMMONEST].tolist()]
     if only.phrase is None:
-        series[:0] = [
-            ({"phrase": None, "theme": mentions.themes[n]}, mentions.by_theme[:, [n]].nonzero()[0])
-            for n in np.unique(mentions.theme[columns]).tolist()
-            if mentions.themes[n]
-        ]
-    for about, posts in series:
-        counts = np.bincount(periods.of_post[posts] + 1, minlength=len(periods.names) + 1)[1:]
-        totals = periods.posts.tolist()
-        for name, count, total in zip(periods.names, counts.tolist(), totals, strict=True):
+        themes = np.unique(mentions.theme[columns]).tolist()
+        subjects[:0] = [Subject.of_theme(corpus, n) for n in themes if mentions.themes[n]]
+    totals = periods.posts.tolist()
+    for subject in subjects:
+        about = {"phrase": subject.phrase, "theme": subject.theme}
+        counts = np.bincount(periods.of_post[subject.rows] + 1, minlength=len(totals) + 1)[1:]
+        by_period = zip(periods.names, counts.tolist(), totals, bands(corpus, subject), strict=True)
+        for name, count, total, band in by_period:
             share = count / total if total else None
-            yield about | {"period": name, "posts": count, "of": total, "share": share}
+            yield about | {"period": name, "posts": count, "of": total, "share": share} | band
 
 
 def _changes(corpus: CorpusCounts, only: Filters) -> Rows:
     """Compare the shares before and since the period that divides the dated posts most evenly."""
     mentions, periods = corpus.mentions, _dated(corpus)
-    if len(periods.names) < 2:
+    if np.count_nonzero(periods.posts) < 2:
         return
     dated = int(periods.posts.sum())
     turn = 1 + int(np.abs(periods.posts.cumsum()[:-1] - dated / 2).argmin())
@@ -206,4 +183,6 @@ TABLES: dict[str, Callable[[CorpusCounts, Filters], Rows]] = {
     "rare": _rare,
     "trends": _trends,
     "changes": _changes,
+    "prevalence": prevalence,
+    "differences": differences,
 }

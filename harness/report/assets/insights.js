@@ -18,16 +18,65 @@ const ABOUT_MEASURES = "Expected is the count if the two were independent. NPMI 
 const ABOUT_P = "p allows for every pair that could have been listed: above 0.05, a pair may be chance.";
 
 const namedThemes = data.themes.filter((row) => row.theme);
+const RAW = data.extracted ? "uncorrected " : "";
+const SHARE = data.extracted ? "Uncorrected share" : "Share";
 const FEW_POSTS = 30; // A period with fewer posts is drawn in grey.
 
 const bars = (rows, name, filters, width) => barChart(
   rows.map((row) => ({ name: name(row), value: row.posts, text: whole(row.posts), filters: filters(row) })),
   "posts", null, width);
 
+const subjectOf = (row) => row.phrase ?? row.theme;
+const points = (value) => (value == null ? "–" : `${value > 0 ? "+" : ""}${(100 * value).toFixed(1)}`);
+const range = (row, format) => (row.low == null ? "–" : `${format(row.low)} to ${format(row.high)}`);
+
+/** A dot and a line show each estimate and its interval. A ring shows the uncorrected share. */
+function prevalenceChart(rows, name) {
+  const left = margin(rows.map(name), 300), right = WIDE - 290, bottom = 30 * rows.length + 4;
+  const x = scale(100 * largest(rows.flatMap((row) => [row.high, row.extracted])), left, right);
+  const mark = (value, y, look) => value != null && s("circle", { cx: x(100 * value), cy: y, r: 5, ...look });
+  return drawing(WIDE, bottom + 42, bottomAxis(x, 0, bottom, "% of posts"), rows.map((row, n) => {
+    const y = 30 * n + 17;
+    return [
+      svgText(0, y, fitted(name(row), left - 14)),
+      row.low != null && line(x(100 * row.low), y, x(100 * row.high), y, { stroke: ACCENT, "stroke-width": 2 }),
+      mark(row.estimate, y, { fill: ACCENT }),
+      mark(row.extracted, y, { fill: "none", stroke: SOFT, "stroke-width": 1.5 }),
+      svgText(right + 58, y, share(row.estimate), { ...END, "font-weight": "bold" }),
+      svgText(right + 68, y, range(row, share), { fill: SOFT }),
+      svgText(WIDE, y, `uncorrected ${share(row.extracted)}`, { ...END, ...SMALL })];
+  }));
+}
+
+function prevalence() {
+  const about = "The dot is the corrected estimate, the line its 95% interval, and the ring the uncorrected share.";
+  const overall = data.prevalence.filter((row) => !row.group);
+  const subgroups = (subject) => data.prevalence.filter((row) =>
+    row.group && row.phrase === subject.phrase && row.theme === subject.theme);
+  const estimates = (format) => [
+    ["Uncorrected", (row) => format(row.extracted), true], ["Estimate", (row) => format(row.estimate), true],
+    ["95% interval", (row) => range(row, format), true]];
+  const hasGroups = overall.length < data.prevalence.length;
+  return [
+    figure("Share of all posts", about, prevalenceChart(overall, subjectOf)),
+    hasGroups && h("div", { class: "card" }, chooser("Subgroups of ", "subgroups", overall.map(subjectOf), (n) =>
+      figure(subjectOf(overall[n]), about, prevalenceChart(subgroups(overall[n]), (row) => row.group)))),
+    data.differences.length > 0 && folded("Differences between subgroups, in points", () => table([
+      ["Of", subjectOf], ["Subgroup", (row) => row.a], ["Less", (row) => row.b], ...estimates(points),
+    ], data.differences)),
+    folded("The estimates, and the labels behind them", () => table([
+      ["Of", subjectOf], ...(hasGroups ? [["Subgroup", (row) => row.group ?? "(all)"]] : []),
+      ["Posts", (row) => whole(row.posts), true], ["Labelled", (row) => whole(row.labelled), true],
+      ["Positive", (row) => whole(row.positive), true], ...estimates(share),
+      ...("more_labels" in overall[0] ? [["More labels", (row) => whole(row.more_labels), true]] : []),
+    ], data.prevalence)),
+  ];
+}
+
 function frequencies() {
   const chart = (theme, rows, width) => figure(
     data.themed ? themeName(theme.theme) : "Commonest phrases",
-    `${counted(theme.phrases, "phrase")}, in ${counted(theme.posts, "post")} (${percent(theme.share)}).`,
+    `${counted(theme.phrases, "phrase")}, in ${counted(theme.posts, "post")} (${percent(theme.share)}${data.extracted ? ", uncorrected" : ""}).`,
     bars(rows, (row) => row.phrase, (row) => ({ phrase: row.phrase, theme: ofTheme(row.theme) }), width));
   return [
     data.themed && figure("Posts by theme", "A post counts under each theme that it has a phrase of.",
@@ -35,7 +84,7 @@ function frequencies() {
     h("div", { class: "pair" },
       data.themes.map((theme, n) => chart(theme, data.phrases[n], data.themes.length > 1 ? HALF : WIDE))),
     folded(`The ${counted(data.commonest.length, "commonest phrase")}`, () => table([
-      ...PHRASE_COLUMNS, ["Posts", (row) => whole(row.posts), true], ["Share", (row) => share(row.share), true],
+      ...PHRASE_COLUMNS, ["Posts", (row) => whole(row.posts), true], [SHARE, (row) => share(row.share), true],
     ], data.commonest)),
   ];
 }
@@ -76,7 +125,7 @@ function companions() {
     const [phrase, rows] = data.companions[n];
     return h("div", {}, h("p", { class: "soft" }, "In the posts with ", link(phrase, { phrase }), ":"), table([
       ...PHRASE_COLUMNS, postsColumn((row) => ({ phrase, with: row.phrase, also: ofTheme(row.theme) })),
-      ["Share", (row) => share(row.share), true], ...MEASURES,
+      [SHARE, (row) => share(row.share), true], ...MEASURES,
     ], rows));
   }));
 }
@@ -95,7 +144,7 @@ function rare() {
 
 function trendChart(rows) {
   const bottom = 120, left = 44, step = (HALF - left - 10) / rows.length;
-  const y = scale(100 * largest(rows.map((row) => row.share)), bottom, 10);
+  const y = scale(100 * largest(rows.flatMap((row) => [row.share, row.high])), bottom, 10);
   const labelled = Math.ceil(rows.length / 5);
   return drawing(HALF, bottom + 24,
     y.ticks.map((tick) => [line(left, y(tick), HALF - 10, y(tick)), svgText(left - 6, y(tick), `${tick}%`, { ...END, ...SMALL })]),
@@ -104,8 +153,16 @@ function trendChart(rows) {
       row.posts > 0 && leadingTo({ phrase: row.phrase, theme: ofTheme(row.theme), period: row.period },
         `${row.period}: ${whole(row.posts)} of ${counted(row.of, "post")}`,
         s("rect", { x: left + step * (n + 0.1), y: y(100 * row.share), width: 0.8 * step,
-          height: bottom - y(100 * row.share), fill: row.of < FEW_POSTS ? GRID : "#7ba3d0" }))]));
+          height: bottom - y(100 * row.share), fill: row.of < FEW_POSTS ? GRID : "#7ba3d0" })),
+      row.low != null && band(row, left + step * n, step, y)]));
 }
+
+/** Draws one period's interval, with a line at its estimate. Clicks pass through to the bar. */
+const band = (row, x, width, y) => s("g", { class: "band", "pointer-events": "none" },
+  s("rect", { x, width, y: y(100 * row.high), height: y(100 * row.low) - y(100 * row.high),
+    fill: "#e8a33d", "fill-opacity": 0.35 }),
+  row.estimate != null &&
+    line(x, y(100 * row.estimate), x + width, y(100 * row.estimate), { stroke: "#8a4b00", "stroke-width": 2 }));
 
 function trends() {
   const size = data.periods.length, turn = data.changes[0]?.turn;
@@ -113,8 +170,10 @@ function trends() {
   return [
     h("div", { class: "pair" }, series.map((rows) => figure(
       rows[0].phrase ?? `Theme: ${rows[0].theme}`,
-      `The share of each period's posts; grey where there are under ${FEW_POSTS}.`, trendChart(rows)))),
-    turn && figure("Clearest changes", `Shares of the posts before ${turn}, and since.`, table([
+      `Bars are the ${RAW}share of each period's posts; grey where there are under ${FEW_POSTS}.` +
+        (rows[0].low == null ? "" : " The line is the corrected estimate, in its 95% band."),
+      trendChart(rows)))),
+    turn && figure("Clearest changes", `The ${RAW}shares of the posts before ${turn}, and since.`, table([
       ...PHRASE_COLUMNS, ["Before", (row) => share(row.share_before), true], ["Since", (row) => share(row.share_since), true],
       MEASURES[2],
     ], data.changes)),
@@ -159,9 +218,10 @@ const themesInPage = new Set([...data.themes.map((row) => row.theme), ...data.vo
 const themeField = (label, name) =>
   data.themed && { [label]: anyOf(name, [...themesInPage].map((theme) => [themeKey(theme), themeName(theme)])) };
 const sections = {
+  ...(data.prevalence.length && { prevalence: ["Prevalence", prevalence()] }),
   frequency: ["Frequency", frequencies()],
   together: ["Co-occurrence", cooccurrence()],
-  companions: ["Companions", companions()],
+  ...(data.companions.length && { companions: ["Companions", companions()] }),
   rare: ["Rare phrases", rare()],
   ...(data.trends.length && { trends: ["Trends", trends()] }),
   posts: ["Posts", postList({

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.rows import Table
 from harness.report.export import cell
-from harness.report.terminal.printing import money, number, p_value, say, show_grid
+from harness.report.terminal.printing import MOST_ROWS, money, number, p_value, say, show_grid
 from harness.runtime.executor import batched
 from harness.runtime.progress import counted
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _BARS, _SPARK_WIDTH = "▁▂▃▄▅▆▇█", 48
 _NUMBERS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(("posts", "phrases", "mentions"), number),
+    **dict.fromkeys(("posts", "phrases", "mentions", "labelled", "more_labels"), number),
+    **dict.fromkeys(("extracted", "uncorrected", "estimate", "low", "high"), "{:.1%}".format),
     **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
     **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
     "npmi": "{:.2f}".format,
@@ -36,14 +37,18 @@ def show_extraction(extraction: "Extraction") -> None:
 
 
 def show_insights(insights: "Insights", theme: str | None, phrase: str | None, limit: int) -> None:
-    hidden = () if insights.themed else ("theme", "theme_a", "theme_b")
+    hidden = ["basis"] if insights.themed else ["basis", "theme", "theme_a", "theme_b"]
+    raw = " (shares are uncorrected)" if insights.extracted else ""
 
     def show(title: str, name: str, **overrides: Any) -> None:
         only = dict[str, Any](theme=theme, phrase=phrase, limit=limit) | overrides
-        _show(title, insights.rows(name, **only), hidden)
+        rows = insights.rows(name, **only)
+        _show(title + (raw if rows and "basis" in rows[0] else ""), rows, hidden)
 
     phrases = counted(insights.mentions.distinct, "distinct phrase")
     say(f"{counted(insights.posts, 'post')} with {phrases}\n", "bold")
+    if insights.estimates:
+        show_prevalence(insights, theme, phrase, None)
     if phrase:
         show(f"Posts with {phrase}", "phrases", theme=None)
         show("What goes with it", "companions")
@@ -64,9 +69,32 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
             "trends", theme=None if phrase else theme, phrase=phrase, limit=limit * len(names)
         )
         title = f"Share of posts by {insights.periods.kind}, {names[0]} to {names[-1]}"
-        _show(title, list(map(_sparkline, batched(rows, len(names)))))
+        _show(title + raw, list(map(_sparkline, batched(rows, len(names)))))
         if not phrase:
             show("Clearest changes", "changes")
+
+
+def show_prevalence(
+    insights: "Insights", theme: str | None, phrase: str | None, limit: int | None
+) -> None:
+    """The raw share is headed `uncorrected`. With subgroups, their differences follow."""
+    title = "Share of all posts" + (", with 95% intervals" if insights.sample else "")
+    hidden = ["basis", "positive", *([] if insights.mentions.themes[0] else ["theme"])]
+    hidden += [] if insights.sample else ["labelled", "estimate", "low", "high"]
+
+    def rows(name: str) -> Table:
+        return [
+            {"uncorrected" if key == "extracted" else key: value for key, value in row.items()}
+            | ({"group": row["group"] or "(all)"} if "group" in row else {})
+            for row in insights.rows(name, theme=theme, phrase=phrase, limit=limit)
+        ]
+
+    _show(title, rows("prevalence"), hidden)
+    if insights.counting.by:
+        differences = rows("differences")
+        _show("Differences: a less b", differences[: limit or MOST_ROWS], hidden)
+        if len(differences) > (limit or MOST_ROWS):
+            say(f"These are the first {MOST_ROWS}; --table differences --csv gives them all.")
 
 
 def _show(title: str, rows: Table, hidden: Sequence[str] = ()) -> None:

@@ -1,0 +1,170 @@
+"""A corpus's posts, as columns of numbers. Their texts are kept on disk."""
+
+import marshal
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import repeat
+from tempfile import SpooledTemporaryFile
+from weakref import finalize
+
+import numpy as np
+
+from harness.data.cells import is_true
+from harness.data.dates import Dates
+from harness.data.post import AnyPost, Keyphrase, split_name
+from harness.data.readers.rows import blank, column_key
+from harness.runtime.errors import InputError, suggest
+from harness.runtime.executor import batched
+from harness.scoring.arrays import Ints, Numbering, firsts
+
+KeepAnswer = Callable[[Sequence[str | Keyphrase]], None]
+
+NO_GROUP = "(none)"
+REPOST_CHARACTERS = 100  # Two people may well write the same shorter text.
+
+_UNANSWERED = ("truncated", "refused", "unparseable", "too_long")
+_SEEN_MARKS = frozenset(("trained_on", "shown_as_example"))
+_MOST_GROUPS = 50
+_POSTS_AT_ONCE = 200
+_TEXT_BYTES = 50_000_000  # Texts stay in memory up to this size.
+
+
+class CorpusPosts:
+    """Holds every post, answered or not, at its position in the file. Repeats are left out."""
+
+    def __init__(
+        self,
+        posts: Iterable[AnyPost],
+        dates: Dates | None,
+        by: str | None,
+        keep_answer: KeepAnswer,
+    ) -> None:
+        """`keep_answer` is called with the phrases of each post that is counted."""
+        self.left_out: Counter[str] = Counter()
+        self._texts = SpooledTemporaryFile(_TEXT_BYTES)  # noqa: SIM115
+        finalize(self, self._texts.close)
+        self.is_extraction = False
+        groups = _Groups(by) if by else None
+        self.size = 0
+        self._counted, self._seen = array("q"), array("q")
+        blocks = [np.zeros((6, 0), int)]
+        for batch in batched(self._new(posts, keep_answer), _POSTS_AT_ONCE):
+            packed = [marshal.dumps((post.id, post.title, post.text)) for post in batch]
+            self._texts.write(b"".join(packed))
+            bodies = [(post.text or post.title).strip() for post in batch]
+            columns = (
+                map(len, packed),
+                [hash(post.id) for post in batch],
+                map(hash, bodies),
+                map(len, bodies),
+                _days(batch, dates) if dates else repeat(0),
+                map(groups.number, batch) if groups else repeat(0),
+            )
+            blocks.append(np.array([np.fromiter(column, int, len(batch)) for column in columns]))
+        sizes, self.id_hashes, self.text_hashes, self.lengths, self.days, self.group = (
+            np.concatenate(blocks, axis=1)
+        )
+        """A post's day is an ordinal, or 0 if it has no date."""
+        self._ends = sizes.cumsum(out=sizes)
+        self.groups = groups.names() if groups else []
+        self.counted: Ints = np.asarray(self._counted)
+        """These posts have an answer. They are the rows of `Mentions`."""
+        self.seen: Ints = np.asarray(self._seen)
+        """The system trained on these posts, or was shown them as examples."""
+
+    def __getitem__(self, position: int) -> list[str]:
+        """Return a post's id, title and text."""
+        start = self._texts.seek(self._ends[position - 1] if position else 0)
+        return list(marshal.loads(self._texts.read(self._ends[position] - start)))
+
+    def originals(self) -> Ints:
+        """Return the counted posts that are not reposts, as rows of `Mentions`."""
+        is_short = self.lengths[self.counted] < REPOST_CHARACTERS
+        return np.flatnonzero(is_short | firsts(self.text_hashes[self.counted]))
+
+    def _new(self, posts: Iterable[AnyPost], keep_answer: KeepAnswer) -> Iterator[AnyPost]:
+        """Yield the posts that are not repeats, and note what became of each."""
+        keys: set[int] = set()
+        for post in posts:
+            reason = None if post.keyphrases else _reason_to_leave_out(post)
+            key = hash((post.id, post.title, post.text, reason))
+            if reason or key in keys:
+                self.left_out[reason or "repeated"] += 1
+                if key in keys:
+                    continue
+            else:
+                self._counted.append(self.size)
+                keep_answer(post.keyphrases or ())
+            if not _SEEN_MARKS.isdisjoint(post.metadata) and _was_seen(post):
+                self._seen.append(self.size)
+            self.is_extraction = self.is_extraction or "system" in post.metadata
+            keys.add(key)
+            self.size += 1
+            yield post
+
+
+class _Groups:
+    """Numbers the values of one column."""
+
+    def __init__(self, column: str) -> None:
+        self._column, self._key = column, column_key(column)
+        self._numbers = Numbering()
+        self._columns: set[str] = set()
+        self._spelling = lru_cache(1000)(self._find_column)
+
+    def number(self, post: AnyPost) -> int:
+        cell = post.metadata.get(self._spelling(tuple(post.metadata)))
+        if self._key == "split":
+            cell = split_name(post.split or "")
+        number = self._numbers[NO_GROUP if blank(cell) or cell != cell else _group_name(cell)]
+        if number == _MOST_GROUPS:
+            raise InputError(
+                f"The column {self._column!r} has more than {_MOST_GROUPS} values, which is too "
+                "many subgroups. For dates, use --table trends."
+            )
+        return number
+
+    def names(self) -> list[str]:
+        if list(self._numbers) == [NO_GROUP]:
+            hint = suggest(self._column, sorted(self._columns)) if self._columns else ""
+            raise InputError(f"No post has a value in a column {self._column!r}. {hint}".strip())
+        return list(self._numbers)
+
+    def _find_column(self, names: tuple[str, ...]) -> str:
+        self._columns.update(names)
+        return next((name for name in names if column_key(name) == self._key), "")
+
+
+def _group_name(cell: object) -> str:
+    """A spreadsheet's 2024.0 is 2024."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def _reason_to_leave_out(post: AnyPost) -> str | None:
+    """A post that a system could not answer is not a post about nothing."""
+    status = post.metadata.get("status") if "system" in post.metadata else None
+    if post.keyphrases is None:
+        return "failed" if status == "failed" else "unlabelled"
+    return status if status in _UNANSWERED else None
+
+
+def _was_seen(post: AnyPost) -> bool:
+    return any(is_true(post.metadata.get(mark)) for mark in _SEEN_MARKS)
+
+
+def _days(posts: list[AnyPost], dates: Dates) -> Iterable[int]:
+    if not dates.may_be_in(set().union(*(post.metadata for post in posts))):
+        return repeat(0)
+    return (_day(post, dates) for post in posts)
+
+
+def _day(post: AnyPost, dates: Dates) -> int:
+    """An unreadable date is no error in a post that is not counted."""
+    try:
+        return day.toordinal() if (day := dates(post)) else 0
+    except InputError:
+        if _reason_to_leave_out(post) and not post.keyphrases:
+            return 0
+        raise

@@ -1,0 +1,115 @@
+"""Joining a labelled sample to its corpus, and saying what is true of each of its posts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.analysis.corpus.labelled import Labels
+from harness.analysis.corpus.mentions import Mentions
+from harness.analysis.corpus.posts import REPOST_CHARACTERS, CorpusPosts
+from harness.data.labels import label_key
+from harness.data.post import Post
+from harness.data.readers.rows import column_key
+from harness.data.themes import ThemeIndex
+from harness.runtime.errors import InputError
+from harness.scoring.arrays import Flags, Ints
+
+
+class Sample:
+    def __init__(self, labels: Labels, posts: CorpusPosts, mentions: Mentions) -> None:
+        self.source, self.blank_rows = labels.source, labels.blank_rows
+        self._mentions, self.columns = mentions, labels.names
+        self.has_phrases = labels.has_phrases
+        located = _locate(labels.posts, posts, mentions)
+        rows = {position: row for row, position in enumerate(located) if position is not None}
+        self.missing = located.count(None)
+        """This many labelled posts are not in the corpus."""
+        if not rows:
+            raise InputError(
+                f"No post of {self.source} is in the corpus, under its id or with its text. Its "
+                f"ids look like {labels.posts[0].id!r}, and the corpus's like {posts[0][0]!r}."
+            )
+        self.positions: Ints = np.array(list(rows))
+        self.joined_by_text = sum(posts[n][0] != labels.posts[row].id for n, row in rows.items())
+        self._classes = [set(map(label_key, labels.classes[row])) for row in rows.values()]
+        phrases = self._themed_phrases(labels)
+        self._phrases = [phrases[row] for row in rows.values()] if labels.has_phrases else None
+
+    def has_theme(self, theme: str) -> Flags | None:
+        """Say which posts truly have the theme. Return None if the labels do not tell."""
+        for key in (label_key, column_key):  # The column `side_effects` is for "Side effects".
+            for name in (name for name in self.columns if key(name) == key(theme)):
+                return np.array([label_key(name) in classes for classes in self._classes])
+        if self._phrases is None or (self.columns and not self._has_themed_phrase()):
+            return None
+        return np.array([any(name == theme for _, name in pairs) for pairs in self._phrases])
+
+    def has_phrase(self, phrase: str, theme: str | None = None) -> Flags | None:
+        """Say which posts truly have the phrase, under `theme` if one is given."""
+        normal = self._mentions.normaliser.normal
+        if self._phrases is None:
+            is_class = any(normal(name) == normal(phrase) for name in self.columns)
+            return self.has_theme(phrase) if is_class else None
+        keys = {self._mentions.key(form) for form in (phrase, normal(phrase))}
+        return np.array(
+            [any(k in keys and theme in (None, name) for k, name in p) for p in self._phrases]
+        )
+
+    def phrases_without_theme(self) -> int:
+        """Count the distinct labelled phrases that no theme's estimate includes."""
+        pairs = () if self.columns else self._phrases or ()
+        return len({key for phrases in pairs for key, theme in phrases if theme is None})
+
+    def _has_themed_phrase(self) -> bool:
+        return any(theme for phrases in self._phrases or () for _, theme in phrases)
+
+    def _themed_phrases(self, labels: Labels) -> list[set[tuple[str, str | None]]]:
+        """If the sample marks no theme, a phrase that the schema lacks has those of the corpus."""
+        mentions, marked = self._mentions, labels.marked(self._mentions.normaliser)
+        marks = [(form, theme) for pairs in marked for form, theme in pairs if theme]
+        index = ThemeIndex(mentions.schema, mentions.normaliser, marks)
+
+        def themes(form: str, theme: str | None) -> Sequence[str | None]:
+            columns = () if marks else mentions.find(form)
+            return index.of(form, theme) or list(map(mentions.theme_of, columns)) or [None]
+
+        return [
+            {(mentions.key(form), name) for form, theme in pairs for name in themes(form, theme)}
+            for pairs in marked
+        ]
+
+
+def _locate(labelled: Sequence[Post], posts: CorpusPosts, mentions: Mentions) -> list[int | None]:
+    """Find each post by its id, if the texts are alike. Otherwise, find it by its text.
+
+    An id alone misleads when a file has none and its rows were numbered, or when a spreadsheet
+    has rounded long ones.
+    """
+    bodies = [(post.text or post.title).strip() for post in labelled]
+    by_id = _positions(posts.id_hashes, [hash(post.id) for post in labelled])
+    by_text = _positions(posts.text_hashes, list(map(hash, bodies)))
+
+    def is_alike(post: Post, position: int) -> bool:
+        texts = post.content, " ".join(posts[position][1:])
+        fewer, more = sorted((set(mentions.normaliser.tokens(text)) for text in texts), key=len)
+        return 2 * len(fewer & more) >= len(fewer)
+
+    taken: set[int | None] = set()
+    located = []
+    for post, body in zip(labelled, bodies, strict=True):
+        same_id, same_text = by_id[hash(post.id)], by_text[hash(body)] if body else []
+        candidates = [n for n in same_id if body and posts.text_hashes[n] == hash(body)]
+        if not candidates and (len(same_text) == 1 or len(body) >= REPOST_CHARACTERS):
+            candidates = sorted(same_text, key=taken.__contains__)
+        candidates = candidates or [n for n in same_id if is_alike(post, n)]
+        located.append(candidates[0] if candidates else None)
+        taken.add(located[-1])
+    return located
+
+
+def _positions(hashes: Ints, wanted: list[int]) -> dict[int, list[int]]:
+    positions = defaultdict(list)
+    for position in np.flatnonzero(np.isin(hashes, wanted)).tolist():
+        positions[int(hashes[position])].append(position)
+    return positions

@@ -1,0 +1,81 @@
+"""Reading a large corpus for counting, several times as fast as `PostReader` does."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any
+
+from harness.data.columns import ONE_PHRASE, Columns, Layout, recognise
+from harness.data.dataset import placed_posts
+from harness.data.exports.export import Export
+from harness.data.post import MAX_PHRASES, AnyPost, Keyphrase, PlainPost
+from harness.data.readers.rows import column_key
+from harness.data.reading import PostReader
+from harness.data.tokens import TagColumn
+
+_PLAIN_PARTS = {"id", "title", "text", "split", "keyphrases"}
+
+
+def skimmed_posts(posts: Any, layout: Layout) -> tuple[Iterator[AnyPost], str]:
+    """Return a stream of posts whose phrases may lack their offsets, and a name for messages."""
+    placed, source = placed_posts(posts, layout)
+    if isinstance(placed, PostReader):
+        return _skim(placed, layout), source
+    return (post for _, post in placed), source
+
+
+def _skim(reader: PostReader, layout: Layout) -> Iterator[AnyPost]:
+    """A row is plain if it holds one post, with a list of phrases, as an extraction's rows do.
+
+    From the first row that is not, `reader` takes over, and so it alone reports errors.
+    """
+    export = Export(reader.rows, layout)
+    columns_of = lru_cache(1000)(partial(_plain_columns, reader, layout))
+    for done, (_, fields) in enumerate(reader.rows()):
+        try:
+            columns = columns_of(tuple(fields))
+            is_plain = columns and export.standardise(fields) is fields
+            post = _plain_post(fields, columns, done + 1) if columns and is_plain else None
+        except (ValueError, TypeError, AttributeError, LookupError):
+            post = None
+        if not post:
+            yield from (post for _, post in islice(reader, done, None))
+            return
+        yield post
+
+
+def _plain_columns(reader: PostReader, layout: Layout, header: tuple[str, ...]) -> Columns | None:
+    columns = recognise(header, layout)
+    phrases = columns.parts["keyphrases"]
+    is_plain = (
+        layout.named_columns().keys() <= columns.parts.keys() <= _PLAIN_PARTS
+        and not (columns.annotators or columns.class_labels or "meta" in columns.metadata)
+        and column_key(phrases) not in ONE_PHRASE
+        and not TagColumn(lambda: (row.fields.get(phrases) for row in reader.rows())).may_have_tags
+    )
+    return columns if is_plain else None
+
+
+def _plain_post(fields: dict[str, Any], columns: Columns, number: int) -> PlainPost | None:
+    parts = columns.parts
+    id_, text = fields.get(parts.get("id", ""), number), fields[parts["text"]]
+    title, items = fields.get(parts.get("title", "")) or "", fields[parts["keyphrases"]]
+    if type(id_) not in (str, int) or not (id_ := str(id_).strip()):
+        return None
+    text = text.replace("\r\n", "\n")
+    if items is not None:
+        if type(items) is not list or len(items) > MAX_PHRASES:
+            return None
+        items = [item if type(item) is str and item.strip() else _marked(item) for item in items]
+    metadata = {name: fields[name] for name in columns.metadata}
+    return PlainPost(id_, title.strip(), text, fields.get(parts.get("split", "")), items, metadata)
+
+
+def _marked(item: Any) -> Keyphrase:
+    """Raise an error for anything but a mapping with a text, and perhaps a theme."""
+    if not item["text"].strip() or "label" in item or "labels" in item:
+        raise ValueError("This phrase is not plain.")
+    return _keyphrase(item["text"], (item.get("theme") or "").strip() or None)
+
+
+_keyphrase = lru_cache(100_000)(Keyphrase)

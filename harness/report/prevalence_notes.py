@@ -1,0 +1,106 @@
+"""What a reader must know before quoting a corpus's shares."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from harness.analysis.corpus.drawing import sheet_columns
+from harness.analysis.corpus.insights import Insights
+from harness.analysis.corpus.prevalence import SEEN, UNANSWERED, strata_of_posts
+from harness.analysis.corpus.sample import Sample
+from harness.analysis.rows import Table
+from harness.runtime.progress import counted
+
+_FEW_POSITIVES, _NAMES_LISTED = 10, 6
+_NOTABLE_SHARE = 0.005
+
+
+def share_caveats(insights: Insights, rows: Table) -> Iterator[str]:
+    """`rows` are those of the table `prevalence` that the reader is shown."""
+    if not insights.sample:
+        errors = "carry the system's errors" if insights.extracted else "take the file as it is"
+        yield (
+            f"Every share is uncorrected: the counts {errors}. --draw sample.csv writes a random "
+            "sample to label, and --labelled sample.csv then corrects the shares."
+        )
+    else:
+        yield from _about_sample(insights, insights.sample)
+        yield from _about_strata(insights, insights.sample)
+        yield from _about_rows([row for row in rows if not row.get("group")])
+    if any(row.get("more_labels", 0) is None for row in rows):
+        yield "Where `more labels` is empty, labelling every post would not give that width."
+
+
+def after_drawing(insights: Insights, size: int, out: str) -> str:
+    if not size:
+        return "Every interval is narrow enough already, so no sample was drawn."
+    columns = sheet_columns(insights)
+    steps = []
+    if set(columns) - {"keyphrases"}:
+        steps.append(f"write 1 or 0 under each {'label' if insights.classifies else 'theme'}")
+    if "keyphrases" in columns:
+        purpose = "to correct phrases too, " if steps and not insights.sample else ""
+        steps.append(f"{purpose}list its keyphrases with semicolons, or write [] if it has none")
+    again = " as a further --labelled" if insights.sample else " as --labelled"
+    return (
+        f"Wrote {counted(size, 'random post')} to {out}. For each post, from the top down, "
+        f"{'; '.join(steps)}. Then pass the file{again}."
+    )
+
+
+def _about_sample(insights: Insights, sample: Sample) -> Iterator[str]:
+    yield (
+        f"Estimates and their 95% intervals are corrected by "
+        f"{counted(len(sample.positions), 'labelled post')}. Every other share is uncorrected."
+    )
+    if insights.doubt:
+        yield (
+            f"The sample may not be random: {insights.doubt}. Do not trust the estimates unless "
+            "that has nothing to do with what the posts say. --draw writes a random sample."
+        )
+    unused = {
+        "with no label": sample.blank_rows,
+        "not found in the corpus": sample.missing,
+    }
+    if reasons := [f"{count:,} {reason}" for reason, count in unused.items() if count]:
+        yield f"Posts of {sample.source} not used: {', '.join(reasons)}."
+    if sample.joined_by_text:
+        posts = counted(sample.joined_by_text, "labelled post")
+        yield f"The ids of {posts} differ from the corpus's, so the join is by their text."
+    if len(insights.mentions.themes) > 1 and (count := sample.phrases_without_theme()):
+        phrases = counted(count, "labelled phrase has", "labelled phrases have")
+        yield f"{phrases} no theme, and so add to none. A schema can give them one."
+
+
+def _about_strata(insights: Insights, sample: Sample) -> Iterator[str]:
+    if seen := int(np.isin(sample.positions, insights.all_posts.seen).sum()):
+        yield (
+            f"The system trained on {seen:,} of the labelled posts, or was shown them as examples. "
+            "Their labels count only for such posts, and correct nothing."
+        )
+    strata = strata_of_posts(insights)
+    for stratum, kind in (UNANSWERED, "did not answer"), (SEEN, "trained on or was shown"):
+        size = int((strata == stratum).sum())
+        if size > _NOTABLE_SHARE * len(strata) and stratum not in strata[sample.positions]:
+            yield (
+                f"The sample says nothing of {counted(size, 'post')} that the system {kind}. "
+                f"That widens each interval by {100 * size / len(strata):.1f} points."
+            )
+
+
+def _about_rows(rows: Table) -> Iterator[str]:
+    def names(chosen: Table) -> str:
+        listed = [row.get("phrase") or row["theme"] for row in chosen]
+        rest = len(listed) - _NAMES_LISTED
+        return ", ".join(listed[:_NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+    if unlabelled := [row for row in rows if not row["labelled"]]:
+        yield (
+            f"The sample has no labels for {names(unlabelled)}. A theme needs its own column, and "
+            "a phrase needs keyphrases, or [], in every labelled post."
+        )
+    if rare := [row for row in rows if row["labelled"] and row["positive"] < _FEW_POSITIVES]:
+        yield (
+            f"Fewer than {_FEW_POSITIVES} labelled posts have {names(rare)}. Quote the interval "
+            "rather than the estimate."
+        )
