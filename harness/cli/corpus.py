@@ -96,7 +96,7 @@ def extract(
     "--label",
     multiple=True,
     metavar="COLUMN",
-    help="Read the sample's classes from these columns.  [default: those that fit]",
+    help="Read the sample's classes from these columns, if they are not found.",
 )
 @click.option("--by", metavar="COLUMN", help="Estimate for each subgroup, and compare them.")
 @click.option(
@@ -104,9 +104,9 @@ def extract(
 )
 @click.option("--draw", metavar="FILE", help="Write a random sample to label, as a .csv file.")
 @click.option(
-    "--size", type=click.IntRange(1), help="Draw this many.  [default: by --width, or 300]"
+    "--size", type=click.IntRange(1), help="Draw this many, rather than 300 or what --width needs."
 )
-@options.seed
+@click.option("--seed", default=0, help="Draw another sample for each number.")
 @options.dates
 @options.schema
 @options.language
@@ -135,7 +135,7 @@ def insights(
         raise click.UsageError("--size is that of a sample: name its file with --draw.")
     counts = corpus.insights(file, **options.settings(arguments))
     if draw:
-        drawn = counts.draw(draw, size, seed=seed or 0, theme=theme, phrase=phrase)
+        drawn = counts.draw(draw, size, seed=seed, theme=theme, phrase=phrase)
         note(after_drawing(counts, drawn, draw))
         if not (table or out):
             return

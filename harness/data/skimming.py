@@ -60,9 +60,10 @@ def _plain_post(fields: dict[str, Any], columns: Columns, number: int) -> PlainP
     parts = columns.parts
     id_, text = fields.get(parts.get("id", ""), number), fields[parts["text"]]
     title, items = fields.get(parts.get("title", "")) or "", fields[parts["keyphrases"]]
-    if type(id_) not in (str, int) or not (id_ := str(id_).strip()):
+    if type(text) is not str or type(id_) not in (str, int) or not (id_ := str(id_).strip()):
         return None
-    text = text.replace("\r\n", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
     if items is not None:
         if type(items) is not list or len(items) > MAX_PHRASES:
             return None

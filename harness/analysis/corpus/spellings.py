@@ -17,7 +17,7 @@ from harness.data.themes import Marked, ThemeIndex
 from harness.scoring.arrays import Numbering
 from harness.text.normal import Normaliser, tidy
 
-_PHRASES_AT_ONCE = 50_000
+_PHRASES_AT_ONCE = 10_000
 
 
 class Spellings:
@@ -51,19 +51,18 @@ class Spellings:
 
     def _take_in_batch(self) -> None:
         numbers, first = Numbering(), sum(map(len, self._batches))
-        keys = (p if isinstance(p, str) else (p.text, p.theme) for p in self._waiting)
-        self._written.frombytes((numbers.of(keys) + first).tobytes())
+        if {str}.issuperset(map(type, self._waiting)):
+            written, texts = numbers.of(self._waiting), list(numbers)
+        else:
+            pairs = ((p, None) if isinstance(p, str) else (p.text, p.theme) for p in self._waiting)
+            written, texts = numbers.of(pairs), [text for text, _ in numbers]
+            self.marks |= {first + n: intern(theme) for (_, theme), n in numbers.items() if theme}
+        self._written.frombytes((written + first).tobytes())
         self._waiting = []
-        texts = [key if isinstance(key, str) else key[0] for key in numbers]
         if self._only_tidies:  # This gives the same forms in half the time.
             self._batches.append(strings(map(tidy, texts, repeat(self.normaliser.language))))
         else:
             self._batches.append(strings(map(self.normaliser.normal, texts)))
-        self.marks |= {
-            first + number: intern(key[1])
-            for key, number in numbers.items()
-            if not isinstance(key, str) and key[1]
-        }
 
     def marked(self) -> list[Marked]:
         return [(self.forms[spelling], theme) for spelling, theme in self.marks.items()]

@@ -56,8 +56,8 @@ def _rare(corpus: CorpusCounts, only: Filters) -> Rows:
     is_rare = mentions.phrase_counts <= corpus.counting.rare
     columns = np.flatnonzero(only.columns(mentions) & is_rare)
     first_post = mentions.by_phrase.indices[mentions.by_phrase.indptr[columns]]
-    order = np.lexsort((first_post, mentions.counts[columns], mentions.theme[columns]))
-    for column in columns[order]:
+    kind = mentions.theme[columns] * (corpus.counting.rare + 1) + mentions.counts[columns]
+    for column in columns[np.argsort(paired(kind, first_post), kind="stable")]:
         ids = [corpus.post(row)[0] for row in mentions.posts_with(column)]
         yield _named(mentions, column) | {"posts": len(ids), "ids": ids}
 

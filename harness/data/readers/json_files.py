@@ -23,7 +23,7 @@ _HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNO
 def read_lines(path: Path, options: ReadOptions) -> Iterator[Row]:
     for number, line in numbered_lines(path, options.encoding):
         try:
-            record = from_json(line)
+            record = from_json(line, cache_strings="keys")
         except ValueError as error:
             record = _parse_with_half_emoji(line, f"{path}, line {number}", error)
         yield _row(record, path, f"line {number}")
