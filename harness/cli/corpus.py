@@ -125,7 +125,12 @@ def insights(
     """
     from harness.api import corpus
     from harness.report.prevalence_notes import after_drawing, share_caveats
-    from harness.report.terminal.corpus import show_insights, show_prevalence
+    from harness.report.terminal.corpus import (
+        ESTIMATES,
+        show_estimates,
+        show_insights,
+        show_prevalence,
+    )
     from harness.report.terminal.printing import MOST_ROWS, print_table
 
     form = options.pop_format(arguments)
@@ -147,6 +152,9 @@ def insights(
         show_insights(counts, theme, phrase, limit or 10)
     elif form == "text" and table == "prevalence" and not scope:
         show_prevalence(counts, theme, phrase, limit)
+    elif form == "text" and table in ESTIMATES and counts.sample:
+        rows = counts.rows(table, theme=theme, phrase=phrase, scope=scope)
+        show_estimates(counts, table, rows, limit)
     else:
         most = limit or (MOST_ROWS + 1 if form == "text" else None)
         rows = counts.rows(table, theme=theme, phrase=phrase, scope=scope, limit=most)

@@ -90,7 +90,7 @@ def _over_time(insights: Insights, chosen: list[str]) -> dict[str, Table]:
     rows = [row for row in insights.rows("trends") if not row["phrase"]][: _THEMES * periods]
     changing = [row["phrase"] for row in changes[: _TRENDS // 2]]
     phrases = list(dict.fromkeys([*chosen, *changing, *insights.mentions.phrases[:_TRENDS]]))
-    for phrase in phrases[:_TRENDS]:
+    for phrase in () if insights.classifies else phrases[:_TRENDS]:
         rows += insights.rows("trends", phrase=phrase, limit=periods)
     return {"trends": rows, "changes": changes}
 

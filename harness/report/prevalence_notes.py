@@ -66,7 +66,7 @@ def _about_sample(insights: Insights, sample: Sample) -> Iterator[str]:
         yield f"Posts of {sample.source} not used: {', '.join(reasons)}."
     if sample.joined_by_text:
         posts = counted(sample.joined_by_text, "labelled post")
-        yield f"The ids of {posts} differ from the corpus's, so the join is by their text."
+        yield f"The corpus has {posts} under another id, and so the text was used to join."
     if len(insights.mentions.themes) > 1 and (count := sample.phrases_without_theme()):
         phrases = counted(count, "labelled phrase has", "labelled phrases have")
         yield f"{phrases} no theme, and so add to none. A schema can give them one."

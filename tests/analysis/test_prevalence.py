@@ -168,8 +168,10 @@ def test_numbered_rows_are_joined_by_their_text_and_other_posts_are_refused(post
     expected = insights(posts, labels).rows("prevalence")
     without_ids = [{"text": post["text"], "keyphrases": post["keyphrases"]} for post in labels]
     assert insights(posts, without_ids).rows("prevalence") == expected
+    edited = [post | {"text": f"{post['text']} (edited)"} for post in labels]
+    assert insights(posts, edited).rows("prevalence") == expected
     with pytest.raises(harness.InputError, match="is in the corpus"):
-        insights(posts, [post | {"text": "Something else entirely"} for post in labels])
+        insights(posts, [post | {"text": "Post about something else"} for post in labels])
 
 
 def test_a_drawn_table_is_filled_in_and_passed_back(command, posts):

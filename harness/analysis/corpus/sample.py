@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -91,9 +92,11 @@ def _locate(labelled: Sequence[Post], posts: CorpusPosts, mentions: Mentions) ->
     by_text = _positions(posts.text_hashes, list(map(hash, bodies)))
 
     def is_alike(post: Post, position: int) -> bool:
+        """Compare pairs of words: two posts on one subject share many single ones."""
         texts = post.content, " ".join(posts[position][1:])
-        fewer, more = sorted((set(mentions.normaliser.tokens(text)) for text in texts), key=len)
-        return 2 * len(fewer & more) >= len(fewer)
+        pairs = (set(pairwise(["", *mentions.normaliser.tokens(text)])) for text in texts)
+        fewer, more = sorted(pairs, key=len)
+        return not fewer or 2 * len(fewer & more) > len(fewer)
 
     taken: set[int | None] = set()
     located = []

@@ -132,7 +132,8 @@ def _trends(corpus: CorpusCounts, only: Filters) -> Rows:
     """The themes come first, as rows with no phrase, and then the commonest phrases."""
     mentions, periods = corpus.mentions, _dated(corpus)
     columns = np.flatnonzero(only.columns(mentions))
-    subjects = [Subject.of_column(corpus, column) for column in columns[:COMMONEST].tolist()]
+    listed = 0 if corpus.classifies and only.phrase is None else COMMONEST  # Labels are themes.
+    subjects = [Subject.of_column(corpus, column) for column in columns[:listed].tolist()]
     if only.phrase is None:
         themes = np.unique(mentions.theme[columns]).tolist()
         subjects[:0] = [Subject.of_theme(corpus, n) for n in themes if mentions.themes[n]]

@@ -7,16 +7,24 @@ from harness.analysis.rows import Table
 from harness.report.export import cell
 from harness.report.terminal.printing import MOST_ROWS, money, number, p_value, say, show_grid
 from harness.runtime.executor import batched
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, note
 
 if TYPE_CHECKING:
     from harness.analysis.corpus.insights import Insights
     from harness.extraction.extractor import Extraction
 
+ESTIMATES = {
+    "prevalence": "Share of all posts",
+    "differences": "Share in subgroup a less share in subgroup b",
+    "trends": "Share of each period's posts",
+}
+"""These tables can have corrected estimates. Each is given with its title."""
+
+_INTERVAL = ("estimate", "low", "high")
 _BARS, _SPARK_WIDTH = "▁▂▃▄▅▆▇█", 48
 _NUMBERS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(("posts", "phrases", "mentions", "labelled", "more_labels"), number),
-    **dict.fromkeys(("extracted", "uncorrected", "estimate", "low", "high"), "{:.1%}".format),
+    **dict.fromkeys(("posts", "phrases", "mentions", "of", "labelled", "more_labels"), number),
+    **dict.fromkeys(("uncorrected", *_INTERVAL), "{:.1%}".format),
     **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
     **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
     "npmi": "{:.2f}".format,
@@ -45,7 +53,8 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
         rows = insights.rows(name, **only)
         _show(title + (raw if rows and "basis" in rows[0] else ""), rows, hidden)
 
-    phrases = counted(insights.mentions.distinct, "distinct phrase")
+    kind = "label" if insights.classifies else "distinct phrase"
+    phrases = counted(insights.mentions.distinct, kind)
     say(f"{counted(insights.posts, 'post')} with {phrases}\n", "bold")
     if insights.estimates:
         show_prevalence(insights, theme, phrase, None)
@@ -55,7 +64,8 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
     else:
         if insights.themed:
             show("Themes", "themes", limit=None)
-        show("Commonest phrases", "phrases")
+        if not insights.classifies:
+            show("Commonest phrases", "phrases")
         if insights.themed:
             show("Commonest pairs within a theme", "pairs", scope="within")
             show("Commonest pairs across themes", "pairs", scope="across")
@@ -77,24 +87,23 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
 def show_prevalence(
     insights: "Insights", theme: str | None, phrase: str | None, limit: int | None
 ) -> None:
-    """The raw share is headed `uncorrected`. With subgroups, their differences follow."""
-    title = "Share of all posts" + (", with 95% intervals" if insights.sample else "")
-    hidden = ["basis", "positive", *([] if insights.mentions.themes[0] else ["theme"])]
-    hidden += [] if insights.sample else ["labelled", "estimate", "low", "high"]
+    """With subgroups, their differences follow."""
+    for name in "prevalence", *(["differences"] if insights.counting.by else []):
+        show_estimates(insights, name, insights.rows(name, theme=theme, phrase=phrase), limit)
 
-    def rows(name: str) -> Table:
-        return [
-            {"uncorrected" if key == "extracted" else key: value for key, value in row.items()}
-            | ({"group": row["group"] or "(all)"} if "group" in row else {})
-            for row in insights.rows(name, theme=theme, phrase=phrase, limit=limit)
-        ]
 
-    _show(title, rows("prevalence"), hidden)
-    if insights.counting.by:
-        differences = rows("differences")
-        _show("Differences: a less b", differences[: limit or MOST_ROWS], hidden)
-        if len(differences) > (limit or MOST_ROWS):
-            say(f"These are the first {MOST_ROWS}; --table differences --csv gives them all.")
+def show_estimates(insights: "Insights", name: str, rows: Table, limit: int | None) -> None:
+    """Print one of the tables in `ESTIMATES`, with its raw share headed `uncorrected`."""
+    hidden = ["basis", "positive", *([] if insights.sample else ["labelled", *_INTERVAL])]
+    hidden += [key for key in ("theme", "phrase") if not any(row.get(key) for row in rows)]
+    shown = [
+        {"uncorrected" if key in ("extracted", "share") else key: row[key] for key in row}
+        | ({"group": row["group"] or "(all)"} if "group" in row else {})
+        for row in rows[: limit or MOST_ROWS]
+    ]
+    _show(ESTIMATES[name] + (", with 95% intervals" if insights.sample else ""), shown, hidden)
+    if not limit and len(rows) > MOST_ROWS:
+        note(f"These are the first {MOST_ROWS} rows; --table {name} --csv gives them all.")
 
 
 def _show(title: str, rows: Table, hidden: Sequence[str] = ()) -> None:
