@@ -276,7 +276,7 @@ def test_links_tell_the_themes_of_one_phrase_apart(visit):
 @given(st.lists(st.text("ab\0é\U0001f600 ", max_size=4), max_size=30))
 def test_phrases_are_ranked_as_python_sorts_them(texts):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(strings, "_SORTED_AT_ONCE", 3)
+        patch.setattr(strings, "_AT_ONCE", 3)
         distinct, ranks = strings.ranked(strings.strings(texts))
     assert list(distinct) == sorted(set(texts))
     assert list(distinct[ranks]) == texts

@@ -158,7 +158,9 @@ def test_a_sample_that_is_not_random_is_refused(posts, chosen, message):
 
 def test_the_top_of_the_file_raises_a_doubt(command, posts):
     jsonl("top.jsonl", labels_of(posts[:300]))
-    assert "may not be random" in command("--labelled", "top.jsonl", "--csv").stderr
+    shown = command("--labelled", "top.jsonl", "--csv")
+    assert "may not be random" in shown.stderr
+    assert shown.stdout.count(",doubtful") == 2
     assert "may not be random" not in command("--labelled", "labels.jsonl", "--csv").stderr
 
 
@@ -282,7 +284,7 @@ def test_the_terminal_and_the_page_show_the_estimates(command, posts, visit):
     row = insights(posts, labels_of(drawn(posts))).rows("prevalence")[0]
     estimate, low, high = (f"{row[name]:.1%}" for name in ("estimate", "low", "high"))
     assert f"{estimate} {low} {high}" in " ".join(shown.split())
-    assert "Differences" in shown
+    assert "less share in subgroup b" in shown
     page = visit("page.html")
     assert f"{low} to {high}" in page.locator("svg").first.text_content()
     assert page.locator(".band").count() == 4 * 12

@@ -13,7 +13,7 @@ from harness.analysis.corpus.mentions import Match, Mentions
 from harness.analysis.corpus.periods import READABLE, Period, Periods
 from harness.analysis.corpus.posts import CorpusPosts
 from harness.analysis.corpus.sample import Sample
-from harness.analysis.corpus.spellings import Spellings
+from harness.analysis.corpus.spellings import SpellingCollector
 from harness.data.dataset import Dataset
 from harness.data.dates import DateOrder, Dates, no_dates
 from harness.data.post import AnyPost, Post
@@ -79,12 +79,12 @@ class CorpusCounts:
         dates = None
         if counting.period != "none":
             dates = Dates(counting.date_column, counting.date_order, reread)
-        spellings = Spellings(schema, counting.language)
-        self.all_posts = CorpusPosts(posts, dates, counting.by, spellings.add_post)
-        spellings.finish()
+        collector = SpellingCollector(schema, counting.language)
+        self.all_posts = CorpusPosts(posts, dates, counting.by, collector.add_post)
+        spellings = collector.finish()
         self.extracted = self.all_posts.is_extraction
         if extracted_with:
-            spellings.drop_marks_from(extracted_with)
+            spellings = spellings.without_marks_from(extracted_with)
         labels = None
         if labelled:
             reader = LabelReader(schema, spellings, counting.label, separator, self.all_posts.size)

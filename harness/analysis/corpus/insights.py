@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from harness.analysis.corpus.counts import CorpusCounts
 from harness.analysis.corpus.drawing import draw_sample
 from harness.analysis.corpus.filters import Filters
-from harness.analysis.corpus.prevalence import UNCORRECTED
+from harness.analysis.corpus.prevalence import CORRECTED, UNCORRECTED
 from harness.analysis.corpus.randomness import check_sample
 from harness.analysis.corpus.tables import TABLES
 from harness.analysis.rows import Table, frame
@@ -64,6 +64,9 @@ class Insights(CorpusCounts):
         rows = list(islice(TABLES[name](self, only), limit))
         for row in rows if self.extracted and name in _WITH_SHARES else ():
             row.setdefault("basis", UNCORRECTED)
+        for row in rows if self.doubt else ():
+            if row.get("basis") == CORRECTED:
+                row["basis"] = "doubtful"
         return rows
 
     def table(self, name: str, **only: Any) -> "pd.DataFrame":

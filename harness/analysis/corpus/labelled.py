@@ -46,11 +46,10 @@ class LabelReader:
         """Without `columns`, it looks for those that fit the extraction's labels or themes."""
         self._schema, self._columns, self._separator = schema, columns, separator
         self._corpus_size = corpus_size
-        marks = sorted(set(spellings.marks.values()))
+        marks = filter(None, spellings.marks)
         self._names = list(schema.labels) if schema.answer else [*schema.themes, *marks]
-        if not self._names:  # Class labels that have lost their schema look like a few phrases.
-            forms = set(spellings.forms[:100_000])
-            self._names = sorted(forms) if len(forms) <= MOST_LABELS else []
+        if not self._names and len(spellings.forms) <= MOST_LABELS:
+            self._names = list(spellings.forms)  # They may be class labels with no schema.
 
     def read(self, datasets: Sequence[Dataset]) -> Labels:
         files = list(map(self._read, datasets))

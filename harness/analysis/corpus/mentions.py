@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from harness.analysis.corpus.spellings import Spellings
-from harness.analysis.corpus.strings import Selection, Strings, ranked, strings
+from harness.analysis.corpus.strings import Selection, ranked, strings
 from harness.data.schema import Schema
 from harness.data.themes import ThemeIndex
 from harness.runtime.errors import InputError
@@ -27,18 +27,19 @@ class Mentions:
         self.schema, self.normaliser = schema, spellings.normaliser
         self.key = self.normaliser.uninflected if match == "stem" else str
         """Two normal forms with the same key are one phrase."""
-        index = ThemeIndex(schema, self.normaliser, spellings.marked())
+        marked = spellings.marked(np.flatnonzero(spellings.mark))
+        index = ThemeIndex(schema, self.normaliser, marked)
         self.themes: list[str | None] = [*index.names, None]
-        forms, as_written = spellings.forms, spellings.matrix()
-        self._keys, key = ranked(strings(map(self.key, forms)) if match == "stem" else forms)
-        self.matrix, number, theme = self._merged(as_written, key, index, spellings)
-        self.size: int = self.matrix.shape[0]
+        self._keys = names = spellings.forms
+        key = spellings.form
         if match == "stem":
-            names = _commonest(key, forms, as_written.sum(axis=0))
+            self._keys, key_of_form = ranked(strings(map(self.key, spellings.forms)))
+            names, key = _commonest(key_of_form, spellings), key_of_form[spellings.form]
+        self.matrix, number, theme = self._merged(spellings, key, index)
+        self.size: int = self.matrix.shape[0]
+        order: Ints = np.arange(len(number), dtype=np.int32)
+        if match == "stem":
             order = np.argsort(ranked(strings(names))[1][number], kind="stable")
-        else:
-            names, order = self._keys, np.arange(len(number), dtype=np.int32)
-        del as_written, key
         if names and not names[0]:  # Punctuation alone has an empty form.
             order = order[number[order] > 0]
         order = order[np.argsort(-self.matrix.sum(axis=0)[order], kind="stable")]
@@ -108,22 +109,20 @@ class Mentions:
         columns = _one_hot(self.number, len(self._keys)).tocsc()
         return columns.indices, columns.indptr
 
-    def _merged(
-        self, as_written: Any, key: Ints, index: ThemeIndex, spellings: Spellings
-    ) -> tuple[Any, Ints, Ints]:
+    def _merged(self, spellings: Spellings, key: Ints, index: ThemeIndex) -> tuple[Any, Ints, Ints]:
         """Return a matrix with a column for each key and theme, and those keys and themes."""
         if not index.names:
-            links, number = _one_hot(key, len(self._keys)), np.arange(len(self._keys))
-            return (as_written @ links).sign(), number.astype(np.int32), np.zeros_like(number, "i")
+            number = np.arange(len(self._keys), dtype=np.int32)
+            matrix = spellings.matrix @ _one_hot(key, len(number))
+            return matrix.sign(), number, np.zeros_like(number)
         themes = Numbering({name: number for number, name in enumerate(self.themes)})
-        marks = map(spellings.marks.get, range(len(key)))
-        of_spelling = [names or (None,) for names in map(index.of, spellings.forms, marks)]
+        of_spelling = [index.of(form, mark) or (None,) for form, mark in spellings.marked()]
         spelling = np.repeat(np.arange(len(key)), list(map(len, of_spelling)))
         pairs = paired(key[spelling], themes.of(chain.from_iterable(of_spelling)))
         merged, column = np.unique(pairs, return_inverse=True)
         entries = np.ones(len(column), np.int32), (spelling, column)
         links = sparse.csr_array(entries, (len(key), len(merged)))
-        return (as_written @ links).sign(), (merged >> 32).astype("i"), merged.astype("i")
+        return (spellings.matrix @ links).sign(), (merged >> 32).astype("i"), merged.astype("i")
 
 
 def _one_hot(targets: Ints, size: int) -> Any:
@@ -131,9 +130,9 @@ def _one_hot(targets: Ints, size: int) -> Any:
     return sparse.csr_array((np.ones(len(targets), np.int32), targets, rows), (len(targets), size))
 
 
-def _commonest(key: Ints, forms: Strings, uses: Ints) -> Selection:
+def _commonest(key_of_form: Ints, spellings: Spellings) -> Selection:
     """Name each key by its commonest form, or among equals by the first in the alphabet."""
-    distinct, form = ranked(forms)
-    order = np.lexsort((form, -np.bincount(form, uses)[form], key))
-    commonest: Ints = form[order[np.unique(key[order], return_index=True)[1]]]
-    return distinct[commonest]
+    uses = np.bincount(spellings.form, spellings.matrix.sum(axis=0))
+    order = np.lexsort((-uses, key_of_form))
+    commonest: Ints = order[np.unique(key_of_form[order], return_index=True)[1]]
+    return spellings.forms[commonest]

@@ -1,6 +1,6 @@
 """Holding and sorting millions of strings. NumPy keeps them in a third of Python's memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, overload
 
@@ -11,7 +11,7 @@ from harness.scoring.arrays import Ints, paired
 
 Strings = NDArray[Any]
 
-_SORTED_AT_ONCE = 2000
+_AT_ONCE = 2000
 
 
 def strings(texts: Iterable[str]) -> Strings:
@@ -26,6 +26,10 @@ class Selection(Sequence[str]):
 
     def __len__(self) -> int:
         return len(self._places)
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), _AT_ONCE):
+            yield from self._texts[self._places[start : start + _AT_ONCE]].tolist()
 
     @overload
     def __getitem__(self, index: int | np.integer[Any]) -> str: ...
@@ -46,7 +50,7 @@ def ranked(texts: Strings) -> tuple[Selection, Ints]:
     starts = paired(starts[:, 0], starts[:, 1])
     order = np.argsort(starts).astype(np.int32)
     starts.sort()
-    bounds = np.unique([*starts.searchsorted(starts[::_SORTED_AT_ONCE]), len(texts)])
+    bounds = np.unique([*starts.searchsorted(starts[::_AT_ONCE]), len(texts)])
     del starts
     is_first = np.ones(len(texts), bool)
     for start, end in pairwise(bounds):
