@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from harness.data.schema import Schema
+from harness.data.theme_names import ThemeNames
 from harness.runtime.errors import InputError, suggest
 from harness.text.normal import Normaliser, tidy
 
@@ -23,6 +24,7 @@ class ThemeIndex:
         self, schema: Schema, normaliser: Normaliser, marked: Iterable[Marked] = ()
     ) -> None:
         self._listed = _ThemeLookup(listed_themes(schema, normaliser), normaliser)
+        self._schema_names = ThemeNames(schema.themes)
         pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
         # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.
         used = sorted({theme for _, theme in pairs})
@@ -37,6 +39,12 @@ class ThemeIndex:
     def of(self, form: str, marked: str | None = None) -> tuple[str, ...]:
         """Return the sorted themes of a phrase. `marked` is the theme of this mention of it."""
         return self._listed(form) or ((self._spelling[marked],) if marked else self._marked(form))
+
+    def of_typed_gold(self, form: str, marked: str | None) -> tuple[str, ...]:
+        """Where themes are scored, a mark that names one of the schema's themes is the right
+        answer for that mention, whatever the schema lists the phrase under."""
+        theme = self._schema_names.find(marked) if marked else None
+        return (theme,) if theme else self.of(form, marked)
 
 
 class _ThemeLookup:

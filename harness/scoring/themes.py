@@ -13,7 +13,7 @@ UNTHEMED = 0
 
 
 class ThemeNumbers:
-    """The gold gets its themes by the one rule, and a prediction has the one that its system gave.
+    """The gold gets its themes from its marks and the schema, and a prediction from its system.
 
     Names that differ only as the spellings of one phrase may, such as in case, are one theme.
     """
@@ -25,7 +25,7 @@ class ThemeNumbers:
         index = ThemeIndex(phrases.schema, phrases.normaliser, marked)
         spellings = Numbering({None: UNTHEMED})
         spellings.of(index.names)
-        gold = [index.of(*mark) or (None,) for mark in marked]
+        gold = [index.of_typed_gold(*mark) or (None,) for mark in marked]
         gold_spellings = spellings.of(chain.from_iterable(gold))
         predicted_spellings = spellings.of(
             chain.from_iterable(a.themes or [None] * len(a.keyphrases) for a in phrases.answers)

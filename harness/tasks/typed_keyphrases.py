@@ -92,9 +92,9 @@ class TypedKeyphraseTask(KeyphraseTask):
         return [phrase.theme]
 
     def _themes_of(self, phrase: Keyphrase) -> tuple[str, ...]:
-        """The themes that the schema lists a gold phrase under, or else its own."""
+        """A gold phrase's own theme, or else those that the schema lists it under."""
         marked = self._names.find(phrase.theme or "")
-        return self._listed.of(self.normaliser.normal(phrase.text), marked)
+        return self._listed.of_typed_gold(self.normaliser.normal(phrase.text), marked)
 
     def _completed(self, post: Post, index: ThemeIndex) -> Iterable[Keyphrase]:
         for phrase in post.keyphrases or ():

@@ -49,11 +49,18 @@ def test_a_loose_match_goes_to_the_prediction_with_the_right_theme():
     assert score(gold, _a=said, typed=True, match="fuzzy").primary.hit.tolist() == [False, True]
 
 
-def test_the_gold_gets_its_themes_by_the_one_rule():
+def test_unmarked_gold_gets_its_themes_from_the_schema_or_other_posts():
     schema = Schema(themes={"drug": ["heroin"], "symptom": ["cramp"]})
-    gold = [themed("heroin:symptom", "cramps", "sleep:symptom"), themed("sleep")]
+    gold = [themed("heroin", "cramps", "sleep:symptom"), themed("sleep")]
     said = [answer("heroin:drug", "cramps:symptom", "sleep:symptom"), answer("sleep:drug")]
     assert counts(score(gold, _a=said, typed=True, match="exact", schema=schema)) == [(3, 1, 1)]
+
+
+def test_an_answer_that_agrees_with_the_marks_is_perfect_whatever_the_schema_lists():
+    schema = Schema(themes={"place": ["paris", "jordan"], "person": ["jordan"]})
+    entries = [["paris:person", "jordan:person"], ["paris:place", "jordan:Place"]]
+    gold, said = [themed(*post) for post in entries], [answer(*post) for post in entries]
+    assert counts(score(gold, _a=said, typed=True, match="exact", schema=schema)) == [(4, 0, 0)]
 
 
 def test_the_untyped_score_is_that_of_an_untyped_run():
