@@ -34,6 +34,7 @@ class Dates:
         """`reread` yields the posts again, as another date may show whether days come first."""
         self._order, self._reread = order, reread
         keys = (column_key(column),) if column else _USUAL_COLUMNS
+        self._day_of_text = lru_cache(10_000)(self._day)
         self._column = lru_cache(1000)(
             lambda names: next((n for key in keys for n in names if column_key(n) == key), "")
         )
@@ -41,15 +42,18 @@ class Dates:
     def __call__(self, post: AnyPost) -> date | None:
         if blank(value := self._cell(post)):
             return None
-        order = self._order or (self._order_in_file if _is_ambiguous(str(value).strip()) else None)
         try:
-            return parse_date(value, order)
+            return self._day_of_text(value) if isinstance(value, str) else self._day(value)
         except (ValueError, OverflowError, OSError) as error:
             reason = error if isinstance(error, InputError) else f"{value!r} is not a date."
             raise InputError(f"Post {post.id!r}: {reason}") from None
 
     def may_be_in(self, columns: Iterable[str]) -> bool:
         return bool(self._column(tuple(columns)))
+
+    def _day(self, value: Any) -> date:
+        order = self._order or (self._order_in_file if _is_ambiguous(str(value).strip()) else None)
+        return parse_date(value, order)
 
     def _cell(self, post: AnyPost) -> Any:
         return post.metadata.get(self._column(tuple(post.metadata)))
