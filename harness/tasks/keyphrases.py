@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, ClassVar
 
 from harness.data.post import Keyphrase, Post
@@ -40,13 +41,15 @@ class KeyphraseTask(Task):
 
     def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> list[Any]:
         """A phrase comes once for each of its themes. With offsets, it has the post's words."""
-        records = []
-        for phrase in answer.phrases:
-            start, end = phrase.start, phrase.end
-            text = phrase.text if end is None else post.text[start:end]
-            for theme in self._extracted_themes(phrase, themes):
-                records.append(Keyphrase(text, theme, start, end).record())
+        records: list[Any] = []
+        for form, chosen, span in zip_longest(answer.keyphrases, answer.themes, answer.spans):
+            for theme in self._extracted_themes(form, chosen, themes) or [None]:
+                if span:
+                    records.append(Keyphrase(post.text[slice(*span)], theme, *span).record())
+                else:
+                    records.append({"text": form, "theme": theme} if theme else form)
         return records
 
-    def _extracted_themes(self, phrase: Keyphrase, themes: ThemeIndex) -> Sequence[str | None]:
-        return themes.of(phrase.text) or [None]
+    def _extracted_themes(self, form: str, chosen: str | None, index: ThemeIndex) -> Sequence[str]:
+        """The themes to write for a phrase, given the one that the system has `chosen`."""
+        return index.of(form)

@@ -88,8 +88,8 @@ class TypedKeyphraseTask(KeyphraseTask):
                 )
             yield from (Keyphrase(text, theme) for theme in themes)
 
-    def _extracted_themes(self, phrase: Keyphrase, themes: ThemeIndex) -> Sequence[str | None]:
-        return [phrase.theme]
+    def _extracted_themes(self, form: str, chosen: str | None, index: ThemeIndex) -> Sequence[str]:
+        return [chosen] if chosen else []
 
     def _themes_of(self, phrase: Keyphrase) -> tuple[str, ...]:
         """A gold phrase's own theme, or else those that the schema lists it under."""
