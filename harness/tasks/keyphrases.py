@@ -43,7 +43,8 @@ class KeyphraseTask(Task):
         """A phrase comes once for each of its themes. With offsets, it has the post's words."""
         records: list[Any] = []
         for form, chosen, span in zip_longest(answer.keyphrases, answer.themes, answer.spans):
-            for theme in self._extracted_themes(form, chosen, themes) or [None]:
+            names: Sequence[str | None] = self._extracted_themes(form, chosen, themes)
+            for theme in names or [None]:
                 if span:
                     records.append(Keyphrase(post.text[slice(*span)], theme, *span).record())
                 else:
