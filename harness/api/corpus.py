@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from harness.analysis.corpus.counts import Counting, CountingSettings
 from harness.analysis.corpus.insights import Insights
-from harness.api.datasets import Columns, FilePath, layout_of, rereader
+from harness.api.datasets import Columns, layout_of, rereader
 from harness.data.columns import Layout
 from harness.data.config import Posts
 from harness.data.dataset import Dataset
@@ -18,6 +18,7 @@ from harness.report.insights_page import insights_page
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.memory import gc_paused
+from harness.runtime.paths import FilePath
 from harness.runtime.progress import note, tracked
 from harness.runtime.signatures import lists_settings
 

@@ -21,6 +21,7 @@ from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.files import write_lines
 from harness.runtime.memory import gc_paused, infrequent_gc
+from harness.runtime.paths import FilePath
 from harness.runtime.progress import counted, note
 from harness.runtime.signatures import lists_settings
 from harness.text.normal import Normaliser
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from harness.scoring.agreement import Agreement
     from harness.scoring.metric import Average
 
-FilePath = str | Path
 Columns = Layout | dict[str, Any] | None
 _ANNOTATORS_FILE = re.compile(r"annotator|rater|coder", re.IGNORECASE)
 

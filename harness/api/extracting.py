@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-from harness.api.datasets import Columns, FilePath, layout_of
+from harness.api.datasets import Columns, layout_of
 from harness.api.settings import Settings, with_settings
 from harness.data.columns import Layout
 from harness.data.config import Posts
@@ -16,6 +16,7 @@ from harness.optimization.search import Optimization
 from harness.report.run import Run
 from harness.runtime.errors import InputError
 from harness.runtime.memory import infrequent_gc
+from harness.runtime.paths import FilePath
 from harness.runtime.progress import note
 from harness.systems.base import System
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Unpack
 
 from harness.analysis.rows import Table
-from harness.api.datasets import FilePath
 from harness.api.settings import CoverageSettings, RunSettings, Settings, with_settings
 from harness.config import json_schema
 from harness.config.experiment import Config
@@ -34,7 +33,7 @@ from harness.runner.fitting import FittedSystem
 from harness.runner.splits import Splits
 from harness.runtime.errors import InputError, suggest
 from harness.runtime.memory import gc_paused, infrequent_gc
-from harness.runtime.paths import bundled, write_text
+from harness.runtime.paths import FilePath, bundled, write_text
 from harness.systems.base import System
 from harness.systems.imported import Imported
 

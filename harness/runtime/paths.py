@@ -9,6 +9,8 @@ from pathlib import Path
 
 from harness.runtime.errors import StorageError
 
+FilePath = str | Path
+
 _PACKAGE = Path(__file__).parents[1]
 
 
