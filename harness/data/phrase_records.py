@@ -10,6 +10,8 @@ from harness.data.prediction import Prediction
 Phrase = str | Keyphrase | dict[str, Any]
 """A mapping has the fields of a `Keyphrase`: `text`, `theme`, `start` and `end`."""
 
+_THEME_KEYS = ("theme", "label", "type", "category")
+
 
 def prediction_from(phrases: Sequence[Any], **fields: Any) -> Prediction:
     """A prediction from a list in which each item is a `Phrase`."""
@@ -33,7 +35,7 @@ def _keyphrase(phrase: Any) -> Keyphrase:
     start, end = _offset(phrase.get("start")), _offset(phrase.get("end"))
     if "text" not in phrase and (start is None or end is None):
         raise ValueError(f"the phrase {str(phrase)[:80]} needs a `text`, or a `start` and an `end`")
-    theme = as_text(phrase.get("theme") or phrase.get("label")).strip()
+    theme = as_text(next(filter(None, map(phrase.get, _THEME_KEYS)), None)).strip()
     return Keyphrase(as_text(phrase.get("text")), theme or None, start, end)
 
 

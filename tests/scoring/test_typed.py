@@ -4,7 +4,7 @@ import harness
 from harness import Keyphrase, Prediction
 from harness.data.schema import Schema
 from harness.runtime.errors import InputError
-from tests.support.files import score
+from tests.support.files import jsonl, score
 
 
 def themed(*entries):
@@ -96,3 +96,20 @@ def test_annotators_are_held_to_their_themes_too():
     )
     run = score([annotations["ann"]], _a=[answer("a1:x")], typed=True)
     assert run.with_predictions([post], run.predictions).summary.annotator_f1 == 0.5
+
+
+@pytest.mark.parametrize("key", ["theme", "label", "type", "category"])
+def test_a_file_s_own_themes_are_scored_under_any_usual_key(key):
+    posts = [{"id": n, "text": "Heroin and cramps", "keyphrases": ["heroin"]} for n in (1, 2)]
+    said = [
+        {"id": 1, "keyphrases": [{"text": "heroin", key: "drug"}]},
+        {"id": 2, "keyphrases": [{"text": "heroin", key: "symptom"}]},
+    ]
+    run = harness.run(
+        data=jsonl("posts.jsonl", posts),
+        predictions=[jsonl("theirs.jsonl", said)],
+        schema=Schema(themes={"drug": ["heroin"], "symptom": ["cramps"]}),
+        typed=True,
+        match="exact",
+    )
+    assert counts(run) == [(1, 1, 1)]
