@@ -80,6 +80,15 @@ def test_the_keyboard_reaches_the_posts_behind_a_figure(visit):
     expect(page.locator("#posts")).to_be_focused()
 
 
+def test_the_axes_of_a_perfect_score_end_at_1(visit):
+    score([["a"]], _first=[["a"]])
+    page = visit("run/report.html")
+    with page.expect_download() as download:
+        page.get_by_label("Save Precision against recall as SVG").click()
+    texts = list(ElementTree.parse(download.value.path()).getroot().itertext())
+    assert texts.count("0.8") == 2 and "1.5" not in texts
+
+
 def test_figures_save_as_svg(visit):
     score([["a"]], _first=[["a"]])
     page = visit("run/report.html")

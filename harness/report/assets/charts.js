@@ -78,8 +78,10 @@ const PLOT_BOTTOM = 250;
 
 /** Scales that hold the points, and their axes. */
 function plot(points, xTitle, yTitle, room) {
-  const x = scale(room * largest(points.map((point) => point.x)), 58, HALF - 20);
-  const y = scale(1.06 * largest(points.map((point) => point.y)), PLOT_BOTTOM, 12);
+  // A score cannot pass 1, so the room above the largest value stops there.
+  const padded = (most, factor) => Math.min(factor * most, most <= 1 ? 1 : Infinity);
+  const x = scale(padded(largest(points.map((point) => point.x)), room), 58, HALF - 20);
+  const y = scale(padded(largest(points.map((point) => point.y)), 1.06), PLOT_BOTTOM, 12);
   return [x, y, [
     bottomAxis(x, 12, PLOT_BOTTOM, xTitle),
     y.ticks.map((tick) => [
