@@ -26,10 +26,14 @@ class ThemeIndex:
         self._listed = _ThemeLookup(listed_themes(schema, normaliser), normaliser)
         self._schema_names = ThemeNames(schema.themes)
         pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
+        self.is_open = bool(pairs)
+        """If this is true, some phrase has a theme although the schema does not list it."""
         # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.
         used = sorted({theme for _, theme in pairs})
         spellings = {tidy(name): name for name in reversed([*schema.themes, *used])}
-        self._spelling = {theme: spellings[tidy(theme)] for theme in used}
+        self._spelling = {
+            theme: self._schema_names.find(theme) or spellings[tidy(theme)] for theme in used
+        }
         self._spelling |= {name: name for name in schema.themes}
         self.names = list(dict.fromkeys([*schema.themes, *sorted(self._spelling.values())]))
         self._marked = _ThemeLookup(

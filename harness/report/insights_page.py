@@ -27,7 +27,8 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
     mentions = insights.mentions
     themes = sorted(insights.rows("themes"), key=lambda row: (not row["theme"], -row["posts"]))
     names = [row["theme"] or NO_THEME for row in themes[:_THEMES]]
-    chosen = [mentions.phrases[mentions.columns_of(phrase)[0]]] if phrase else []
+    chosen = [mentions.phrases[n] for n in insights.columns_of(phrase)[:1]] if phrase else []
+    estimated = chosen or ([phrase] if phrase else [])  # Only the sample may have the phrase.
     by_theme = {
         kind: [insights.rows(kind, theme=name, limit=limit) for name in names]
         for kind, limit in (("phrases", _BARS), ("rare", _RARE))
@@ -41,7 +42,7 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
     pairs = [insights.rows("pairs", scope=scope, limit=_ROWS) for scope in scopes]
     pairs.append(insights.strongest_pairs(_ROWS))
     commonest = insights.rows("phrases", limit=10 * _ROWS)
-    over_time = _over_time(insights, chosen)
+    over_time = _over_time(insights, estimated)
     single = [*by_theme["phrases"], *by_theme["rare"], commonest, over_time["changes"]]
     linked = [
         *([name] for name in chosen),
@@ -50,7 +51,7 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
         *([name, row["phrase"]] for name, table in companions.items() for row in table),
     ]
     rare = np.bincount(mentions.number[mentions.phrase_counts <= insights.counting.rare])
-    estimates = _estimates(insights, chosen)
+    estimates = _estimates(insights, estimated)
     data = {
         "title": f"Insights: {Path(insights.source).name}",
         "size": insights.posts,

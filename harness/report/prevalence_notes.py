@@ -26,7 +26,10 @@ def share_caveats(insights: Insights, rows: Table) -> Iterator[str]:
     else:
         yield from _about_sample(insights, insights.sample)
         yield from _about_strata(insights, insights.sample)
-        yield from _about_rows([row for row in rows if not row.get("group")])
+        overall = [row for row in rows if not row.get("group")]
+        if insights.sample.lacks_themes:  # A note has said why some themes have no estimate.
+            overall = [row for row in overall if row["labelled"] or row.get("phrase")]
+        yield from _about_rows(overall)
     if any(row.get("more_labels", 0) is None for row in rows):
         yield "Where `more labels` is empty, labelling every post would not give that width."
 
@@ -67,9 +70,16 @@ def _about_sample(insights: Insights, sample: Sample) -> Iterator[str]:
     if sample.joined_by_text:
         posts = counted(sample.joined_by_text, "labelled post")
         yield f"The corpus has {posts} under another id, and so the text was used to join."
-    if len(insights.mentions.themes) > 1 and (count := sample.phrases_without_theme()):
-        phrases = counted(count, "labelled phrase has", "labelled phrases have")
-        yield f"{phrases} no theme, and so add to none. A schema can give them one."
+    themes = [theme for theme in insights.mentions.themes if theme]
+    phrases = counted(len(sample.unthemed), "labelled phrase has", "labelled phrases have")
+    if sample.lacks_themes and any(sample.has_theme(theme) is None for theme in themes):
+        yield (
+            f"{phrases} no theme, such as {sample.unthemed[0]!r}, so the keyphrases cannot correct "
+            "a theme's share. Give each phrase a theme in the sample or in a schema, or add a "
+            "column of 1 and 0 for each theme."
+        )
+    elif themes and sample.unthemed and not sample.columns:
+        yield f"{phrases} no theme. Such a phrase counts towards none until a schema lists it."
 
 
 def _about_strata(insights: Insights, sample: Sample) -> Iterator[str]:

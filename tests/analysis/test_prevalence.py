@@ -103,6 +103,56 @@ def test_what_the_system_never_found_has_the_estimate_of_the_labels_alone(posts,
     assert "uncorrected 0.0%" in visit(harness.write_insights(silent)).inner_text("main")
 
 
+def test_a_phrase_that_only_the_sample_has_is_in_the_overview_and_the_page(command, posts, visit):
+    sample = drawn(posts)
+    for post in sample[::4]:
+        post["gold"].append("cramps")
+    jsonl("labels.jsonl", labels_of(sample))
+    options = "--labelled", "labels.jsonl", "--phrase", "Cramps"
+    assert "25.0%" in command(*options, "--out", "page.html").stdout
+    shown = " ".join(visit("page.html").inner_text("main").split())
+    assert "cramps 25.0%" in shown
+    trends = insights(posts, labels_of(sample)).rows("trends", phrase="cramps")
+    assert sum(row["positive"] for row in trends) == 100
+    assert sum(row["posts"] for row in trends) == 0
+    with pytest.raises(harness.InputError, match="No post has the phrase 'crumbs'"):
+        insights(posts, labels_of(sample)).rows("trends", phrase="crumbs")
+
+
+@pytest.mark.parametrize("missed", [[], ["cramps"]])
+def test_the_sample_takes_no_theme_from_a_typed_extraction(cli, missed):
+    # The system puts subs under the wrong theme. People found it in every other post.
+    answer = [{"text": "subs", "theme": "effects"}]
+    posts = [{"id": n, "text": f"Post {n}", "keyphrases": answer * (n % 2)} for n in range(100)]
+    labels = [{"id": n, "keyphrases": ["subs"] if n % 2 else missed} for n in range(0, 100, 5)]
+    counts = insights(posts, labels, schema=None)
+    (row,) = counts.rows("prevalence")
+    assert (row["extracted"], row["estimate"], row["basis"]) == (0.5, None, "uncorrected")
+    assert counts.rows("prevalence", phrase="subs")[0]["estimate"] == pytest.approx(0.5)
+    told = cli("insights", "corpus.jsonl", "--labelled", "labels.jsonl", "--csv").stderr
+    assert f"no theme, such as {[*missed, 'subs'][0]!r}" in told
+    listed = harness.Schema(themes={"effects": ["cramps"], "drug": ["subs"]})
+    effects, drug = insights(posts, labels, schema=listed).rows("prevalence")
+    assert (effects["positive"], drug["positive"]) == (10 * len(missed), 10)
+
+
+@pytest.mark.parametrize("mark", ["SIDE EFFECTS", "side_effects", "Side-effect"])
+def test_a_sample_may_write_a_theme_in_another_way(mark):
+    posts = [{"id": n, "text": f"Post {n}", "keyphrases": ["itch"] * (n < 20)} for n in range(100)]
+    gold = [{"text": "cramps", "theme": mark}]
+    labels = [{"id": n, "keyphrases": gold * (n < 20)} for n in range(0, 100, 5)]
+    rows = insights(posts, labels).rows("prevalence")
+    assert [(row["theme"], row["positive"]) for row in rows] == [("Side effects", 4), ("drug", 0)]
+
+
+def test_ids_that_were_saved_as_decimals_are_joined():
+    posts = [{"id": n, "text": f"Post {n}", "keyphrases": ["itch"] * (n < 20)} for n in range(100)]
+    labels = [{"id": f"{n}.0", "keyphrases": ["itch"] * (n < 20)} for n in range(0, 100, 5)]
+    counts = insights(posts, labels)
+    row = counts.rows("prevalence")[0]
+    assert (row["labelled"], row["positive"], counts.sample.joined_by_text) == (20, 4, 0)
+
+
 def test_subgroups_their_difference_and_trends_have_intervals(posts):
     counts = insights(posts, labels_of(drawn(posts)), by="Region")
     _, north, south = counts.rows("prevalence", theme="side effects")

@@ -118,6 +118,12 @@ class CorpusCounts:
         days[posts.counted] = posts.days[posts.counted]
         return Periods.of(days, period)
 
+    def columns_of(self, phrase: str) -> list[int]:
+        """Find a phrase that some post must have. It has no column if only the sample has it."""
+        truth = self.sample.has_phrase(phrase) if self.sample else None
+        is_labelled = truth is not None and truth.any()
+        return self.mentions.find(phrase) if is_labelled else self.mentions.columns_of(phrase)
+
     def post(self, row: int) -> list[str]:
         """Return the id, title and text of a row of `mentions`."""
         return self.all_posts[self.all_posts.counted[row]]

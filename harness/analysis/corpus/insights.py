@@ -57,7 +57,7 @@ class Insights(CorpusCounts):
             raise InputError(f"The scope is within or across, in the tables {', '.join(_SCOPED)}.")
         only = Filters(
             theme_number(theme, self.mentions.themes) if theme else None,
-            self.mentions.columns_of(phrase) if phrase and name not in _ESTIMATED else None,
+            self.columns_of(phrase) if phrase and name not in _ESTIMATED else None,
             scope,
             phrase,
         )

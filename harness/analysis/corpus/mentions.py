@@ -30,6 +30,8 @@ class Mentions:
         marked = spellings.marked(np.flatnonzero(spellings.mark))
         index = ThemeIndex(schema, self.normaliser, marked)
         self.themes: list[str | None] = [*index.names, None]
+        self.has_open_themes = index.is_open
+        """If this is true, a theme is more than the phrases that the schema lists under it."""
         self._keys = names = spellings.forms
         key = spellings.form
         if match == "stem":

@@ -58,8 +58,7 @@ class Subject(NamedTuple):
         truth = corpus.sample.has_phrase(wording, name) if corpus.sample else None
         if columns:
             return cls(name, mentions.phrases[columns[0]], mentions.posts_with(*columns), truth)
-        if truth is None or not truth.any():
-            mentions.columns_of(wording)  # This suggests a spelling if no post has the phrase.
+        corpus.columns_of(wording)  # This suggests a spelling if no post has the phrase.
         return cls(name, mentions.normaliser.normal(wording), np.zeros(0, int), truth)
 
 

@@ -1,8 +1,9 @@
 """Joining a labelled sample to its corpus, and saying what is true of each of its posts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from harness.data.readers.rows import column_key
 from harness.data.themes import ThemeIndex
 from harness.runtime.errors import InputError
 from harness.scoring.arrays import Flags, Ints
+
+# pandas writes the id 12 as 12.0 if its column has a gap. A longer number may have been rounded.
+_WHOLE_NUMBER = re.compile(r"^(\d{1,15})\.0$")
 
 
 class Sample:
@@ -32,17 +36,25 @@ class Sample:
                 f"ids look like {labels.posts[0].id!r}, and the corpus's like {posts[0][0]!r}."
             )
         self.positions: Ints = np.array(list(rows))
-        self.joined_by_text = sum(posts[n][0] != labels.posts[row].id for n, row in rows.items())
+        self.joined_by_text = sum(
+            posts[n][0] not in _ids(labels.posts[row]) for n, row in rows.items()
+        )
         self._classes = [set(map(label_key, labels.classes[row])) for row in rows.values()]
         phrases = self._themed_phrases(labels)
         self._phrases = [phrases[row] for row in rows.values()] if labels.has_phrases else None
+        self.unthemed = sorted({k for p in self._phrases or () for k, theme in p if theme is None})
+        """These labelled phrases have no theme."""
+        self.lacks_themes = mentions.has_open_themes and bool(self.unthemed)
+        """If this is true, those phrases could belong to any theme."""
 
     def has_theme(self, theme: str) -> Flags | None:
         """Say which posts truly have the theme. Return None if the labels do not tell."""
         for key in (label_key, column_key):  # The column `side_effects` is for "Side effects".
             for name in (name for name in self.columns if key(name) == key(theme)):
                 return np.array([label_key(name) in classes for classes in self._classes])
-        if self._phrases is None or (self.columns and not self._has_themed_phrase()):
+        if self._phrases is None or self.lacks_themes:
+            return None
+        if self.columns and not self._has_themed_phrase():
             return None
         return np.array([any(name == theme for _, name in pairs) for pairs in self._phrases])
 
@@ -53,32 +65,31 @@ class Sample:
             is_class = any(normal(name) == normal(phrase) for name in self.columns)
             return self.has_theme(phrase) if is_class else None
         keys = {self._mentions.key(form) for form in (phrase, normal(phrase))}
+        if theme and self.lacks_themes and not keys.isdisjoint(self.unthemed):
+            return None
         return np.array(
             [any(k in keys and theme in (None, name) for k, name in p) for p in self._phrases]
         )
-
-    def phrases_without_theme(self) -> int:
-        """Count the distinct labelled phrases that no theme's estimate includes."""
-        pairs = () if self.columns else self._phrases or ()
-        return len({key for phrases in pairs for key, theme in phrases if theme is None})
 
     def _has_themed_phrase(self) -> bool:
         return any(theme for phrases in self._phrases or () for _, theme in phrases)
 
     def _themed_phrases(self, labels: Labels) -> list[set[tuple[str, str | None]]]:
-        """If the sample marks no theme, a phrase that the schema lacks has those of the corpus."""
+        """The corpus's own themes play no part, or the system would be correcting itself."""
         mentions, marked = self._mentions, labels.marked(self._mentions.normaliser)
-        marks = [(form, theme) for pairs in marked for form, theme in pairs if theme]
-        index = ThemeIndex(mentions.schema, mentions.normaliser, marks)
-
-        def themes(form: str, theme: str | None) -> Sequence[str | None]:
-            columns = () if marks else mentions.find(form)
-            return index.of(form, theme) or list(map(mentions.theme_of, columns)) or [None]
-
+        index = ThemeIndex(mentions.schema, mentions.normaliser, chain.from_iterable(marked))
         return [
-            {(mentions.key(form), name) for form, theme in pairs for name in themes(form, theme)}
+            {
+                (mentions.key(form), name)
+                for form, theme in pairs
+                for name in index.of(form, theme) or (None,)
+            }
             for pairs in marked
         ]
+
+
+def _ids(post: Post) -> tuple[str, str]:
+    return post.id, _WHOLE_NUMBER.sub(r"\1", post.id)
 
 
 def _locate(labelled: Sequence[Post], posts: CorpusPosts, mentions: Mentions) -> list[int | None]:
@@ -88,7 +99,8 @@ def _locate(labelled: Sequence[Post], posts: CorpusPosts, mentions: Mentions) ->
     has rounded long ones.
     """
     bodies = [(post.text or post.title).strip() for post in labelled]
-    by_id = _positions(posts.id_hashes, [hash(post.id) for post in labelled])
+    ids = [list(map(hash, _ids(post))) for post in labelled]
+    by_id = _positions(posts.id_hashes, list(chain.from_iterable(ids)))
     by_text = _positions(posts.text_hashes, list(map(hash, bodies)))
 
     def is_alike(post: Post, position: int) -> bool:
@@ -100,8 +112,8 @@ def _locate(labelled: Sequence[Post], posts: CorpusPosts, mentions: Mentions) ->
 
     taken: set[int | None] = set()
     located = []
-    for post, body in zip(labelled, bodies, strict=True):
-        same_id, same_text = by_id[hash(post.id)], by_text[hash(body)] if body else []
+    for post, body, (written, whole) in zip(labelled, bodies, ids, strict=True):
+        same_id, same_text = by_id[written] or by_id[whole], by_text[hash(body)] if body else []
         candidates = [n for n in same_id if body and posts.text_hashes[n] == hash(body)]
         if not candidates and (len(same_text) == 1 or len(body) >= REPOST_CHARACTERS):
             candidates = sorted(same_text, key=taken.__contains__)

@@ -117,6 +117,8 @@ def _companions(corpus: CorpusCounts, only: Filters) -> Rows:
     """`share` is of the posts that have the chosen phrase."""
     if only.phrase is None:
         raise InputError("Companions are those of one phrase: pass --phrase.")
+    if not only.phrase:
+        return
     mentions = corpus.mentions
     with_phrase = mentions.posts_with(*only.phrase)
     columns, posts = np.unique(mentions.matrix[with_phrase].indices, return_counts=True)
@@ -137,6 +139,8 @@ def _trends(corpus: CorpusCounts, only: Filters) -> Rows:
     if only.phrase is None:
         themes = np.unique(mentions.theme[columns]).tolist()
         subjects[:0] = [Subject.of_theme(corpus, n) for n in themes if mentions.themes[n]]
+    elif only.wording and not only.phrase:
+        subjects = [Subject.of_phrase(corpus, only.wording, only.theme)]
     totals = periods.posts.tolist()
     for subject in subjects:
         about = {"phrase": subject.phrase, "theme": subject.theme}
