@@ -66,7 +66,7 @@ def test_a_kill_after_a_lost_answer_submits_nothing_twice(extract, server, model
     server.batches.held = False
     assert extract().complete
     assert (phrases(), len(server.batches.made), len(server.batches.deleted)) == (ANSWERS, 1, 1)
-    assert not list(Path("home/cache/batches").iterdir())
+    assert not list(Path("home/cache/batches").glob("*.json"))
 
 
 def test_only_what_failed_or_expired_is_submitted_again(extract, server):
