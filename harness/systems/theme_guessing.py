@@ -1,5 +1,6 @@
 """Themes for the phrases of a system that gives none, in a run that asks for them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from harness.text.embeddings import DEFAULT_ENCODER, Encoder, Vectors, unit
 
 _SCHEMA, _EMBEDDING = "the schema's terms", "the nearest theme by embedding"
 ANY_SOURCE = f"{_SCHEMA}, or else {_EMBEDDING}"
+_BRACKETED_END = re.compile(r"(.+)[(\[]([^()\[\]]+)[)\]]")
 
 
 class ThemeGuesser:
@@ -40,6 +42,7 @@ class ThemeGuesser:
         """The answers with any guessed themes, and with the others spelt as the schema has them."""
         if not self._themes:
             return answers
+        answers = list(map(self._with_written_themes, answers))
         guessed = self._guess(
             phrase.text
             for answer in answers
@@ -56,6 +59,19 @@ class ThemeGuesser:
             )
             completed.append(replace(answer, themes=themes) if any(themes) else answer)
         return completed
+
+    def _with_written_themes(self, answer: Prediction) -> Prediction:
+        """A cell of a table can give a theme only in the phrase's text, as `nausea (symptom)`."""
+        if not any(text.endswith((")", "]")) for text in answer.keyphrases):
+            return answer
+        phrases = []
+        for phrase in answer.phrases:
+            parts = None if phrase.theme else _BRACKETED_END.fullmatch(phrase.text)
+            theme = parts and self._names.find(parts[2])
+            phrases.append(
+                replace(phrase, text=parts[1].strip(), theme=theme) if parts and theme else phrase
+            )
+        return answer.with_phrases(phrases)
 
     def _guess(self, phrases: Iterable[str]) -> dict[str, str]:
         forms = {phrase: self._task.normaliser.normal(phrase) for phrase in dict.fromkeys(phrases)}

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import harness
@@ -113,3 +115,16 @@ def test_a_file_s_own_themes_are_scored_under_any_usual_key(key):
         match="exact",
     )
     assert counts(run) == [(1, 1, 1)]
+
+
+def test_a_table_can_give_each_theme_in_brackets():
+    gold = [{"text": "heroin", "theme": "drug"}, {"text": "cramps (legs)", "theme": "symptom"}]
+    posts = [{"id": n, "text": "Heroin and cramps (legs)", "keyphrases": gold} for n in (1, 2)]
+    Path("theirs.csv").write_text(
+        "id,keyphrases\n1,heroin (Drug); cramps (legs) [symptom]\n2,heroin (symptom)\n"
+    )
+    run = harness.run(
+        data=jsonl("posts.jsonl", posts), predictions=["theirs.csv"], typed=True, match="exact"
+    )
+    assert counts(run) == [(2, 1, 2)]
+    assert run.summary.systems[0].themes_from is None
