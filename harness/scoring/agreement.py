@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from harness.data.labels import LabelNormaliser
 from harness.data.post import Keyphrase, Post
+from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
 from harness.scoring.alignment import Counts
 from harness.scoring.arrays import known, ratio
@@ -114,8 +115,12 @@ def pairwise_counts(posts: Sequence[Post], scorer: Scorer) -> Counts:
     """Every annotator of a post scored against every other, as a system is against gold."""
     pairs = [(post, *pair) for post in posts for pair in permutations(post.annotations.values(), 2)]
     gold = [post.model_copy(update={"keyphrases": gold_phrases}) for post, _, gold_phrases in pairs]
-    rivals = [post.model_copy(update={"keyphrases": predicted}) for post, predicted, _ in pairs]
-    return scorer.counts(gold, scorer.gold_answers(rivals))
+    if scorer.config.typed or "span" in scorer.config.match:
+        rivals = [post.model_copy(update={"keyphrases": phrases}) for post, phrases, _ in pairs]
+        answers = scorer.gold_answers(rivals)
+    else:
+        answers = [Prediction(tuple(phrase.text for phrase in phrases)) for _, phrases, _ in pairs]
+    return scorer.counts(gold, answers)
 
 
 def _disagreements(
