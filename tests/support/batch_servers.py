@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from tests.support.server import DROP, Batches, Raw, Seen
+from tests.support.server import Batches, Raw, Seen, carry_out
 
 SHORTEST_CACHED_PREFIX = 4096  # characters; Anthropic caches nothing under 1,024 tokens
 
@@ -82,14 +82,7 @@ class AnthropicBatches:
         }[request.method, parts[0], len(parts)]
         assert request.headers["anthropic-version"] == "2023-06-01"
         self.headers.append(request.headers)
-        trouble = self.trouble(action.__name__[1:])
-        if isinstance(trouble, Raw):
-            await request.read()
-            return web.json_response(trouble.body, status=trouble.status, headers=trouble.headers)
-        answer = await action(request, *parts[1:2])
-        if trouble is DROP:
-            request.transport.abort()
-        return web.Response(body=answer) if isinstance(answer, bytes) else web.json_response(answer)
+        return await carry_out(action, request, parts[1:2], self.trouble)
 
     async def _create(self, request):
         assert request.content_type == "application/json"

@@ -159,6 +159,18 @@ def for_post(number, response):
     return lambda seen: response if f"post {number} " in seen.last else capitals(seen)
 
 
+async def carry_out(action, request, ids, trouble_for):
+    """Take one action of a batch API, unless the test has planned trouble for it."""
+    trouble = trouble_for(action.__name__[1:])
+    if isinstance(trouble, Raw):
+        await request.read()
+        return web.json_response(trouble.body, status=trouble.status, headers=trouble.headers)
+    result = await action(request, *ids)
+    if trouble is DROP:
+        request.transport.abort()
+    return web.Response(body=result) if isinstance(result, bytes) else web.json_response(result)
+
+
 class Batches:
     """OpenAI's files and batches. Each request in a batch is answered by the server's script."""
 
@@ -183,14 +195,7 @@ class Batches:
             ("GET", "batches", 2): self._retrieve,
         }[request.method, parts[0], len(parts)]
         self.headers.append(request.headers)
-        trouble = self.trouble(action.__name__[1:])
-        if isinstance(trouble, Raw):
-            await request.read()
-            return web.json_response(trouble.body, status=trouble.status, headers=trouble.headers)
-        result = await action(request, *parts[1:2])
-        if trouble is DROP:
-            request.transport.abort()
-        return web.Response(body=result) if isinstance(result, bytes) else web.json_response(result)
+        return await carry_out(action, request, parts[1:2], self.trouble)
 
     def _store(self, content):
         self.files[name := f"file-{len(self.files)}"] = content
