@@ -106,7 +106,9 @@ def test_a_template_cannot_close_the_fence_around_its_diff(cli, server):
 
 
 def test_the_recipe_for_ci_makes_no_call_and_fails_when_it_should(cli, server):
-    text = (ROOT / "docs/gates.md").read_text().replace("$SERVER", server.url)
+    page = (ROOT / "docs/improving.md").read_text().replace("$SERVER", server.url)
+    text = page.split("# In CI, without a key\n")[1].split("\n#")[0]
+    cli("init", "study")
     at_home, in_ci = (
         [shlex.split(line)[2:] for line in block.splitlines()]
         for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL)
