@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import combinations
 
 from harness.analysis.rows import Table
+from harness.scoring.judged.verdicts import Verdicts
 from harness.scoring.kappa import cohen
-from harness.scoring.verdicts import Verdicts
 
 PEOPLE = "people"
 

@@ -7,7 +7,7 @@ from harness.analysis.rows import Table
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.scoring.arrays import Flags
-from harness.scoring.verdicts import Verdicts
+from harness.scoring.judged.verdicts import Verdicts
 
 
 def judged_aliases(

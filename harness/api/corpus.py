@@ -15,9 +15,9 @@ from harness.data.schema import Schema
 from harness.data.skimming import skimmed_posts
 from harness.extraction.state import state_of
 from harness.report.html import write_page
-from harness.report.insights_page import insights_page
 from harness.report.labelling_notes import ON_PREVALENCE, suggested_gold
-from harness.report.notebook_insights import NotebookInsights
+from harness.report.notebook.insights import NotebookInsights
+from harness.report.pages.insights_page import insights_page
 from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.memory import gc_paused

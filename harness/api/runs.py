@@ -24,9 +24,9 @@ from harness.llm.model import Model
 from harness.prompting.sources import built_in
 from harness.report.export import to_csv
 from harness.report.html import write_page
+from harness.report.pages.run_page import RunPage
 from harness.report.publication import publish
 from harness.report.run import Run
-from harness.report.run_page import RunPage
 from harness.results import folder, tables
 from harness.results.comparison import RunComparison
 from harness.results.editable import editable_files

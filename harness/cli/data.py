@@ -172,8 +172,8 @@ def agree(
     from harness.api import datasets
     from harness.data.dataset import Dataset
     from harness.data.schema import Schema
-    from harness.report.agreement_page import agreement_page
     from harness.report.html import write_page
+    from harness.report.pages.agreement_page import agreement_page
     from harness.report.terminal.agreement import show_agreement
 
     settings = options.settings(arguments)

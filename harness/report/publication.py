@@ -10,10 +10,10 @@ from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.data.silver import MARKS, SUGGESTED_BY, extracted_by, suggested_by
 from harness.report.export import to_csv
+from harness.report.pages.run_page import RunPage
 from harness.report.public_names import without_paths
 from harness.report.redaction import Redaction
 from harness.report.run import Run
-from harness.report.run_page import RunPage
 from harness.results import folder
 from harness.runtime.documents import to_yaml
 from harness.runtime.files import write_lines

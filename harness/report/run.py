@@ -10,7 +10,7 @@ from harness.report import findings
 from harness.report.conclusions import conclusions
 from harness.report.figures.figure import Figure
 from harness.report.figures.run import run_figures
-from harness.report.notebook_run import run_html
+from harness.report.notebook.run import run_html
 from harness.results import tables
 from harness.results.results import Results
 from harness.results.summary import Summary, summarise

@@ -6,12 +6,12 @@ from functools import cached_property
 from harness.analysis.rows import Table
 from harness.data.judgements.record import Judgement
 from harness.scoring.alignment import Alignment
-from harness.scoring.error_pool import ErrorPool
-from harness.scoring.judged import JudgedCounts
+from harness.scoring.judged.counts import JudgedCounts
+from harness.scoring.judged.error_pool import ErrorPool
+from harness.scoring.judged.precision_estimate import precision_estimates
+from harness.scoring.judged.verdicts import Subject, Verdicts, theme_key
 from harness.scoring.leaderboard import Comparison, Score, leaderboard, means
-from harness.scoring.precision_estimate import precision_estimates
 from harness.scoring.scorer import Scorer
-from harness.scoring.verdicts import Subject, Verdicts, theme_key
 
 
 class JudgedResults:

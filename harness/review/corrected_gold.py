@@ -17,7 +17,7 @@ from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
 from harness.runtime.paths import file_hash
 from harness.runtime.progress import note
-from harness.scoring.verdicts import Verdicts
+from harness.scoring.judged.verdicts import Verdicts
 from harness.tasks.registry import set_task
 
 

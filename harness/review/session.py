@@ -13,7 +13,7 @@ from harness.data.post import Keyphrase, Post
 from harness.results.judged import JudgedResults
 from harness.results.results import Results
 from harness.runtime.errors import InputError
-from harness.scoring.verdicts import Verdicts
+from harness.scoring.judged.verdicts import Verdicts
 
 Kind = Literal["predicted", "gold"]
 VERDICTS_FOR: dict[Kind, tuple[Verdict, ...]] = {

@@ -5,7 +5,7 @@ import pytest
 import harness
 from benchmarks import authors as simulation
 from harness import InputError, Post
-from harness.report.insights_page import insights_page
+from harness.report.pages.insights_page import insights_page
 from harness.report.paper.corpus import insights_bundle
 from harness.report.paper.prose import curation
 from tests.support.files import jsonl, write

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import harness
-from harness.report import agreement_page
+from harness.report.pages import agreement_page
 from tests.support.browser import follow_links, listed
 from tests.support.files import WORDS, jsonl, score
 

@@ -10,9 +10,9 @@ import harness
 from harness import Judgement, Keyphrase, Prediction
 from harness.scoring.alignment import Alignment
 from harness.scoring.config import ScoringConfig
-from harness.scoring.judged import JudgedCounts
+from harness.scoring.judged.counts import JudgedCounts
+from harness.scoring.judged.verdicts import Verdicts
 from harness.scoring.scorer import Scorer
-from harness.scoring.verdicts import Verdicts
 from harness.text.normal import Normaliser
 from tests.support.files import Fixed, score
 

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 import harness
 from benchmarks.judging import trial
 from harness import Judgement
-from harness.scoring.precision_estimate import sample_size
+from harness.scoring.judged.precision_estimate import sample_size
 from tests.support.files import score
 
 

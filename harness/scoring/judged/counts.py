@@ -16,10 +16,10 @@ from harness.data.post import MAX_PHRASES, Post
 from harness.data.prediction import Predictions
 from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.arrays import Ints, firsts, paired
+from harness.scoring.judged.verdicts import Subject, Verdicts, theme_key
 from harness.scoring.matching import EXACT, LEVELS, Edges, Matcher, level_of, same_theme
 from harness.scoring.phrases import Column
 from harness.scoring.scorer import Scorer
-from harness.scoring.verdicts import Subject, Verdicts, theme_key
 
 # A pair that a verdict makes never takes a gold phrase from one that matches, whatever their ranks.
 _BY_VERDICT = len(LEVELS) * (MAX_PHRASES + 1)

@@ -9,9 +9,9 @@ import numpy as np
 from harness.data.judgements.record import Judgement
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, Ints, combined, ratio
-from harness.scoring.judged import subjects
+from harness.scoring.judged.counts import subjects
+from harness.scoring.judged.verdicts import Subject, Verdicts
 from harness.scoring.phrases import Column
-from harness.scoring.verdicts import Subject, Verdicts
 
 
 class SystemErrors(NamedTuple):

@@ -4,7 +4,7 @@ from harness.analysis.rows import Table
 from harness.report.export import cell, money
 from harness.report.figures import scores
 from harness.report.findings import metric_title
-from harness.report.notebook_html import image, paragraphs, section, table
+from harness.report.notebook.html import image, paragraphs, section, table
 from harness.results.summary import Summary
 from harness.runtime.progress import counted
 from harness.scoring.leaderboard import ranked

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.scoring.arrays import Flags, Floats, known, ratio
-from harness.scoring.error_pool import ErrorPool
-from harness.scoring.judged import JudgedCounts
+from harness.scoring.judged.counts import JudgedCounts
+from harness.scoring.judged.error_pool import ErrorPool
+from harness.scoring.judged.verdicts import Verdicts
 from harness.scoring.metric import Average, metric_named
 from harness.scoring.rates import wilson
-from harness.scoring.verdicts import Verdicts
 from harness.text.normal import words
 
 SMALLEST_SAMPLE = 20

@@ -3,7 +3,7 @@
 from harness.analysis.corpus.insights import Insights
 from harness.report import notes
 from harness.report.figures.corpus import insights_figures
-from harness.report.notebook_html import image, paragraphs, section, table
+from harness.report.notebook.html import image, paragraphs, section, table
 from harness.report.prevalence_notes import share_caveats
 from harness.runtime.progress import counted
 

@@ -1,0 +1,1 @@
+"""What a run and the insights of a corpus show in a notebook."""
