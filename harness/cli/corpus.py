@@ -140,7 +140,7 @@ def insights(
     Extracted shares carry the system's errors: --draw and --labelled correct them.
     """
     from harness.api import corpus
-    from harness.report.prevalence_notes import after_drawing, share_caveats
+    from harness.report.prevalence_notes import after_drawing, corpus_caveats
     from harness.report.terminal.corpus import (
         ESTIMATES,
         show_estimates,
@@ -181,7 +181,7 @@ def insights(
         rows = counts.rows(table, theme=theme, phrase=phrase, scope=scope, limit=most)
         print_table(table, rows, form, limit=limit)
     estimates = counts.rows("prevalence", theme=theme, phrase=phrase) if counts.estimates else []
-    for line in (*notes.corpus_caveats(counts), *share_caveats(counts, estimates)):
+    for line in corpus_caveats(counts, estimates):
         note(line)
     if page:
         note(f"Every phrase leads to its posts in {page}")

@@ -1,14 +1,12 @@
 """The notes that commands print on stderr beside their output, even when that output is JSON."""
 
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.runtime.progress import counted
 
 if TYPE_CHECKING:
-    from harness.analysis.corpus.insights import Insights
     from harness.data.curation.flow import Flow
     from harness.extraction.extractor import Extraction
     from harness.optimization.search import Optimization
@@ -58,19 +56,3 @@ def after_curating(flow: "Flow") -> str:
     lists = {"Dropped": reasons, "Drawn": strata, "Splits": splits}
     details = [f"{label}: {', '.join(items)}." for label, items in lists.items() if items]
     return " ".join([f"Kept {flow.kept:,} of {counted(flow.read, 'post')}.", *details])
-
-
-def corpus_caveats(insights: "Insights") -> Iterator[str]:
-    if insights.left_out:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
-        covered = " The estimates cover posts with no answer too." if insights.sample else ""
-        yield f"Posts not counted: {reasons}.{covered}"
-    if insights.design.authors and (anonymous := insights.design.anonymous):
-        posts = counted(anonymous, "post has", "posts have")
-        yield f"{posts} no known author, and so no part in the counts of authors."
-    if insights.design.is_weighted:
-        yield "Shares are weighted by sampling_weight. Counts and associations are of these posts."
-    if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
-        yield f"Trends leave out {counted(undated, 'post')} with no date."
-    if not insights.themed:
-        yield "No phrase has a theme. A schema that lists phrases under themes gives them one."

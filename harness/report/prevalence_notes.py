@@ -15,8 +15,9 @@ _FEW_POSITIVES, _NAMES_LISTED = 10, 6
 _NOTABLE_SHARE = 0.005
 
 
-def share_caveats(insights: Insights, rows: Table) -> Iterator[str]:
+def corpus_caveats(insights: Insights, rows: Table) -> Iterator[str]:
     """`rows` are those of the table `prevalence` that the reader is shown."""
+    yield from _about_posts(insights)
     yield from _about_attributes(insights)
     if not insights.sample:
         errors = "carry the system's errors" if insights.extracted else "take the file as it is"
@@ -33,6 +34,22 @@ def share_caveats(insights: Insights, rows: Table) -> Iterator[str]:
         yield from _about_rows(overall)
     if any(row.get("more_labels", 0) is None for row in rows):
         yield "Where `more labels` is empty, labelling every post would not give that width."
+
+
+def _about_posts(insights: Insights) -> Iterator[str]:
+    if insights.left_out:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in insights.left_out.items())
+        covered = " The estimates cover posts with no answer too." if insights.sample else ""
+        yield f"Posts not counted: {reasons}.{covered}"
+    if insights.design.authors and (anonymous := insights.design.anonymous):
+        posts = counted(anonymous, "post has", "posts have")
+        yield f"{posts} no known author, and so no part in the counts of authors."
+    if insights.design.is_weighted:
+        yield "Shares are weighted by sampling_weight. Counts and associations are of these posts."
+    if insights.periods and (undated := insights.posts - int(insights.periods.posts.sum())):
+        yield f"Trends leave out {counted(undated, 'post')} with no date."
+    if not insights.themed:
+        yield "No phrase has a theme. A schema that lists phrases under themes gives them one."
 
 
 def _about_attributes(insights: Insights) -> Iterator[str]:

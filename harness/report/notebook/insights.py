@@ -1,10 +1,9 @@
 """What a corpus's insights show in a notebook."""
 
 from harness.analysis.corpus.insights import Insights
-from harness.report import notes
 from harness.report.figures.corpus import insights_figures
 from harness.report.notebook.html import image, paragraphs, section, table
-from harness.report.prevalence_notes import share_caveats
+from harness.report.prevalence_notes import corpus_caveats
 from harness.runtime.progress import counted
 
 _PHRASES_SHOWN = 10
@@ -22,5 +21,5 @@ class NotebookInsights(Insights):
             f"{counted(self.posts, 'post')} with {phrases}",
             *(image(figures[name]) for name in wanted if name in figures),
             table(self.rows("phrases", limit=_PHRASES_SHOWN)),
-            paragraphs([*notes.corpus_caveats(self), *share_caveats(self, estimates)]),
+            paragraphs(corpus_caveats(self, estimates)),
         )

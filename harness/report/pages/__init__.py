@@ -1,1 +1,1 @@
-"""The parts from which the pages are built. Python decides, and the scripts only display."""
+"""The three HTML pages, and their parts. Python chooses what is shown, and scripts display it."""

@@ -11,7 +11,6 @@ from harness.data.themes import NO_THEME, theme_name
 from harness.report.figures.corpus import insights_figures
 from harness.report.figures.figure import Figure
 from harness.report.labelling_notes import ON_PREVALENCE, suggested_gold
-from harness.report.notes import corpus_caveats
 from harness.report.numbers import fixed, interval, percent
 from harness.report.pages.blocks import (
     Block,
@@ -35,7 +34,7 @@ from harness.report.pages.blocks import (
 from harness.report.pages.corpus_posts import PageCorpus
 from harness.report.pages.document import Document
 from harness.report.pages.wordings import wordings
-from harness.report.prevalence_notes import share_caveats
+from harness.report.prevalence_notes import corpus_caveats
 from harness.runtime.progress import counted
 
 _ROWS, _COMMONEST, _RARE, _COMPANIONS = 100, 1000, 150, 15
@@ -89,7 +88,7 @@ class _InsightsPage:
                 f"The counts cover every post. The page holds {held:,}: a random sample, and some "
                 "for each link."
             )
-        notes += [*corpus_caveats(insights), *share_caveats(insights, estimates)]
+        notes += corpus_caveats(insights, estimates)
         if insights.sample and (caveat := suggested_gold(insights.sample.posts, ON_PREVALENCE)):
             notes.append(caveat)
         title = f"Insights: {Path(insights.source).name}"
