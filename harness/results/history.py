@@ -89,9 +89,14 @@ class _Groups:
 
 
 def _content(path: Path, record: dict[str, Any]) -> tuple[int, str]:
-    """Runs with the same gold file and rules can be compared. So can some others."""
-    rules = [record["scoring"], record["schema"]["aliases"], record["known_terms"]]
-    rules += [record["schema"]] if record["scoring"].get("typed") else []
+    """Return the checksum of a run's gold, and its scoring rules, without reading its posts.
+
+    Two runs for which these are equal can be compared. If they differ, `basis` has to decide.
+    """
+    scoring, schema = record["scoring"], record["schema"]
+    rules = [scoring, schema["aliases"], schema.get("exceptions", []), record["known_terms"]]
+    if scoring.get("typed"):
+        rules.append(schema)
     gold = record.get("checksums", {}).get(folder.GOLD)
     return gold or folder.checksum(current(path, folder.GOLD)), json.dumps(rules)
 

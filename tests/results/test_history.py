@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.results.history import run_before
 from tests.conftest import ROOT
 from tests.support.files import Fixed, score, shouting_posts, write
 
@@ -120,3 +121,10 @@ def test_each_edit_is_named_in_the_list_and_set_against_the_run_before(cli, serv
     assert [run.changed for run in harness.runs()] == [[], ["rules.txt"], ["+rake"], []]
     assert ["the run before scored F1" in note for note in notes] == [False, True, True, False]
     assert "@@ rules.txt\n-Rule a.\n+Rule b." in cli("compare", "latest~3", "latest~2").stdout
+
+
+def test_runs_whose_aliases_have_other_exceptions_are_in_different_groups():
+    for exceptions in ([], ["this z"]):
+        folder = saved(schema=harness.Schema(aliases={"a": ["z"]}, exceptions=exceptions))
+    assert [run.group for run in harness.runs()] == [1, 2]
+    assert run_before(folder) is None
