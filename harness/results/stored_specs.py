@@ -8,6 +8,7 @@ from typing import Any
 from harness.config.specs import COMPOSITES, CodeSpec, in_full, parse_spec
 from harness.config.systems import DEFAULT_PROMPT
 from harness.llm.secrets import is_hashed_url
+from harness.llm.transports.weights import split_quantisation
 from harness.results.inputs import place
 from harness.results.manifest import Manifest
 from harness.runtime.errors import InputError
@@ -52,7 +53,8 @@ def reachable(model: Any, manifest: Manifest, *, new_address: bool) -> Any:
     fields = {"model": model} if isinstance(model, str) else dict(model)
     if fields["model"].startswith("local/"):
         weights = place(manifest, fields["model"].removeprefix("local/"))
-        if weights.exists() and f"local/{weights}" != fields["model"]:
+        exists = Path(split_quantisation(str(weights))[0]).exists()
+        if exists and f"local/{weights}" != fields["model"]:
             label = fields.get("label") or fields["model"]
             return fields | {"model": f"local/{weights}", "label": label}
     if isinstance(model, str):

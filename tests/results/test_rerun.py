@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.results.stored_specs import reachable
 from harness.runtime.files import read_text
 from tests.conftest import ROOT
 from tests.support.files import WORDS, Fixed, jsonl, read_jsonl, score, shouting_posts, write
@@ -247,3 +248,15 @@ def test_runs_share_a_copy_only_if_it_is_whole_and_of_the_same_posts():
     Path("posts.jsonl").unlink()
     with pytest.raises(harness.InputError, match="damaged"):
         harness.run(first.parent)
+
+
+@pytest.mark.parametrize("quantisation", ["", ":Q8_0"])
+def test_local_weights_are_found_from_another_directory(tmp_path, monkeypatch, quantisation):
+    manifest = score([["a"]], _mine=[["a"]]).manifest
+    write("weights/config.json", "{}")
+    monkeypatch.chdir("run")
+    name = f"local/weights{quantisation}"
+    assert reachable(name, manifest, new_address=False) == {
+        "model": f"local/{tmp_path}/weights{quantisation}",
+        "label": name,
+    }
