@@ -1,6 +1,7 @@
 import json
 import random
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -153,3 +154,11 @@ def test_the_page_leads_from_plots_to_posts(visit, cli):
     page.get_by_role("link", name="0.0–0.2: 1").click()
     page.wait_for_function("() => document.querySelectorAll('article').length === 1")
     assert page.text_content(".text") == "<b>b</b>"
+
+
+def test_the_page_applies_the_schemas_exceptions_as_the_measures_do(cli):
+    schema = write("s.yaml", "aliases: {suboxone: [sub]}\nexceptions: [this sub]")
+    annotations = {"a": ["this sub"], "b": ["this suboxone"]}
+    posts = jsonl("posts.jsonl", [{"id": 1, "text": "I like this sub", "annotations": annotations}])
+    assert cli("agree", posts, "--schema", schema, "--json", "--out", "a.html").json["jaccard"] == 0
+    assert "agree fully on 0 of 1 post" in Path("a.html").read_text()

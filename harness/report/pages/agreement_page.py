@@ -52,7 +52,7 @@ def agreement_page(
     """`posts` are all that were read from the files `sources`, even those with one annotator."""
     by_id = {post.id: post for post in posts}
     compared = [by_id[post.id] for post in agreement.per_post]
-    normaliser = normaliser_for(compared, Normaliser(schema.aliases, language))
+    normaliser = normaliser_for(compared, schema.normaliser(language))
     judged = [disputes(post, normaliser) for post in compared]
     by_dispute = _posts_by_dispute(judged)
     figures = list(agreement_figures(agreement).values())
