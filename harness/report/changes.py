@@ -4,6 +4,7 @@ import re
 
 from harness.report.export import cell, markdown_text, to_markdown
 from harness.report.findings import metric_title
+from harness.report.judged_notes import judged_percent
 from harness.results.comparison import Change, GateFailure, MovedPost, RunComparison
 from harness.runtime.progress import counted
 from harness.scoring.statistics import ALPHA
@@ -116,7 +117,7 @@ def _verdict(change: Change) -> str:
 
 def _judged_shares(change: Change) -> str:
     shares = (getattr(change, f"judged_share_{side}") for side in ("before", "after"))
-    return " → ".join(f"{share:.0%}" for share in shares)
+    return " → ".join(map(judged_percent, shares))
 
 
 def _signed(value: float | None) -> str:

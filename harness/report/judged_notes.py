@@ -63,8 +63,8 @@ def judged_caveats(judged: JudgedResults) -> Iterator[str]:
 
 
 def judged_percent(share: float) -> str:
-    """It is rounded down, so that 100% means that nothing is left to judge."""
-    return f"{int(100 * share + 1e-9)}%"
+    """Write the share of errors that are judged. It is 100% only if none is left to judge."""
+    return f"{share if share == 1 else min(share, 0.99):.0%}"
 
 
 def _on_unknown_phrases(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from tests.support.files import jsonl, write
+from tests.support.files import jsonl, score, write
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +73,11 @@ def test_a_bad_file_stops_a_run_before_any_call(server, start):
     with pytest.raises(harness.InputError, match="line 2"):
         start(data="posts.jsonl", models="direct/m", api_base=server.url, judgements=bad)
     assert not server.seen
+
+
+def test_compare_says_100_percent_judged_only_if_nothing_is_left(cli):
+    phrases = [f"wrong {n}" for n in range(250)]
+    for out in ("old", "new"):
+        score([[]], _mine=[phrases], out=out)
+    jsonl("most.jsonl", ({"id": "0", "phrase": p, "verdict": "wrong"} for p in phrases[1:]))
+    assert "99% → 99%" in cli("compare", "old", "new", "--judgements", "most.jsonl").stdout
