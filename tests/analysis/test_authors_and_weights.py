@@ -168,3 +168,9 @@ def test_the_page_and_the_methods_say_that_the_labels_began_from_suggestions():
     insights = harness.insights(jsonl("all.jsonl", forums()), labelled=jsonl("gold.jsonl", gold))
     assert "began from the suggestions of tfidf" in insights_page(insights, None)
     assert "began from the suggestions of `tfidf`" in insights_bundle(insights, None).methods
+
+
+def test_the_page_estimates_a_chosen_phrase_once():
+    labelled = jsonl("gold.jsonl", ROWS[:5])
+    page = insights_page(harness.insights(jsonl("a.jsonl", ROWS), labelled=labelled), "kratom")
+    assert "labelled posts have kratom, heroin, sleep." in page

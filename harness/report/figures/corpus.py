@@ -30,7 +30,7 @@ def insights_figures(
     themes = sorted(insights.rows("themes"), key=lambda row: (not row["theme"], -row["posts"]))
     figures = [
         *flow_diagram(insights.flow),
-        *_prevalence(insights, estimates(insights, phrase, may_name)),
+        *_prevalence(insights, estimates(insights, "prevalence", phrase, may_name)),
         *_posts_by_theme(insights, themes),
         *(_commonest(insights, theme, may_name) for theme in themes if not insights.classifies),
         *_themes_together(insights, [row["theme"] for row in themes if row["theme"]]),
@@ -39,14 +39,17 @@ def insights_figures(
     return by_name(figure for figure in figures if figure.rows)
 
 
-def estimates(insights: Insights, phrase: str | None, may_name: MayName | None) -> Table:
-    """Give the rows of `prevalence` for the phrase, and then its usual ones, each once."""
-    if not insights.estimates:
+def estimates(
+    insights: Insights, table: str, phrase: str | None, may_name: MayName | None = None
+) -> Table:
+    """Give the phrase's rows of `prevalence` or `differences`, then the usual ones, each once."""
+    if not insights.estimates or (table == "differences" and not insights.counting.by):
         return []
-    rows = insights.rows("prevalence", phrase=phrase) if phrase else []
-    rows += _named(insights.rows("prevalence"), may_name)
+    rows = insights.rows(table, phrase=phrase) if phrase else []
+    rows += _named(insights.rows(table), may_name)
     rows = [{"theme": None, "phrase": None} | row for row in rows]
-    return list({(row["theme"], row["phrase"], row.get("group")): row for row in rows}.values())
+    keys = ("theme", "phrase", "group", "a", "b")
+    return list({tuple(map(row.get, keys)): row for row in rows}.values())
 
 
 def subject_name(row: dict[str, Any]) -> str:

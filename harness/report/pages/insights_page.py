@@ -8,7 +8,7 @@ import numpy as np
 from harness.analysis.corpus.insights import Insights
 from harness.analysis.rows import Table
 from harness.data.themes import NO_THEME, theme_name
-from harness.report.figures.corpus import insights_figures
+from harness.report.figures.corpus import estimates, insights_figures
 from harness.report.figures.figure import Figure
 from harness.report.labelling_notes import ON_PREVALENCE, suggested_gold
 from harness.report.numbers import fixed, interval, percent
@@ -58,11 +58,9 @@ def insights_page(insights: Insights, phrase: str | None) -> str:
 
 class _InsightsPage:
     def __init__(self, insights: Insights, phrase: str | None) -> None:
-        self._insights, self._posts = insights, PageCorpus(insights)
+        self._insights, self._phrase, self._posts = insights, phrase, PageCorpus(insights)
         self._columns = insights.columns_of(phrase) if phrase else []
         self._chosen = [insights.mentions.phrases[column] for column in self._columns[:1]]
-        # A phrase that was never extracted can still be in the labelled sample.
-        self._estimated = [*(self._chosen or ([phrase] if phrase else [])), None]
         self._figures = list(insights_figures(insights, phrase).values())
         self._share = "Uncorrected share" if insights.extracted else "Share"
         self._authors: Columns = {"Authors": "authors"} if insights.design.authors else {}
@@ -70,9 +68,9 @@ class _InsightsPage:
     def page(self) -> str:
         """To show a new table, add it to one of these sections."""
         insights = self._insights
-        estimates = self._rows_of_estimated("prevalence") if insights.estimates else []
+        prevalence = estimates(insights, "prevalence", self._phrase)
         sections = [
-            section("prevalence", "Prevalence", *self._prevalence(estimates)),
+            section("prevalence", "Prevalence", *self._prevalence(prevalence)),
             section("frequency", "Frequency", *self._frequencies()),
             section("wordings", "Wordings", wordings(insights, self._posts, self._columns)),
             section("together", "Co-occurrence", *self._charts("theme-pairs"), *self._pairs()),
@@ -88,7 +86,7 @@ class _InsightsPage:
                 f"The counts cover every post. The page holds {held:,}: a random sample, and some "
                 "for each link."
             )
-        notes += corpus_caveats(insights, estimates)
+        notes += corpus_caveats(insights, prevalence)
         if insights.sample and (caveat := suggested_gold(insights.sample.posts, ON_PREVALENCE)):
             notes.append(caveat)
         title = f"Insights: {Path(insights.source).name}"
@@ -117,7 +115,7 @@ class _InsightsPage:
         def subject(row: Row) -> str:
             return str(row.get("phrase") or row["theme"])
 
-        def estimates(form: Callable[[float | None], str]) -> Columns:
+        def shares(form: Callable[[float | None], str]) -> Columns:
             return {
                 "Uncorrected": lambda row: form(row["extracted"]),
                 "Estimate": lambda row: form(row["estimate"]),
@@ -126,12 +124,12 @@ class _InsightsPage:
 
         counting = self._insights.counting
         subgroups = {subject(f.subject): chart(f) for f in self._of_kind("subgroups")}
-        differences = self._rows_of_estimated("differences") if counting.by else []
+        differences = estimates(self._insights, "differences", self._phrase)
         columns: Columns = {
             "Of": subject,
             **({"Subgroup": lambda row: row["group"] or "(all)"} if counting.by else {}),
             **{key.capitalize(): key for key in ("posts", "labelled", "positive")},
-            **estimates(percent),
+            **shares(percent),
             **({"More labels": "more_labels"} if counting.width else {}),
         }
         return [
@@ -140,7 +138,7 @@ class _InsightsPage:
             folded_table(
                 "Differences between subgroups, in points",
                 differences,
-                columns={"Of": subject, "Subgroup": "a", "Less": "b", **estimates(_points)},
+                columns={"Of": subject, "Subgroup": "a", "Less": "b", **shares(_points)},
                 most=_COMMONEST,
                 rest="--table differences",
             ),
@@ -259,11 +257,6 @@ class _InsightsPage:
             table(
                 "Clearest changes", changes, caption, columns, most=_ROWS, rest="--table changes"
             ),
-        ]
-
-    def _rows_of_estimated(self, name: str) -> Table:
-        return [
-            row for phrase in self._estimated for row in self._insights.rows(name, phrase=phrase)
         ]
 
     def _posts_of_phrase(self, row: Row) -> Link:

@@ -30,14 +30,17 @@ from harness.runtime.progress import counted
 
 _PHRASES, _PAIRS, _SEARCHED = 30, 20, 1000
 _LEAST_POSTS, _MOST_WORDS, _MOST_CHARACTERS = 2, 5, 60
+_SUBJECT = Column("Of", subject_name, numeric=False)
 
 
 def insights_bundle(insights: Insights, phrase: str | None) -> Bundle:
     may_name = partial(_may_name, insights)
     figures = insights_figures(insights, phrase, may_name)
-    prevalence = estimates(insights, phrase, may_name)
+    prevalence = estimates(insights, "prevalence", phrase, may_name)
+    differences = estimates(insights, "differences", phrase, may_name)
     tables = [
-        *_prevalence(insights, phrase, prevalence),
+        _prevalence(insights, prevalence),
+        _differences(insights, differences),
         *_counts(insights, may_name),
         flow_table(insights.flow),
     ]
@@ -59,9 +62,8 @@ def _may_name(insights: Insights, phrase: str) -> bool:
     return bool(columns) and len(insights.mentions.posts_with(*columns)) >= _LEAST_POSTS
 
 
-def _prevalence(insights: Insights, phrase: str | None, rows: Table) -> Iterator[PaperTable]:
-    subject = Column("Of", subject_name, numeric=False)
-    columns = [subject, *[words("Subgroup", "group", "(all)")] * bool(insights.counting.by)]
+def _prevalence(insights: Insights, rows: Table) -> PaperTable:
+    columns = [_SUBJECT, *[words("Subgroup", "group", "(all)")] * bool(insights.counting.by)]
     columns += [count("Posts", "posts"), number("Uncorrected", "extracted", percent)]
     caption = "Shares of posts. No labelled sample corrects them."
     if insights.sample:
@@ -70,19 +72,16 @@ def _prevalence(insights: Insights, phrase: str | None, rows: Table) -> Iterator
         caption = "Shares of posts, and their estimates as corrected by the labelled sample."
         caption += " The sample may not be random." * bool(insights.doubt)
     caption += " Shares are weighted." * insights.design.is_weighted
-    yield PaperTable("prevalence", caption, columns, rows)
-    if insights.counting.by:
-        named = set(map(subject_name, rows))
-        subjects = dict.fromkeys([phrase, None])
-        gaps = (row for name in subjects for row in insights.rows("differences", phrase=name))
-        columns = [subject, words("Subgroup", "a"), words("Less", "b")]
-        columns.append(number("Uncorrected", "extracted", _points))
-        if insights.sample:
-            columns += [number("Estimate", "estimate", _points), bounds(form=_points)]
-        caption = "Differences between subgroups, in percentage points."
-        distinct = {(subject_name(row), row["a"], row["b"]): row for row in gaps}.values()
-        kept = [{"phrase": None} | row for row in distinct if subject_name(row) in named]
-        yield PaperTable("differences", caption, columns, kept)
+    return PaperTable("prevalence", caption, columns, rows)
+
+
+def _differences(insights: Insights, rows: Table) -> PaperTable:
+    columns = [_SUBJECT, words("Subgroup", "a"), words("Less", "b")]
+    columns.append(number("Uncorrected", "extracted", _points))
+    if insights.sample:
+        columns += [number("Estimate", "estimate", _points), bounds(form=_points)]
+    caption = "Differences between subgroups, in percentage points."
+    return PaperTable("differences", caption, columns, rows)
 
 
 def _counts(insights: Insights, may_name: Callable[[str], bool]) -> Iterator[PaperTable]:
