@@ -178,4 +178,4 @@ class Review:
 
 
 def _given_by(person: str, judgements: Sequence[Judgement]) -> list[Judgement]:
-    return [j for j in judgements if not j.model and j.by.casefold() == person]
+    return [j for j in judgements if not j.model and j.judge == person]

@@ -101,7 +101,7 @@ class Worklist:
 
     def _note_judges(self, case: Case) -> None:
         opinions = self._review.opinions(case)
-        people = {o.by.casefold(): (o.verdict, o.gold) for o in opinions if not o.model}
+        people = {o.judge: self._verdicts.vote(o) for o in opinions if not o.model}
         for name in {*self._judged_by, *people}:
             self._judged_by[name][case.number] = name in people
         self._has_only_models[case.number] = bool(opinions) and not people

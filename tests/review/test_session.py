@@ -5,8 +5,11 @@ from unittest.mock import ANY
 
 import pytest
 
+import harness
 from harness import InputError
 from harness.api.reviewing import open_review
+from harness.report.paper.run import run_bundle
+from harness.review.worklist import Filters, Worklist
 from tests.support.files import read_jsonl, score
 
 GOLD = [["nausea", "insomnia", "monday"], ["taper"]]
@@ -103,3 +106,19 @@ def test_a_case_gives_away_neither_its_system_nor_another_judges_verdict():
     open_review(run, by="bo").judge(review.cases[0], "correct")
     review.judge(review.cases[1], "correct")
     assert [phrase.text for phrase in review.gold(review.cases[0])] == ["MAT"]
+
+
+def test_a_judge_is_one_judge_however_the_name_is_capitalised():
+    verdicts = [("x", "correct", "ann"), ("y", "wrong", "Ann"), ("x", "correct", "Bob")]
+    judgements = [harness.Judgement("0", phrase, said, by=by) for phrase, said, by in verdicts]
+    judgements.append(harness.Judgement("0", "y", "wrong", by="Bob"))
+    run = score([["a"]], _mine=[["x", "y"]]).with_judgements(judgements)
+    assert run.rows("judges") == [{"a": "ann", "b": "Bob", "cases": 2, "agreement": 1, "kappa": 1}]
+    assert "from 2 judges" in run_bundle(run).methods
+
+
+def test_judges_who_spell_one_gold_phrase_differently_do_not_dispute_the_case():
+    review = harness.open_review(score([["sleep"]], _mine=[["rest"]]))
+    spellings = {"ann": "sleep", "bob": "Sleep"}
+    review.save([harness.Judgement("0", "rest", "same", spellings[by], by) for by in spellings])
+    assert Worklist(review).after(None, Filters(show="disputed"), "ann") is None

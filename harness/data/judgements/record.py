@@ -50,6 +50,11 @@ class Judgement:
                 "The verdict `same` needs the gold phrase that says the same. Put it in `gold`."
             )
 
+    @property
+    def judge(self) -> str:
+        """This is `by` in one letter case, so that "Ann" and "ann" are the same judge."""
+        return self.by.casefold()
+
     @classmethod
     def from_record(cls, record: Mapping[str, Any], by: str = "") -> "Judgement | None":
         """Read a line or a row, which is `by` this judge unless it names another.

@@ -76,17 +76,21 @@ class Verdicts:
         """Return each judge's latest verdict that has not been undone."""
         by_judge: dict[tuple[str, bool], list[Judgement]] = defaultdict(list)
         for judgement in self._history.get(post, {}).get(subject, ()):
-            earlier = by_judge[judgement.by.casefold(), judgement.model]
+            earlier = by_judge[judgement.judge, judgement.model]
             if judgement.verdict != "undo":
                 earlier.append(judgement)
             elif earlier:
                 earlier.pop()
         return [verdicts[-1] for verdicts in by_judge.values() if verdicts]
 
+    def vote(self, opinion: Judgement) -> tuple[str, str]:
+        """Two judges agree on a phrase if their votes are equal."""
+        return opinion.verdict, self.normal(opinion.gold or "")
+
     def majority(self, opinions: Sequence[Judgement]) -> Judgement | None:
         if len(opinions) == 1:
             return opinions[0]
-        votes = [(opinion.verdict, self.normal(opinion.gold or "")) for opinion in opinions]
+        votes = list(map(self.vote, opinions))
         leaders = Counter(votes).most_common(2)
         if not leaders or (len(leaders) > 1 and leaders[0][1] == leaders[1][1]):
             return None
