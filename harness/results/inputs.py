@@ -2,15 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
+from harness.data.config import DataConfig
 from harness.data.dataset import Dataset
 from harness.data.post import Post
 from harness.results.manifest import Manifest
-from harness.runtime.errors import InputError
+from harness.runtime.documents import validate
+from harness.runtime.errors import HarnessError, InputError
 from harness.runtime.executor import batched
 from harness.runtime.files import create, open_text
 from harness.runtime.memory import gc_paused
@@ -60,6 +63,24 @@ def unchanged(manifest: Manifest, written: str, digest: str | None) -> Path | No
     """The file, if it is as it was. It may have moved here together with its project."""
     places = filter(Path.exists, (place(manifest, written), Path(written)))
     return next((path for path in places if digest and file_hash(path) == digest), None)
+
+
+def data_config(manifest: Manifest) -> DataConfig:
+    """Return the settings with which the run read its files."""
+    reading = {k: v for k, v in manifest.settings.items() if k in ("columns", "encoding", "label")}
+    return validate(DataConfig, reading | {"schema": manifest.schema_})
+
+
+def readable_posts(run: Path | None, manifest: Manifest) -> Iterator[Post]:
+    """Yield all the input posts that can still be read, from the files or from the run's copy."""
+    written = {part: manifest.settings[part] for part in PARTS if part in manifest.settings}
+    files = [unchanged(manifest, name, manifest.inputs.get(name)) for name in written.values()]
+    for file, name in zip(files, written.values(), strict=True):
+        with suppress(HarnessError):
+            yield from data_config(manifest).read(file or place(manifest, name))
+    if run and not all(files) and current(run, KEPT_POSTS).exists():
+        for dataset in _read_kept_posts(run, written).values():
+            yield from dataset
 
 
 def stored_posts(

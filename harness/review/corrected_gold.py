@@ -7,15 +7,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness.data.config import DataConfig
 from harness.data.dataset import is_test, may_be_test
 from harness.data.judgements.record import JUDGED_TEST_POST, Judgement
 from harness.data.post import Keyphrase, Post
 from harness.data.writing import write_records
+from harness.results.inputs import data_config, unchanged
 from harness.results.results import Results
-from harness.runtime.documents import validate
 from harness.runtime.errors import InputError
-from harness.runtime.paths import file_hash
 from harness.runtime.progress import note
 from harness.scoring.judged.verdicts import Verdicts
 from harness.tasks.registry import set_task
@@ -59,16 +57,14 @@ def _source(run: Results) -> str:
 
 def _all_posts(run: Results) -> list[Post]:
     """The run folder has only the scored posts, so the others come from the run's data file."""
-    manifest, path = run.manifest, Path(run.manifest.directory, _source(run))
-    recorded_hash = manifest.inputs.get(_source(run))
-    if not (recorded_hash and path.exists() and file_hash(path) == recorded_hash):
+    manifest, source = run.manifest, _source(run)
+    if not (path := unchanged(manifest, source, manifest.inputs.get(source))):
         note(
             f"Only the {len(run.posts):,} posts of the run are written, because its data "
-            f"({_source(run)}) is not a file that is still as it was."
+            f"({source}) is not a file that is still as it was."
         )
         return run.posts
-    reading = {k: v for k, v in manifest.settings.items() if k in ("columns", "encoding", "label")}
-    config = validate(DataConfig, reading | {"schema": manifest.schema_})
+    config = data_config(manifest)
     _, [dataset] = set_task(config, [config.read(path)], run.scoring.language)
     return dataset.posts
 

@@ -311,3 +311,45 @@ def test_agreement_says_what_was_left_out(cli):
     assert "Krippendorff" not in text and "private" not in text and "bob" not in text
     score([["a"]], _one=[["a"]])
     assert "harness agree" in cli("report", "run", "--paper", "paper", status=2).stderr
+
+
+def test_the_methods_give_a_sample_size_only_for_a_system_that_learnt():
+    posts = [
+        {"id": n, "text": f"The {WORDS[n]} is here.", "keyphrases": [WORDS[n]], "split": split}
+        for n, split in enumerate(["train"] * 8 + ["dev"] * 2)
+    ]
+    run = harness.run(
+        data=jsonl("posts.jsonl", posts), baselines=["tfidf", "dictionary"], train_limit=5
+    )
+    methods = run_bundle(run).methods
+    assert methods.count("it learnt from a sample of") == 1
+    assert "it learnt from a sample of 5 labelled posts" in methods
+
+
+def test_a_users_class_is_not_described_as_the_baseline_of_the_same_name():
+    write("mine.py", "import harness\n\nclass Yake(harness.System):\n"
+          "    def predict(self, posts):\n        return [['a'] for _ in posts]\n")  # fmt: skip
+    posts = jsonl("posts.jsonl", [{"id": 1, "text": "a b", "keyphrases": ["a"]}])
+    methods = run_bundle(harness.run(data=posts, systems=["mine.py:Yake"])).methods
+    assert "a system of our own, `Yake`" in methods and "Campos" not in methods
+
+
+@pytest.mark.parametrize("source", ["file", "deleted file", "memory"])
+def test_a_training_post_that_a_template_quotes_is_withheld(server, source):
+    quoted = "my sister relapsed in the garden shed again"
+    posts = [
+        harness.Post(id="1", text=f"Sadly {quoted} today", keyphrases=["relapse"], split="train"),
+        harness.Post(id="2", text="I cannot SLEEP", keyphrases=["sleep"], split="dev"),
+    ]
+    harness.write_posts(posts, "posts.jsonl")
+    harness.run(
+        data=posts if source == "memory" else "posts.jsonl",
+        prompts=write("mine.jinja", f"For example: {quoted}.\n{{{{ post.content }}}}"),
+        models="direct/m",
+        api_base=server.url,
+        out="run",
+    )
+    if source != "file":
+        Path("posts.jsonl").unlink()
+    methods = run_bundle(harness.load_run("run")).methods
+    assert "For example: [text of a post withheld]." in methods

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
+from itertools import chain
 
-from harness.data.config import DataConfig
 from harness.data.post import Post
 from harness.prompting.templates import Template
 from harness.report.paper.prose import code, fence_for, listed
 from harness.results.results import Results
-from harness.runtime.documents import validate
 from harness.runtime.errors import HarnessError
 from harness.systems.info import SystemInfo
 
@@ -22,8 +19,11 @@ _PATH = re.compile(r"(?<![\w:/.])(?:~|\.\.?|[A-Z]:)?[/\\](?:[\w.-]+[/\\])+[\w.-]
 _WITHHELD = "[text of a post withheld]"
 
 
-def appendix(run: Results) -> str:
-    """Systems whose prompts read the same share one entry."""
+def appendix(run: Results, input_posts: Iterable[Post]) -> str:
+    """Systems whose prompts read the same share one entry.
+
+    Any quotation of a scored post, or of one of the `input_posts`, is withheld.
+    """
     users: dict[str, dict[str, None]] = {}
     for name, info in run.manifest.systems.items():
         for part in filter(lambda part: part.templates, info.parts()):
@@ -35,7 +35,7 @@ def appendix(run: Results) -> str:
         "Each prompt is shown for a made-up post. Words in square brackets stand for what "
         "changed from post to post.",
     ]
-    quoted = _quoted_phrases(list(users), _known_posts(run))
+    quoted = _quoted_phrases(list(users), chain(run.posts, input_posts))
     for number, (prompt, names) in enumerate(users.items(), 1):
         text = _PATH.sub("[path withheld]", _without_quotations(prompt, quoted))
         fence = fence_for(text, 3)
@@ -76,16 +76,6 @@ def _placeholder(name: str, posts: Sequence[Post]) -> Post:
 def _answer(phrases: Sequence[str], reasoning: str = "") -> str:
     reasons = f", with the reasoning: {reasoning}" if reasoning else ""
     return f"[the example's gold answer, in the form that is asked for{reasons}]"
-
-
-def _known_posts(run: Results) -> Iterator[Post]:
-    """Give the scored posts, and the others in the run's files if those can still be read."""
-    yield from run.posts
-    settings = run.manifest.settings
-    layout = {k: v for k, v in settings.items() if k in ("columns", "encoding", "label")}
-    for source in filter(None, map(settings.get, ("data", "train"))):
-        with suppress(HarnessError):
-            yield from validate(DataConfig, layout).read(Path(run.manifest.directory, source))
 
 
 def _quoted_phrases(prompts: list[str], posts: Iterable[Post]) -> set[tuple[str, ...]]:

@@ -1,9 +1,10 @@
 """The methods section of a run. Each sentence is written only if it is true of that run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness import __version__
+from harness.data.post import Post
 from harness.data.silver import extracted_by, suggested_by
 from harness.report.conclusions import is_about_cost
 from harness.report.findings import MEANINGS, SYNTHETIC, metric_title
@@ -38,7 +39,7 @@ _AVERAGES = {
 }
 
 
-def run_methods(run: Run) -> str:
+def run_methods(run: Run, input_posts: Iterable[Post]) -> str:
     sections = {
         "Data": _data(run),
         "Systems": systems(run),
@@ -51,7 +52,7 @@ def run_methods(run: Run) -> str:
         "Cost": cost(run),
         "Software": _software(run),
     }
-    return document(sections, appendix(run))
+    return document(sections, appendix(run, input_posts))
 
 
 def _data(run: Run) -> Iterator[str]:
@@ -157,7 +158,7 @@ def _judging(run: Run) -> Iterator[str]:
         f"the model {code(without_paths(by))}"
         for by in sorted({j.by for j in judgements if j.model})
     ]
-    if others := {judgement.by for judgement in judgements if not judgement.model}:
+    if others := {judgement.judge for judgement in judgements if not judgement.model}:
         judges.insert(0, counted(len(others), "judge") if all(others) else "unnamed judges")
     cases = run.judged.is_judged
     yield (
@@ -195,8 +196,8 @@ def _statistics(run: Run) -> Iterator[str]:
             "extreme as the observed gap, p came from a normal approximation to the trials."
         )
         if pairs > 1:
-            each = ", separately at each match and k" * (len(run.alignments) > 1)
-            yield f"The p-values were adjusted over all {pairs:,} pairs (Holm, 1979){each}."
+            scope = ", separately at each match and k" * (len(run.alignments) > 1)
+            yield f"The p-values were adjusted over all {pairs:,} pairs (Holm, 1979){scope}."
     if any(score.draws > 1 for score in summary.scores):
         yield "Intervals and tests hold for the draws that were made."
     if any(pair.p_any_draw is not None for pair in summary.comparisons):

@@ -116,14 +116,14 @@ def _described(info: SystemInfo) -> str:
         parts = [f"predictions made elsewhere, and read from {file_name(info.file)}"]
     elif info.templates:
         parts = _prompted(info, extra)
-    elif (kind := str(extra.get("class"))) in _CLASSES:
+    elif (kind := str(extra.get("class"))) in _CLASSES and "code" not in extra:
         parts = [_CLASSES[kind]]
     else:  # What a user's class says of itself could hold anything, so only numbers are kept.
         parts = [f"a system of our own, {code(without_paths(kind))}"]
         extra = {name: value for name, value in extra.items() if isinstance(value, int | float)}
     if info.cut:
         parts.append(f"its whole answer is its top {info.cut}")
-    if info.train_limit:
+    if info.train_posts:
         parts.append(f"it learnt from a sample of {counted(info.train_posts, 'labelled post')}")
     if info.themes_from:
         parts.append(f"its themes came from {info.themes_from}")
