@@ -1,6 +1,7 @@
 """Choosing among candidate phrases from evidence about each, as learnt on labelled posts."""
 
-from collections.abc import Container, Sequence
+from array import array
+from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -26,7 +27,7 @@ class Selector:
     def __init__(
         self,
         posts: Sequence[Post],
-        evidence: Sequence[Evidence],
+        evidence: Iterable[Evidence],
         context: Context,
         match: Match,
         prior: Sequence[float] = (),
@@ -34,17 +35,19 @@ class Selector:
         """The regression learns which candidates are gold at `match`, and shrinks its weights
         towards `prior`."""
         self._task, self._depth, scorer = context.task, context.depth, context.scorer().untyped()
-        evidence = [dict(islice(candidates.items(), MAX_PHRASES)) for candidates in evidence]
-        is_gold = scorer.could_hit(
-            posts, [Prediction(tuple(phrases)) for phrases in evidence], match
-        )
+        candidates, values = [], array("d")  # Lists of floats would take five times the memory.
+        for of_post in evidence:
+            candidates.append(tuple(of_post)[:MAX_PHRASES])
+            if of_post:
+                values.frombytes(_rows(of_post)[:MAX_PHRASES].tobytes())
+        is_gold = scorer.could_hit(posts, list(map(Prediction, candidates)), match)
         self._weights: Floats | None = None
         self.threshold = _UNFITTED_THRESHOLD
         if is_gold.any():
-            rows = np.concatenate([_rows(candidates) for candidates in evidence if candidates])
+            rows = np.frombuffer(values).reshape(len(is_gold), -1)
             self._weights = logistic_regression(rows, is_gold, [0, *prior])
             chances = sigmoid(rows @ self._weights)
-            threshold, score = _best_threshold(posts, evidence, chances, scorer)
+            threshold, score = _best_threshold(posts, candidates, chances, scorer)
             # A formula varies less from sample to sample than the cut that happened to score best.
             # It holds only if the chances are those of a hit.
             by_formula = match == scorer.config.match[0] and scorer.metric.best_threshold(score)
@@ -66,14 +69,14 @@ def _rows(evidence: Evidence) -> Floats:
 
 
 def _best_threshold(
-    posts: Sequence[Post], evidence: Sequence[Evidence], chances: Floats, scorer: Scorer
+    posts: Sequence[Post], candidates: Sequence[Collection[str]], chances: Floats, scorer: Scorer
 ) -> tuple[float, float]:
     """The threshold with the best score, and that score. A tie goes to the most hits, and then to
     the fewest phrases."""
-    owners = np.repeat(np.arange(len(posts)), list(map(len, evidence)))
+    owners = np.repeat(np.arange(len(posts)), list(map(len, candidates)))
     order = np.lexsort((-chances, owners))
-    ranked = iter(np.array(list(chain.from_iterable(evidence)), object)[order])
-    answers = [Prediction(tuple(islice(ranked, len(phrases)))) for phrases in evidence]
+    ranked = iter(np.array(list(chain.from_iterable(candidates)), object)[order])
+    answers = [Prediction(tuple(islice(ranked, len(phrases)))) for phrases in candidates]
     alignment, metric = scorer.align(posts, answers), scorer.metric
     gold, post = alignment.counts.gold[0], alignment.post
 
@@ -108,13 +111,20 @@ def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -
     weights, penalty = np.zeros(len(centre)), _PENALTY * np.eye(len(centre))
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
-        curvature = (rows.T * chances * (1 - chances)) @ rows + penalty
+        curvature = _weighted(rows.T, chances) @ rows + penalty
         gradient = rows.T @ (targets - chances) - penalty @ (weights - centre)
         step = np.linalg.solve(curvature, gradient)
         weights += step
         if np.abs(step).max() < 1e-6:
             break
     return weights
+
+
+def _weighted(columns: Floats, chances: Floats) -> Floats:
+    """Multiply by each chance's variance. Doing so in place saves a second copy of the columns."""
+    weighted = columns * chances
+    weighted *= 1 - chances
+    return weighted
 
 
 def sigmoid(values: Floats) -> Floats:

@@ -14,11 +14,12 @@ class _Index:
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
         self._size = len(documents)
-        counts = defaultdict(list)
+        numbers, counts = defaultdict(list), defaultdict(list)
         for number, document in enumerate(documents):
             for word, count in Counter(document).items():
-                counts[word].append((number, count))
-        self._postings = {word: tuple(np.array(rows).T.copy()) for word, rows in counts.items()}
+                numbers[word].append(number)
+                counts[word].append(count)
+        self._postings = {w: (np.array(numbers[w]), np.array(counts[w])) for w in numbers}
 
     def _sum(self, query: dict[str, float]) -> np.ndarray:
         postings = [(*self._postings[w], query[w]) for w in query if w in self._postings]
@@ -47,15 +48,16 @@ class Neighbours(_Index):
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
         super().__init__(documents)
+        self._idf = {w: log((self._size + 1) / len(ns)) for w, (ns, _) in self._postings.items()}
         squares = np.zeros(self._size)
         for word, (numbers, counts) in self._postings.items():
-            self._postings[word] = numbers, (1 + np.log(counts)) * self._idf(word)
+            self._postings[word] = numbers, (1 + np.log(counts)) * self._idf[word]
             squares[numbers] += self._postings[word][1] ** 2
         self._lengths = np.sqrt(squares).clip(1e-12)
 
     def similarities(self, words: Iterable[str]) -> np.ndarray:
-        counts = Counter(word for word in words if word in self._postings)
-        query = {word: (1 + log(count)) * self._idf(word) for word, count in counts.items()}
+        counts = Counter(filter(self._idf.__contains__, words))
+        query = {word: (1 + log(count)) * self._idf[word] for word, count in counts.items()}
         length = sum(weight**2 for weight in query.values()) ** 0.5 or 1
         return np.asarray(self._sum(query) / self._lengths / length)
 
@@ -70,6 +72,3 @@ class Neighbours(_Index):
         best = np.flatnonzero((cosines >= least) & (cosines > 0))
         best = best[np.argsort(-cosines[best], kind="stable")][:count]
         return list(zip(best.tolist(), cosines[best].tolist(), strict=True))
-
-    def _idf(self, word: str) -> float:
-        return log((self._size + 1) / len(self._postings[word][0]))

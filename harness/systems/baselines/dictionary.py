@@ -3,6 +3,7 @@ which labels similar posts have. It is what a language model has to beat once th
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from math import log, sqrt
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from harness.data.dataset import sample
 from harness.data.post import Post
 from harness.data.prediction import Prediction
 from harness.runtime.errors import InputError
+from harness.runtime.memory import Memo
 from harness.runtime.progress import tracked
 from harness.systems.base import Context, System
 from harness.systems.learnt_themes import LearntThemes
@@ -19,6 +21,7 @@ from harness.text.tagging import stop_words
 
 NEIGHBOURS = 20
 _FITTED_POSTS = 3000
+_ANSWERS_KEPT = 1000  # The trials of a search ask about the same posts.
 _SPELLING_LETTERS = 2  # a wording may be this much longer than its label
 # A cue is a fact about a phrase in a post, such as the word before it. Each kind of cue gives two
 # features: whether the phrase has one, and the best odds of being key among those that it has.
@@ -56,7 +59,9 @@ class Dictionary(System):
         self._themes = context.once(LearntThemes, posts)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        answers = map(self._model.predict, tracked(posts, self.name, len(posts)))
+        answers = (
+            self._model.answers[p.title, p.text] for p in tracked(posts, self.name, len(posts))
+        )
         return list(map(self._themes.added_to, answers))
 
     def describe(self) -> dict[str, Any]:
@@ -85,37 +90,47 @@ class _Model:
         self._split = normaliser.tokens if needs_tokens else normaliser.words
         self._families: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         """A family is the labels that have the same stems. Each is listed with its words."""
-        self._lengths: dict[str, set[int]] = defaultdict(set)
+        self._lengths: dict[str, list[int]] = {}
+        """For each stem, the lengths of the labels that start with it, longest first."""
         self._accepted_wordings: dict[str, set[str]] = {}
         """For each label, the uninflected words that are known to mean it."""
         for label in self.label_counts:
             if words := self._split(label):
                 stems = self._stems(words)
                 self._families[stems][label] = " ".join(words)
-                self._lengths[stems[0]].add(len(stems))
+                lengths = {len(stems), *self._lengths.get(stems[0], ())}
+                self._lengths[stems[0]] = sorted(lengths, reverse=True)
                 self._accepted_wordings[label] = {normaliser.uninflected(" ".join(words))}
-        mentions = list(map(self._find_mentions, context.train))
-        self._neighbours = Neighbours([in_post.post_stems for in_post in mentions])
         self._cue_counts, self._key_cue_counts = Counter[Cue](), Counter[Cue]()
-        for in_post, gold in zip(mentions, self._gold, strict=True):
-            self._cue_counts.update(in_post.cues_of(in_post.cues))
-            self._key_cue_counts.update(in_post.cues_of(gold))
-            for label in gold.keys() & in_post.wordings.keys():
-                # A post that says only "substitute" teaches that this can mean `substitutions`.
-                if label not in in_post.wordings[label]:
-                    wordings = map(normaliser.uninflected, in_post.wordings[label])
-                    self._accepted_wordings[label].update(wordings)
-        fitted = sample(range(len(mentions)), _FITTED_POSTS, context.seed)
-        evidence = [self._evidence(mentions[n], leave_out=n) for n in fitted]
+        self._neighbours = Neighbours(list(map(self._learn_from, context.train, self._gold)))
+        fitted = sample(range(len(context.train)), _FITTED_POSTS, context.seed)
+        posts = [context.train[n] for n in fitted]
+        # Mentions are found a second time, because one post's can take 100 kB to keep.
+        mentions = (self._find_mentions(post.title, post.text) for post in posts)
+        evidence = map(self._evidence, mentions, fitted)
         # The ranking is fitted on exact matches, so that a change of `--match` costs no calls.
-        self.selector = Selector([context.train[n] for n in fitted], evidence, context, "exact")
+        self.selector = Selector(posts, evidence, context, "exact")
+        self.answers = Memo(self._predict, _ANSWERS_KEPT)
+        """This gives the answer for a title and a text."""
 
-    def predict(self, post: Post) -> Prediction:
+    def _learn_from(self, post: Post, gold: dict[str, None]) -> list[str]:
+        """Count a training post's cues, and return its stems."""
+        mentions = self._find_mentions(post.title, post.text)
+        self._cue_counts.update(chain.from_iterable(mentions.cues.values()))
+        self._key_cue_counts.update(mentions.cues_of(gold))
+        for label in gold.keys() & mentions.wordings.keys():
+            # A post that says only "substitute" teaches that this can mean `substitutions`.
+            if label not in mentions.wordings[label]:
+                wordings = map(self._normaliser.uninflected, mentions.wordings[label])
+                self._accepted_wordings[label].update(wordings)
+        return mentions.post_stems
+
+    def _predict(self, title_and_text: tuple[str, str]) -> Prediction:
         """Labels are found by their stems, but a shared stem alone does not put one in the answer.
 
         If "organization" would make `organ` an answer, `organ` is judged again without that word.
         """
-        mentions = self._find_mentions(post)
+        mentions = self._find_mentions(*title_and_text)
         evidence = self._evidence(mentions)
         prediction = self.selector.select(evidence, mentions.wordings)
         mentioned = filter(mentions.wordings.__contains__, prediction.answer)
@@ -143,33 +158,33 @@ class _Model:
     def _stems(self, words: list[str]) -> tuple[str, ...]:
         return tuple(map(self._normaliser.stems.__getitem__, words))
 
-    def _find_mentions(self, post: Post) -> _Mentions:
+    def _find_mentions(self, title: str, text: str) -> _Mentions:
         """Find the labels in a post. A wording that is no label becomes a candidate too."""
-        title = self._split(post.title)
-        words = title + self._split(post.text)
+        title_words = self._split(title)
+        words = title_words + self._split(text)
         stems = self._stems(words)
         spans = [
             (start, start + length)
             for start, stem in enumerate(stems)
-            for length in sorted(self._lengths.get(stem, ()), reverse=True)
+            for length in self._lengths.get(stem, ())
             if stems[start : start + length] in self._families and start + length <= len(stems)
         ]
         mentions = _Mentions(list(stems), defaultdict(set), defaultdict(list), set())
         furthest_end = 0
         for start, end in spans:
             family, wording = stems[start:end], " ".join(words[start:end])
+            before = "word before", stems[start - 1] if start else ""
+            after = "word after", stems[end] if end < len(stems) else ""
             phrases = self._families[family]
             if wording not in phrases.values():
                 phrases = phrases | {wording: wording}
             for phrase, spelling in phrases.items():
                 cues = mentions.cues[phrase]
                 cues.add(("label", phrase))
-                if end <= len(title):
+                if end <= len(title_words):
                     cues.add(("in the title", phrase))
                 if spelling == wording:
-                    cues |= {("as written", phrase), ("family", family)}
-                    cues |= {("word before", "".join(stems[start - 1 : start]))}
-                    cues |= {("word after", "".join(stems[end : end + 1]))}
+                    cues.update((("as written", phrase), ("family", family), before, after))
                 if end <= furthest_end:
                     mentions.inside_another.add(phrase)
                 mentions.wordings[phrase].append(wording)
@@ -202,7 +217,7 @@ class _Model:
         is_left_out = leave_out is not None
         key_here = Counter(mentions.cues_of(() if leave_out is None else self._gold[leave_out]))
         odds = {}
-        for cue, count_here in Counter(mentions.cues_of(mentions.cues)).items():
+        for cue, count_here in Counter(chain.from_iterable(mentions.cues.values())).items():
             key = self._key_cue_counts.get(cue, 0) - key_here.get(cue, 0)
             total = self._cue_counts.get(cue, 0) - is_left_out * count_here
             odds[cue] = log((key + 0.5) / (total - key + 0.5))
