@@ -5,7 +5,7 @@ import hashlib
 import html
 import zlib
 from collections.abc import Iterable, Mapping
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -81,7 +81,7 @@ def highlighting_data(
     }
     # An exception stands for itself, and so hides the shorter alias that it contains.
     aliases |= {wording: wording for wording in schema.exceptions}
-    chunks = set(" ".join((*texts, *aliases, *aliases.values())).split())
+    chunks = set(chain.from_iterable(map(str.split, chain(texts, aliases, aliases.values()))))
     # One letter outside ASCII would put the whole text through Unicode's slower folding.
     parts = (" ".join(keep(str.isascii, chunks)) for keep in (filter, filterfalse))
     words = sorted(set().union(*map(normaliser.tokens_as_written, parts)))
