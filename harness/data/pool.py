@@ -22,6 +22,7 @@ class Pool(list[Post]):
         example, for a post that it is no copy of."""
         self.held_out: Mapping[str, Post] = {}
         """By id, the posts whose copies were barred, without their labels."""
+        self._hiding: dict[tuple[tuple[str, str], ...], Pool] = {}
 
     @classmethod
     def of(cls, posts: Sequence[Post]) -> "Pool":
@@ -49,7 +50,13 @@ class Pool(list[Post]):
 
         A prompt therefore shows the same random examples, unless one of them was hidden.
         """
-        index = CopyIndex(list(others))
+        others = list(others)
+        # The trials of a search hide the same posts, and finding their copies reads the whole pool.
+        if (texts := tuple((post.title, post.text) for post in others)) not in self._hiding:
+            self._hiding[texts] = self._hiding_copies(CopyIndex(others))
+        return self._hiding[texts]
+
+    def _hiding_copies(self, index: CopyIndex) -> "Pool":
         hidden = {id(post) for post in self.draw_order if index.has_copy(Fingerprint(post))}
         pool = self._narrowed(post for post in self if id(post) not in hidden)
         pool.draw_order = [_text_alone(p) if id(p) in hidden else p for p in self.draw_order]

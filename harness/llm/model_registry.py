@@ -1,6 +1,7 @@
 """The models that a client has been asked for, and the keys that their replies are cached under."""
 
 import hashlib
+from functools import lru_cache
 
 from harness.llm.cache import Cache
 from harness.llm.model import Model
@@ -11,6 +12,8 @@ from harness.runtime.errors import InputError
 
 _DECODING = "constrained-1"
 """This names the way that the embedded model decodes. Change it whenever replies would change."""
+# Requests share their instructions and examples, so each of those is encoded once.
+_message_json = lru_cache(1000)(canonical_json)
 
 
 class RegisteredModel:
@@ -35,7 +38,8 @@ class RegisteredModel:
         # The order of a schema's fields is the order in which a model writes them.
         fields = list(schema.get("properties", ())) if schema else []
         prefix = self._ample_prefix if request.ample_cap else self._prefix
-        rest = canonical_json([request.messages, schema, fields, request.sample])
+        messages = ",".join(map(_message_json, request.messages))
+        rest = f"[[{messages}],{canonical_json([schema, fields, request.sample])[1:]}"
         rest += "logprobs" if request.logprobs else ""
         return hashlib.sha256((prefix + rest).encode()).hexdigest()
 

@@ -257,8 +257,13 @@ def with_sampling(system: System, answers: Sequence[Prediction]) -> System | Non
     return copy if copy.draws(2) > 1 else None
 
 
+def calls_in(call: Call) -> tuple[Call, ...]:
+    """Return the call, after any earlier one that the token cap cut short."""
+    return (call.cut_short, replace(call, cut_short=None)) if call.cut_short else (call,)
+
+
 def from_call(call: Call, task: Task, shown: tuple[str, ...] = ()) -> Prediction:
-    calls = (call.cut_short, replace(call, cut_short=None)) if call.cut_short else (call,)
+    calls = calls_in(call)
     if call.reply is None:
         return Prediction(status="failed", calls=calls)
     # Some servers file the whole of a finished answer under reasoning.

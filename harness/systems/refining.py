@@ -147,7 +147,10 @@ class Refined(Wrapper):
             # An unsupervised ranker rejects no phrase, so the cap replaces its default length.
             size = rules.cap if isinstance(self.system, Ranker) else min(rules.cap, size)
         chances = tuple(phrase.chance for phrase in kept.values() if phrase.chance is not None)
+        result = Prediction(tuple(kept), cut=size, chances=chances)
+        if not answer.has_details:
+            return result
         renamed = Prediction(
             tuple(names), themes=answer.themes, spans=answer.spans, attributes=answer.attributes
         )
-        return with_details(Prediction(tuple(kept), cut=size, chances=chances), [renamed], str)
+        return with_details(result, [renamed], str)

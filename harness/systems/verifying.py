@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from harness.data.post import Post
-from harness.data.prediction import Call, Prediction, Reply, combined
+from harness.data.prediction import Call, Message, Prediction, Reply, combined
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.config import PromptConfig, PromptSettings
@@ -24,15 +24,24 @@ from harness.runtime.signatures import lists_settings
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
 from harness.systems.phrase_details import with_details
-from harness.systems.prompted import Prompted, from_call
+from harness.systems.prompted import Prompted, calls_in, from_call
 from harness.text.normal import tidy
 
 CANDIDATE = "candidate"
 """A template that reads this variable is rendered once for each candidate."""
 _THRESHOLD = 0.5
+_QUESTIONS_KEPT = 10_000
 
 _Questions = dict[str, Request]
 """For one post, the request about each candidate."""
+
+
+class _RecentQuestions:
+    """One prompt's messages. A search asks the same questions in every fold of many trials."""
+
+    def __init__(self, context: Context) -> None:
+        self.messages: dict[tuple[str, str, str], tuple[Message, ...]] = {}
+        """The keys are the examples, the post if the prompt shows it, and the candidate."""
 
 
 class Verify(Prompted):
@@ -111,19 +120,26 @@ class Verify(Prompted):
     ) -> list[_Questions]:
         """What does not depend on the post is worked out once, for all that share its examples."""
         chosen = self._selector.choose(posts) if self.examples else [[]] * len(posts)
-        by_examples: dict[tuple[int, ...], tuple[dict[str, Any], _Questions]] = {}
-        questions = []
+        sources_and_config = tuple(self.template.sources.items()), self.config
+        recent = self._context.once(_RecentQuestions, *sources_and_config).messages
+        by_examples: dict[tuple[int, ...], tuple[str, dict[str, Any]]] = {}
+        questions, sample = [], self._sample_number()
         for post, examples, answers in zip(posts, chosen, sources, strict=True):
             if (key := tuple(map(id, examples))) not in by_examples:
-                by_examples[key] = self._variables(examples), {}
-            variables, shared = by_examples[key]
-            asked = {} if "post" in self.template.variables else shared
-            candidates = self._candidates(answers)
-            for candidate in set(candidates).difference(asked):
-                messages = self.template.render(post, candidate=candidate, **variables).messages
-                sample = self._sample_number()
-                asked[candidate] = Request(self.model, messages, sample=sample, logprobs=True)
-            questions.append({candidate: asked[candidate] for candidate in candidates})
+                by_examples[key] = repr(examples), self._variables(examples)
+            shown_examples, variables = by_examples[key]
+            shown_post = repr(post) if "post" in self.template.variables else ""
+            requests = {}
+            for candidate in self._candidates(answers):
+                if (question := (shown_examples, shown_post, candidate)) not in recent:
+                    rendered = self.template.render(post, candidate=candidate, **variables)
+                    recent[question] = rendered.messages
+                requests[candidate] = Request(
+                    self.model, recent[question], sample=sample, logprobs=True
+                )
+            questions.append(requests)
+        if len(recent) > _QUESTIONS_KEPT:
+            recent.clear()
         return questions
 
     def _variables(self, examples: list[Post]) -> dict[str, Any]:
@@ -166,9 +182,11 @@ class Verify(Prompted):
         return combined(with_details(result, sources, self._tidy), replies)
 
     def _status_of(self, call: Call, is_judged: bool) -> Prediction:
+        if is_judged:
+            return Prediction(calls=calls_in(call))
         read = from_call(call, self._context.task)
         unread = "unparseable" if read.status == "ok" else read.status
-        return Prediction(status="ok" if is_judged else unread, calls=read.calls)
+        return Prediction(status=unread, calls=read.calls)
 
     def _tidy(self, phrase: str) -> str:
         return tidy(phrase, self._context.language)
