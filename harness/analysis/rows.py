@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-Table = list[dict[str, Any]]
+Row = dict[str, Any]
+Table = list[Row]
 
 
 def frame(table: Table) -> "pd.DataFrame":

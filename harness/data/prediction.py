@@ -3,9 +3,9 @@
 These are pydantic dataclasses with slots, not models, because a run can hold millions.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeInt, SkipValidation
@@ -19,6 +19,7 @@ from harness.data.post import MAX_PHRASES, Keyphrase
 Status = Literal["ok", "truncated", "refused", "unparseable", "too_long", "failed", "dropped"]
 UNANSWERED = ("truncated", "refused", "unparseable", "too_long")
 """With these statuses a reply arrived, but was not a whole answer."""
+UNSCORED = ("failed", "dropped")
 
 
 class Message(NamedTuple):
@@ -186,3 +187,8 @@ FAILED = Prediction(status="failed")
 
 # Each system has one list per draw, which holds a prediction for each post in order.
 Predictions = dict[str, list[list[Prediction]]]
+
+
+def all_answers(predictions: Predictions) -> Iterator[Prediction]:
+    """Yield the answers of every system, draw by draw."""
+    return chain.from_iterable(chain.from_iterable(predictions.values()))

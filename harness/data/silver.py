@@ -5,13 +5,13 @@ from typing import get_args
 
 from harness.data.cells import parse_cell
 from harness.data.post import Post
-from harness.data.prediction import Status
+from harness.data.prediction import UNSCORED, Status
 
 MARKS = ("system", "status")
 """The fields by which each line of an extraction says where its keyphrases came from."""
 SUGGESTED_BY = "suggested_by"
 """This field names the systems whose suggestions people saw while they labelled a post."""
-_ANSWERED = set(get_args(Status)) - {"failed", "dropped"}
+_ANSWERED = set(get_args(Status)) - set(UNSCORED)
 
 
 def extracted_by(posts: Iterable[Post]) -> list[str]:

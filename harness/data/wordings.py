@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from harness.data.offsets import matches_with_gaps
 from harness.data.post import Post
-from harness.data.prediction import Prediction, Predictions
+from harness.data.prediction import Prediction, Predictions, all_answers
 from harness.text.wordings import Wording, WordingFinder
 
 FIELD = "wordings"
@@ -77,8 +77,7 @@ def predictions_in_context(
     """Do the same for a whole run, in which few distinct phrases have an alias."""
     if not finder.has_aliases:
         return predictions
-    answers = chain.from_iterable(chain.from_iterable(predictions.values()))
-    distinct = set(chain.from_iterable(answer.keyphrases for answer in answers))
+    distinct = set(chain.from_iterable(answer.keyphrases for answer in all_answers(predictions)))
     suspects = set(filter(finder.alias_words, distinct))
 
     def checked(answer: Prediction, post: Post) -> Prediction:

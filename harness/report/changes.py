@@ -1,10 +1,9 @@
 """A comparison of two runs in words and rows, and as a comment for a pull request."""
 
-import re
-
-from harness.report.export import cell, markdown_text, to_markdown
+from harness.report.export import cell, fence_for, markdown_text, signed_cell, to_markdown
 from harness.report.findings import metric_title
 from harness.report.judged_notes import judged_percent
+from harness.report.numbers import p_cell
 from harness.results.comparison import Change, GateFailure, MovedPost, RunComparison
 from harness.runtime.progress import counted
 from harness.scoring.statistics import ALPHA
@@ -25,9 +24,9 @@ def change_rows(comparison: RunComparison, *, judged: bool = False) -> list[dict
             "system": change_name(change),
             f"{metric} before": cell(getattr(change, f"{comparison.metric}_before")),
             f"{metric} after": cell(getattr(change, f"{comparison.metric}_after")),
-            "change": _signed(change.difference),
-            "95% interval": f"{_signed(change.low)} to {_signed(change.high)}",
-            "p": "<0.001" if change.p < 0.001 else cell(change.p),
+            "change": signed_cell(change.difference),
+            "95% interval": f"{signed_cell(change.low)} to {signed_cell(change.high)}",
+            "p": p_cell(change.p),
             "verdict": _verdict(change),
         }
         | ({"errors judged": _judged_shares(change)} if judged else {})
@@ -82,7 +81,7 @@ def _details(change: Change, limit: int) -> str:
     if diff := "\n".join(change.diff.splitlines()[2:]):
         if len(diff) > _MOST_DIFF_CHARACTERS:
             diff = diff[:_MOST_DIFF_CHARACTERS] + "\n(The rest is left out.)"
-        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", diff))])
+        fence = fence_for(diff, 3)
         parts.append(f"{fence}diff\n{diff}\n{fence}\n")
     for verb, posts in (("Regressed", change.regressed), ("Improved", change.improved)):
         if posts[:limit]:
@@ -118,7 +117,3 @@ def _verdict(change: Change) -> str:
 def _judged_shares(change: Change) -> str:
     shares = (getattr(change, f"judged_share_{side}") for side in ("before", "after"))
     return " → ".join(map(judged_percent, shares))
-
-
-def _signed(value: float | None) -> str:
-    return "–" if value is None else f"{value:+.3f}"

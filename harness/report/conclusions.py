@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.analysis.rows import Table
 from harness.report.export import money
+from harness.report.numbers import roughly
 from harness.results.summary import Summary
 from harness.runtime.progress import counted
 from harness.scoring.config import ScoringConfig
@@ -112,7 +113,7 @@ def _learning(curve: Table) -> Iterator[str]:
 
 
 def _adequacy(summary: Summary) -> Iterator[str]:
-    table, best = summary.adequacy, ranked(summary.scores)[0].system
+    table, best = summary.adequacy, summary.ranking[0]
     top = next(row for row in table if row["system"] == best)
     within = f"within {top['margin']:g} of the best"
     corpus = f"for {counted(top['corpus_size'], 'post')}"
@@ -142,7 +143,7 @@ def _what_would_settle(table: Table, chosen: dict[str, Any]) -> Iterator[str]:
     cheaper = [row for row in table if row["cost_usd"] is not None and row["cost_usd"] < ceiling]
     if row := next((row for row in cheaper if row["posts_to_settle"]), None):
         cost = f"{money(row['cost_usd'])} for {counted(row['corpus_size'], 'post')}"
-        posts = counted(int(float(f"{row['posts_to_settle']:.2g}")), "new post")
+        posts = counted(roughly(row["posts_to_settle"]), "new post")
         yield (
             f"{row['system']} might be adequate, at {cost}: it scores {row['behind']:.3f} below "
             f"the top, and is at most {row['behind_at_most']:.3f} behind the best. If it is level "

@@ -32,6 +32,14 @@ def cell(value: Any) -> str:
     return " ".join(str(value).split())
 
 
+def signed_cell(value: float | None) -> str:
+    return "–" if value is None else f"{value:+.3f}"
+
+
+def interval_cell(low: float | None, high: float | None) -> str:
+    return f"{cell(low)}–{cell(high)}"
+
+
 def money(dollars: float | None) -> str:
     if dollars is None:
         return "unknown"
@@ -60,6 +68,11 @@ def markdown_text(text: str) -> str:
     """One line that Markdown shows as it is, with no link, and that notifies nobody on GitHub."""
     escaped = _AUTOLINK.sub(r"\\\g<0>", _MARKDOWN.sub(r"\\\1", cell(text)))
     return _REFERENCE.sub("\\g<0>&#8288;", escaped)  # A backslash would not stop a mention.
+
+
+def fence_for(text: str, least: int) -> str:
+    """Return at least this many backticks, and more than any run of them in the text."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def to_markdown(table: Table, signature: str = "") -> str:

@@ -9,10 +9,11 @@ from harness.data.silver import extracted_by
 from harness.llm.request import AMPLE_CAP
 from harness.report.judged_notes import judged_caveats
 from harness.report.labelling_notes import ON_SCORES, suggested_gold
+from harness.report.numbers import roughly
 from harness.results.results import Results
 from harness.results.summary import Summary
 from harness.results.usage import Usage
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 from harness.scoring.leaderboard import Comparison, Score, against_best, ranked
 from harness.scoring.statistics import ALPHA, DETECTABLE
 from harness.scoring.themes import UNTHEMED
@@ -49,7 +50,7 @@ def metric_title(name: str) -> str:
 
 def over_draws(summary: Summary) -> str:
     """Give the sentence that ends the caption of any counts, if a system has several draws."""
-    return " Counts add up all draws." * any(score.draws > 1 for score in summary.scores)
+    return " Counts add up all draws." if summary.most_draws > 1 else ""
 
 
 def verdict(
@@ -76,7 +77,7 @@ def verdict(
     if needed := next(iter(rivals.values())).posts_needed:
         lines.append(
             f"Detecting a {DETECTABLE} difference between the top two with 80% power takes about "
-            f"{counted(int(float(f'{needed:.2g}')), 'post')}."
+            f"{counted(roughly(needed), 'post')}."
         )
     return lines
 
@@ -94,7 +95,7 @@ def _for_any_draw(beaten: dict[str, Comparison], rivals: int) -> str:
 
 def _named_or_counted(names: Sequence[str], rivals: int) -> str:
     """A verdict names a few systems, and counts any more. The ranking shows which they are."""
-    return _listed(names) if _are_few(names) else _counted_rivals(names, rivals)
+    return listed(names) if _are_few(names) else _counted_rivals(names, rivals)
 
 
 def _counted_rivals(names: Sequence[str], rivals: int) -> str:
@@ -127,7 +128,7 @@ def caveats(results: Results) -> Iterator[str]:
         yield "These posts are synthetic and model-labelled: they prove nothing about models."
     if extractors := extracted_by(scored):
         yield (
-            f"The gold is the output of {_listed(extractors)}. These scores measure agreement with "
+            f"The gold is the output of {listed(extractors)}. These scores measure agreement with "
             "it, and not accuracy."
         )
     if caveat := suggested_gold(scored, ON_SCORES):
@@ -141,7 +142,7 @@ def caveats(results: Results) -> Iterator[str]:
     failing = [usage for usage in usages if "failed" in usage.statuses]
     yield from _about_each((usage.system, _lack(usage)) for usage in failing)
     if set_apart:
-        names = _listed(set_apart) if _are_few(set_apart) else counted(len(set_apart), "system")
+        names = listed(set_apart) if _are_few(set_apart) else counted(len(set_apart), "system")
         yield f"Left out of the ranking for having answered too few posts: {names}."
     if failing:
         yield (
@@ -158,7 +159,7 @@ def caveats(results: Results) -> Iterator[str]:
     yield from _about_each((u.system, change) for u in usages for change in _changes(u))
     for model, versions in served.items():
         if len(versions) > 1:
-            names = _listed(sorted(versions))
+            names = listed(sorted(versions))
             yield f"{model} answered as {len(versions)} different versions: {names}."
     if any(usage.draws == 1 and systems[usage.system].shows_random_examples for usage in usages):
         yield "Few-shot scores hold for one draw of examples; --repeats 5 measures the spread."
@@ -218,7 +219,3 @@ def ran_with(usage: Usage, only: Collection[str] = ()) -> str:
         for name, value in usage.changed.items()
         if name in (only or usage.changed)
     )
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

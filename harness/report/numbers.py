@@ -17,6 +17,20 @@ def percent(value: float | None, digits: int = 1) -> str:
     return UNKNOWN if value is None else f"{fixed(100 * value, digits)}%"
 
 
+def points(gap: float | None) -> str:
+    """Write a difference between two shares in percentage points, as in "+2.5"."""
+    return UNKNOWN if gap is None else "+" * (gap > 0) + fixed(100 * gap, 1)
+
+
+def roughly(count: int) -> int:
+    """Round to two significant digits."""
+    return int(float(f"{count:.2g}"))
+
+
+def p_cell(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else fixed(p)
+
+
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 

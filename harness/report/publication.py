@@ -7,7 +7,7 @@ from typing import Any
 from harness.data.dataset import is_test
 from harness.data.phrase_records import phrase_records
 from harness.data.post import Post
-from harness.data.prediction import Predictions
+from harness.data.prediction import Predictions, all_answers
 from harness.data.silver import MARKS, SUGGESTED_BY, extracted_by, suggested_by
 from harness.report.export import to_csv
 from harness.report.pages.run_page import RunPage
@@ -50,8 +50,7 @@ def publish(run: Run, out: Path) -> Path:
 def _schema(run: Run, predictions: Predictions) -> dict[str, Any]:
     """Fuzzy matching needs to know which words are real, but only of the published phrases."""
     schema, normal = run.manifest.schema_, run.task.normaliser.normal
-    answers = (answer for draws in predictions.values() for draw in draws for answer in draw)
-    phrases = {phrase for answer in answers for phrase in answer.keyphrases}
+    phrases = {phrase for answer in all_answers(predictions) for phrase in answer.keyphrases}
     phrases.update(phrase for post in run.posts for phrase in post.gold)
     published = {word for phrase in phrases for word in normal(phrase).split()}
     known = {word for term in run.manifest.known_terms for word in normal(term).split()}

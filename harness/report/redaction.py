@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from harness.data.prediction import Prediction, Predictions, Reply
+from harness.data.prediction import Prediction, Predictions, Reply, all_answers
 from harness.data.theme_names import WITHHELD_THEME
 from harness.report.public_names import model_without_paths, public_names, without_paths
 from harness.report.run import Run
@@ -174,7 +174,7 @@ def _theme_placeholders(run: Run) -> dict[str | None, str]:
     """A theme that neither the schema nor the gold has may quote a post, so it is withheld."""
     marked = {phrase.theme for post in run.posts for phrase in post.keyphrases or ()}
     public = {tidy(theme) for theme in (*run.task.schema.themes, *marked) if theme}
-    answers = (answer for draws in run.predictions.values() for draw in draws for answer in draw)
+    answers = all_answers(run.predictions)
     themes = dict.fromkeys(theme for answer in answers for theme in answer.themes if theme)
     numbers = Numbering()
     return {

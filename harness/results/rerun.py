@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from harness.config.experiment import Config
 from harness.config.specs import CodeSpec
 from harness.data.judgements.record import Judgement
-from harness.data.prediction import Reply
+from harness.data.prediction import Reply, all_answers
 from harness.llm.secrets import is_hashed_url
 from harness.results import folder
 from harness.results.inputs import PARTS, place, stored_posts, unchanged
@@ -116,5 +116,5 @@ def _check_all_rebuilt(run: Results, config: Config) -> None:
 
 
 def _replies(run: Results) -> dict[str, Reply]:
-    answers = (answer for draws in run.predictions.values() for draw in draws for answer in draw)
-    return {c.key: c.reply for answer in answers for c in answer.calls if c.key and c.reply}
+    calls = (call for answer in all_answers(run.predictions) for call in answer.calls)
+    return {call.key: call.reply for call in calls if call.key and call.reply}

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from harness.analysis.rows import Table
+from harness.data.prediction import UNSCORED
 from harness.llm.pricing import total
 from harness.results.results import Results
 from harness.results.sweep import Sweep
@@ -65,6 +66,19 @@ class Summary(BaseModel, defer_build=True):
     verdict: list[str]
     notes: list[str]
 
+    @property
+    def ranking(self) -> list[str]:
+        """The names of the scored systems, best first."""
+        return [score.system for score in ranked(self.scores)]
+
+    @property
+    def most_draws(self) -> int:
+        return max((score.draws for score in self.scores), default=0)
+
+    def in_rank_order(self, rows: Table) -> Table:
+        ranking = self.ranking
+        return sorted(rows, key=lambda row: ranking.index(row["system"]))
+
 
 def summarise(results: Results, verdict: list[str], notes: list[str]) -> Summary:
     spending, (scores, comparisons) = results.manifest.spending, results.leaderboard
@@ -84,7 +98,7 @@ def summarise(results: Results, verdict: list[str], notes: list[str]) -> Summary
         notes=notes,
     )
     if scores:
-        best = ranked(scores)[0].system
+        best = summary.ranking[0]
         summary.dropped = [_partial(results, name, best) for name in results.dropped_systems]
         summary.set_apart = [_partial(results, name, best) for name in results.set_apart_systems]
         summary.annotator_f1 = _annotator_f1(results)
@@ -108,7 +122,7 @@ def _partial(results: Results, name: str, best: str) -> PartialScore:
     answered = [
         position
         for position, draws in enumerate(zip(*results.predictions[name], strict=True))
-        if all(prediction.status not in ("failed", "dropped") for prediction in draws)
+        if all(prediction.status not in UNSCORED for prediction in draws)
     ]
     posts = [results.posts[position] for position in answered]
     fields: dict[str, float | None] = {}

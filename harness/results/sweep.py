@@ -8,6 +8,7 @@ from harness.analysis import factors
 from harness.analysis.adequacy import adequacy
 from harness.analysis.learning_curve import Point, learning_curve
 from harness.analysis.rows import Table
+from harness.data.prediction import UNSCORED
 from harness.results.results import Results
 from harness.scoring.alignment import Alignment
 from harness.scoring.contrasts import Scores
@@ -74,7 +75,7 @@ class Sweep:
             matcher = results.scorer.matcher(results.scored_posts, dropped)
             counts |= Alignment(matcher, primary.match, primary.k, typed=primary.typed).by_system()
         answered = {
-            name: np.array([answer.status not in ("failed", "dropped") for answer in draws[0]])
+            name: np.array([answer.status not in UNSCORED for answer in draws[0]])
             for name, draws in dropped.items()
         }
         return Scores({name: metric.terms(c) for name, c in counts.items()}, metric, answered)

@@ -35,6 +35,12 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def listed(names: Iterable[str]) -> str:
+    """Join one or more names as a sentence does: "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 class Progress:
     """Shows named bars on a terminal. Elsewhere, it prints a line now and then."""
 

@@ -22,6 +22,7 @@ from harness.text.wordings import WordingFinder
 
 
 class Task(ABC):
+    title: ClassVar[str]
     predicts: ClassVar[str]
     """What an answer holds, as a plural noun."""
     field: ClassVar[str]
@@ -62,6 +63,11 @@ class Task(ABC):
     @abstractmethod
     def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> dict[str, Any]:
         """A final answer as the fields of an extraction's line, such as `keyphrases`."""
+
+    @property
+    def noun(self) -> str:
+        """The singular of `predicts`."""
+        return self.predicts.removesuffix("s")
 
     @property
     def labels(self) -> list[str]:

@@ -25,6 +25,7 @@ class ExamplePhrase(str):
 
 
 class KeyphraseTask(Task):
+    title = "Keyphrase extraction"
     predicts, field = "phrases", "keyphrases"
     causes: ClassVar[tuple[str, ...]] = (
         "near_duplicate", "too_broad", "too_narrow", "synonym", "copied", "not_in_post", "not_key",

@@ -18,6 +18,7 @@ from harness.tasks.base import Task
 class LabelTask(Task):
     """A post has any number of the schema's labels."""
 
+    title = "Classification"
     predicts, field, closed = "labels", "answer", True
     normaliser_class = LabelNormaliser
     scoring_settings: ClassVar[dict[str, Any]] = {"match": ("exact",), "k": ("M",)}

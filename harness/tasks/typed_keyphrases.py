@@ -19,6 +19,7 @@ from harness.text.normal import Normaliser
 class TypedKeyphraseTask(KeyphraseTask):
     """A phrase is right only if it has the theme that the gold gives it."""
 
+    title = "Typed keyphrase extraction"
     causes = ("wrong_theme", "other_theme", *KeyphraseTask.causes)
     tables = ("themes", "confusion")
 

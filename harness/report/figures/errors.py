@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row, Table
 from harness.analysis.slices import LENGTH
 from harness.analysis.typed_themes import NO_MATCH
 from harness.data.themes import theme_name
@@ -14,9 +14,7 @@ from harness.report.figures.scores import conventions, metric_heading
 from harness.report.findings import metric_title, over_draws
 from harness.report.numbers import UNKNOWN, fixed, percent, signed
 from harness.results.summary import Summary
-from harness.scoring.leaderboard import ranked
 
-Row = dict[str, Any]
 Content = tuple[float | None, str, Sequence[str]]
 """A cell's shade, text and notes."""
 _EMPTY: Content = (None, UNKNOWN, ())
@@ -84,7 +82,7 @@ def labels(summary: Summary) -> Iterator[Figure]:
 
 def confusions(summary: Summary) -> Iterator[Figure]:
     """There is a matrix for each system; and for each label, if a post can have several."""
-    matrices: dict[str, dict[str | None, Table]] = {s.system: {} for s in ranked(summary.scores)}
+    matrices: dict[str, dict[str | None, Table]] = {name: {} for name in summary.ranking}
     for row in summary.confusion:
         matrices[row["system"]].setdefault(row.get("label"), []).append(row)
     unit, noun = ("phrases", "theme") if summary.typed else ("posts", "label")
@@ -127,7 +125,7 @@ def _by_system(
     content: Callable[[Row], Content],
 ) -> Callable[..., Grid]:
     """Begin a grid with a row for each system, and a column for each of `names`."""
-    systems = [score.system for score in ranked(summary.scores)]
+    systems = summary.ranking
     positions = {value: position for position, value in enumerate(names)}
     cells = [
         Cell(row, systems.index(row["system"]), positions[row[column]], *content(row))

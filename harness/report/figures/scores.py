@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from harness.data.prediction import UNSCORED
 from harness.report.figures.charts.intervals import Bars, Intervals, Reference, Value
 from harness.report.figures.charts.marks import ORANGE, Symbol
 from harness.report.figures.charts.points import Point, Scatter
@@ -58,7 +59,7 @@ def ranking(summary: Summary) -> Figure:
     caption = f"{conventions(summary)} Lines are 95% bootstrap intervals."
     if rivals:
         caption += " Tests are paired and Holm-adjusted."
-    if any(score.draws > 1 for score in summary.scores):
+    if summary.most_draws > 1:
         caption += " The marks hold for the draws that were made."
     heading, symbols = metric_heading(summary), list(_SYMBOLS.values())
     chart = Intervals(values, heading, reference=annotators, symbols=symbols)
@@ -95,7 +96,7 @@ def precision_and_recall(summary: Summary) -> Iterator[Figure]:
         if score.recall is not None and score.precision is not None
     ]
     caption = f"{conventions(summary)} Up and to the right is better."
-    caption += left_out([score.system for score in scores], points, "an undefined ratio")
+    caption += _left_out(summary.ranking, points, "an undefined ratio")
     if points:
         chart = Scatter(points, "Recall", "Precision")
         yield Figure("precision-recall", "Precision against recall", caption, chart)
@@ -124,7 +125,7 @@ def quality_and_cost(summary: Summary) -> Iterator[Figure]:
         ]
         if any(point.x for point in points):
             caption = f"{conventions(summary)} Up and to the left is better."
-            caption += left_out([s.system for s in scores], points, "an unknown cost or score")
+            caption += _left_out(summary.ranking, points, "an unknown cost or score")
             chart = Scatter(points, unit, heading, x_from_zero=True)
             yield Figure("cost", f"{heading} against cost", caption, chart)
             return
@@ -168,7 +169,7 @@ def deferral_curves(summary: Summary) -> Iterator[Figure]:
                 yield Figure(kind, f"{title} of {system}", caption, chart, {"system": system})
 
 
-def left_out(systems: list[str], points: list[Point], reason: str) -> str:
+def _left_out(systems: list[str], points: list[Point], reason: str) -> str:
     missing = [name for name in systems if all(point.name != name for point in points)]
     return f" Left out for {reason}: {', '.join(missing)}." if missing else ""
 
@@ -178,7 +179,7 @@ def _deferral_name(share: float, *, chosen: bool) -> str:
 
 
 def _tokens_per_post(usage: Usage) -> float | None:
-    answered = sum(n for status, n in usage.statuses.items() if status not in ("failed", "dropped"))
+    answered = sum(n for status, n in usage.statuses.items() if status not in UNSCORED)
     if usage.input_tokens is None or usage.output_tokens is None or not answered:
         return None
     return (usage.input_tokens + usage.output_tokens) / answered

@@ -1,7 +1,7 @@
 """What a run shows in a notebook."""
 
 from harness.analysis.rows import Table
-from harness.report.export import cell, money
+from harness.report.export import interval_cell, money
 from harness.report.figures import scores
 from harness.report.findings import metric_title
 from harness.report.notebook.html import image, paragraphs, section, table
@@ -19,7 +19,7 @@ def run_html(summary: Summary) -> str:
         {
             "system": score.system,
             metric_title(summary.metric): score.value(),
-            "95% interval": f"{cell(score.value('_low'))}–{cell(score.value('_high'))}",
+            "95% interval": interval_cell(score.value("_low"), score.value("_high")),
             "precision": score.precision,
             "recall": score.recall,
             "per 1,000 posts": money(costs[score.system]),

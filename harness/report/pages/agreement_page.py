@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.analysis.rows import Row
 from harness.data.post import Post
 from harness.data.schema import Schema
 from harness.report.figures.agreement import agreement_figures
@@ -16,7 +17,6 @@ from harness.report.numbers import fixed
 from harness.report.pages.blocks import (
     Block,
     Link,
-    Row,
     Selection,
     chart,
     link,

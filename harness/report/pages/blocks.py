@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row, Table
 from harness.report.export import cell
 from harness.report.figures.figure import NARROW, Figure
 from harness.report.numbers import UNKNOWN, fixed, interval
 
 Block = dict[str, Any] | None
-Row = dict[str, Any]
 Selection = dict[str, str]
 """This names an option for each of some filters. It is the query in the address of a list."""
 Columns = Mapping[str, str | Callable[[Row], Any]]
@@ -41,10 +40,6 @@ def shown(value: Any) -> str:
     if isinstance(value, int | float):
         return f"{value:,}" if isinstance(value, int) else fixed(value)
     return cell(value) or UNKNOWN
-
-
-def p_cell(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else fixed(p)
 
 
 def interval_of(key: str) -> Callable[[Row], str]:

@@ -6,17 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from harness.analysis.corpus.insights import Insights
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row, Table
 from harness.data.themes import NO_THEME, theme_name
 from harness.report.figures.corpus import estimates, insights_figures
 from harness.report.figures.figure import Figure
 from harness.report.labelling_notes import ON_PREVALENCE, suggested_gold
-from harness.report.numbers import fixed, interval, percent
+from harness.report.numbers import fixed, interval, p_cell, percent, points
 from harness.report.pages.blocks import (
     Block,
     Columns,
     Link,
-    Row,
     Selection,
     chart,
     chips,
@@ -25,7 +24,6 @@ from harness.report.pages.blocks import (
     link,
     links_in,
     menu,
-    p_cell,
     section,
     side_by_side,
     table,
@@ -138,7 +136,7 @@ class _InsightsPage:
             folded_table(
                 "Differences between subgroups, in points",
                 differences,
-                columns={"Of": subject, "Subgroup": "a", "Less": "b", **shares(_points)},
+                columns={"Of": subject, "Subgroup": "a", "Less": "b", **shares(points)},
                 most=_COMMONEST,
                 rest="--table differences",
             ),
@@ -284,7 +282,3 @@ def _few_then_folded(blocks: list[Block], noun: str) -> list[Block]:
 
 def _percent_of(key: str) -> Callable[[Row], str]:
     return lambda row: percent(row[key])
-
-
-def _points(share: float | None) -> str:
-    return fixed(None) if share is None else "+" * (share > 0) + fixed(100 * share, 1)

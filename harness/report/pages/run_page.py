@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.analysis import slices
+from harness.analysis.rows import Row
 from harness.data.themes import theme_name
 from harness.report.figures.figure import Figure
 from harness.report.figures.run import run_figures
@@ -12,7 +13,6 @@ from harness.report.numbers import fixed
 from harness.report.pages import typed_tables
 from harness.report.pages.blocks import (
     Block,
-    Row,
     Selection,
     chart,
     folded,
@@ -32,7 +32,6 @@ from harness.report.redaction import Redaction
 from harness.report.run import Run
 from harness.results.summary import PartialScore
 from harness.runtime.progress import counted
-from harness.scoring.leaderboard import ranked
 
 
 class RunPage:
@@ -40,7 +39,7 @@ class RunPage:
 
     def __init__(self, run: Run, redaction: Redaction | None = None) -> None:
         self._run, self._summary, self._redaction = run, run.summary, redaction
-        self._systems = [score.system for score in ranked(run.summary.scores)]
+        self._systems = run.summary.ranking
         self._unplaced: list[Figure] = []
 
     def page(self) -> str:
@@ -154,9 +153,7 @@ class RunPage:
 
     def _heading(self) -> tuple[str, list[str]]:
         """The title is the experiment's name, or else its task."""
-        summary, manifest = self._summary, self._run.manifest
-        task = "Typed keyphrase extraction" if summary.typed else "Keyphrase extraction"
-        task = "Classification" if summary.predicts == "labels" else task
+        summary, manifest, task = self._summary, self._run.manifest, self._run.task.title
         name, source = manifest.settings.get("name"), manifest.settings.get("data")
         about = [
             task if name else "",

@@ -18,7 +18,6 @@ from harness.report.pages.vocabulary import Vocabulary
 from harness.report.redaction import Redaction
 from harness.report.run import Run
 from harness.scoring.arrays import Ints, Numbering, paired
-from harness.scoring.leaderboard import ranked
 from harness.scoring.matching import EXACT
 from harness.scoring.metric import metric_named
 
@@ -49,7 +48,7 @@ def confusion_filter_name(label: str | None) -> str:
 class RunPosts:
     def __init__(self, run: Run, linked: LinkedRows, redaction: Redaction | None) -> None:
         self._run, self._redaction, self._phrases = run, redaction, run.primary.phrases
-        self._systems = [score.system for score in ranked(run.summary.scores)]
+        self._systems = run.summary.ranking
         self._cases = {scoring_name(a.match, a.k): Cases(run, a) for a in run.alignments}
         self._first = first = next(iter(self._cases.values()))
         first.filters["phrase"] = first.phrase_filter(
@@ -133,7 +132,7 @@ class RunPosts:
             "meanings": {cause.key: MEANINGS[cause] for cause in Cause if cause},
             "causes": list(dict.fromkeys(row["cause"] for row in run.summary.causes)),
             "attributeRemarks": list(ATTRIBUTE_REMARKS.values()),
-            "rowNoun": run.task.predicts.removesuffix("s"),
+            "rowNoun": run.task.noun,
             "typed": run.scoring.typed,
             "hasText": not self._redaction,
             "marksText": not run.task.closed,

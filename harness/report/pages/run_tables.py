@@ -4,22 +4,20 @@ from collections import Counter
 from collections.abc import Callable
 
 from harness.analysis import error_patterns, slices
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row, Table
 from harness.report.export import money
 from harness.report.findings import metric_title, over_draws, ran_with
-from harness.report.numbers import fixed, interval, percent, signed
+from harness.report.numbers import fixed, interval, p_cell, percent, signed
 from harness.report.pages.blocks import (
     MOST_ROWS,
     Block,
     Columns,
     Link,
-    Row,
     folded,
     folded_table,
     interval_of,
     link,
     menu,
-    p_cell,
     side_by_side,
     table,
 )
@@ -27,7 +25,6 @@ from harness.report.pages.cases import scoring_name
 from harness.report.pages.run_posts import EVERY_SYSTEM, LinkedRows, match_name
 from harness.report.redaction import Redaction
 from harness.report.run import Run
-from harness.scoring.leaderboard import ranked
 
 _ROWS_PER_SYSTEM = 15
 
@@ -36,8 +33,7 @@ class RunTables:
     def __init__(self, run: Run, redaction: Redaction | None) -> None:
         self._run, self._summary, self._redaction = run, run.summary, redaction
         self._metric, self._title = run.scoring.metric, metric_title(run.scoring.metric)
-        self._ranking = [score.model_dump() for score in ranked(run.summary.scores)]
-        self._systems = [row["system"] for row in self._ranking]
+        self._systems = run.summary.ranking
         self._over_draws = over_draws(run.summary)
         self._blind_spots = self._by_system(run.rows("blind-spots"))
         self._spurious = self._by_system(self._publishable(run.rows("spurious")))
@@ -57,10 +53,10 @@ class RunTables:
                 row[key], system=row["system"], versus=row["against"], result=result, order=order
             )
 
-        first = self._ranking[0]
+        first = self._run.primary
         caption = (
             f"They are of the posts on which its {self._title} is above, equal to and below the "
-            f"other system's ({scoring_name(first['match'], first['k'])})."
+            f"other system's ({scoring_name(first.match, first.k)})."
         )
         caption += " A post's score is the mean of its draws." if self._over_draws else ""
         columns: Columns = {

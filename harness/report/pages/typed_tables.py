@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row
 from harness.data.themes import theme_name
 from harness.report.findings import metric_title, over_draws
 from harness.report.numbers import fixed
@@ -11,7 +11,6 @@ from harness.report.pages.blocks import (
     Block,
     Columns,
     Link,
-    Row,
     folded_table,
     interval_of,
     link,
@@ -39,7 +38,7 @@ def attributes(summary: Summary) -> Block:
         "These are the hits whose gold says yes or no. Gold counts the yeses, and Unknown the "
         f"values that the system did not give.{over_draws(summary)}"
     )
-    rows = _in_rank_order(summary, summary.attributes)
+    rows = summary.in_rank_order(summary.attributes)
     return table("Attributes of the matched phrases", rows, caption, columns)
 
 
@@ -76,13 +75,13 @@ def theme_scores(summary: Summary) -> Block:
         **{key.capitalize(): _with_interval(key) for key in ("precision", "recall", "f1")},
     }
     rows = summary.themes if summary.typed else []
-    used = _in_rank_order(summary, [row for row in rows if row["gold"] or row["predicted"]])
+    used = summary.in_rank_order([row for row in rows if row["gold"] or row["predicted"]])
     caption = f"In brackets are 95% intervals.{over_draws(summary)}"
     return folded_table("Precision, recall and F1 by theme", used, caption, columns)
 
 
 def span_views(summary: Summary) -> Block:
-    rows = _in_rank_order(summary, [r for r in summary.spans if r["correct"] is not None])
+    rows = summary.in_rank_order([r for r in summary.spans if r["correct"] is not None])
     caption = (
         "Strict needs a gold span's characters and theme, and exact only its characters. "
         "Partial gives half a hit for an overlap. Type needs an overlap and the theme."
@@ -96,11 +95,6 @@ def span_views(summary: Summary) -> Block:
         **{key.capitalize(): key for key in counts},
     }
     return table("Four views of the spans", rows, caption + over_draws(summary), columns)
-
-
-def _in_rank_order(summary: Summary, rows: Table) -> Table:
-    systems = [score.system for score in ranked(summary.scores)]
-    return sorted(rows, key=lambda row: systems.index(row["system"]))
 
 
 def _with_interval(key: str) -> Callable[[Row], Any]:

@@ -7,9 +7,9 @@ from harness import __version__
 from harness.report.figures.agreement import agreement_figures
 from harness.report.numbers import fixed, percent
 from harness.report.paper.bundle import Bundle
-from harness.report.paper.prose import document, listed
+from harness.report.paper.prose import document
 from harness.report.paper.tables import PaperTable, number, words
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 from harness.scoring.agreement import Agreement
 from harness.scoring.kappa import Kappa
 

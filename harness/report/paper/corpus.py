@@ -13,9 +13,9 @@ from harness.data.themes import theme_name
 from harness.extraction.state import state_of
 from harness.report.export import markdown_text
 from harness.report.figures.corpus import basis, estimates, insights_figures, subject_name
-from harness.report.numbers import UNKNOWN, fixed, percent
+from harness.report.numbers import fixed, percent, points
 from harness.report.paper.bundle import Bundle
-from harness.report.paper.prose import code, curation, document, file_name, listed
+from harness.report.paper.prose import code, curation, document, file_name
 from harness.report.paper.tables import (
     Column,
     PaperTable,
@@ -26,7 +26,7 @@ from harness.report.paper.tables import (
     words,
 )
 from harness.report.public_names import without_paths
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 
 _PHRASES, _PAIRS, _SEARCHED = 30, 20, 1000
 _LEAST_POSTS, _MOST_WORDS, _MOST_CHARACTERS = 2, 5, 60
@@ -77,9 +77,9 @@ def _prevalence(insights: Insights, rows: Table) -> PaperTable:
 
 def _differences(insights: Insights, rows: Table) -> PaperTable:
     columns = [_SUBJECT, words("Subgroup", "a"), words("Less", "b")]
-    columns.append(number("Uncorrected", "extracted", _points))
+    columns.append(number("Uncorrected", "extracted", points))
     if insights.sample:
-        columns += [number("Estimate", "estimate", _points), bounds(form=_points)]
+        columns += [number("Estimate", "estimate", points), bounds(form=points)]
     caption = "Differences between subgroups, in percentage points."
     return PaperTable("differences", caption, columns, rows)
 
@@ -190,7 +190,3 @@ def _correction(insights: Insights, rows: Table) -> Iterator[str]:
         )
     if insights.doubt:
         yield f"The sample may not be random: {markdown_text(insights.doubt)}."
-
-
-def _points(value: float | None) -> str:
-    return UNKNOWN if value is None else "+" * (value > 0) + fixed(100 * value, 1)

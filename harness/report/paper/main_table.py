@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from harness.analysis.rows import Row
 from harness.report.findings import metric_title
 from harness.report.numbers import fixed
-from harness.report.paper.tables import DAGGER, Column, Marked, PaperTable, Row, number, words
+from harness.report.paper.tables import DAGGER, Column, Marked, PaperTable, number, words
 from harness.report.standings import HIGHEST, LEVEL, standings
 from harness.scoring.leaderboard import Comparison, Score
 from harness.scoring.statistics import ALPHA

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from harness.data.prediction import all_answers
 from harness.llm.pricing import total
 from harness.report.export import money
-from harness.report.paper.prose import bullets, code, listed
+from harness.report.paper.prose import bullets, code
 from harness.report.run import Run
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 
 _STATUSES = {
     "truncated": "cut off",
@@ -57,8 +58,7 @@ def failures(run: Run) -> Iterator[str]:
 
 def cost(run: Run) -> Iterator[str]:
     """A reply that several systems or posts share was paid for once, so it is counted once."""
-    answers = (answer for draws in run.predictions.values() for draw in draws for answer in draw)
-    calls = (call for answer in answers for call in answer.calls)
+    calls = (call for answer in all_answers(run.predictions) for call in answer.calls)
     uses = [(call.key, call.reply) for call in calls if call.key and call.reply]
     replies = list(dict(uses).values())
     tokens = [total(r.input_tokens for r in replies), total(r.output_tokens for r in replies)]

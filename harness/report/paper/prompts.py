@@ -6,9 +6,11 @@ from itertools import chain
 
 from harness.data.post import Post
 from harness.prompting.templates import Template
-from harness.report.paper.prose import code, fence_for, listed
+from harness.report.export import fence_for
+from harness.report.paper.prose import code
 from harness.results.results import Results
 from harness.runtime.errors import HarnessError
+from harness.runtime.progress import listed
 from harness.systems.info import SystemInfo
 
 # Words in a row that a prompt shares with a post count as a quotation from this many on. In a

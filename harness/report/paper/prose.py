@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PureWindowsPath
 
 from harness.data.curation.flow import Flow
-from harness.report.export import markdown_text
+from harness.report.export import fence_for, markdown_text
 from harness.report.figures.charts.text import printable
 from harness.report.paper.references import cited_in
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 
 
 def document(sections: Mapping[str, Iterable[str]], appendix: str = "") -> str:
@@ -31,15 +31,6 @@ def code(name: object) -> str:
     text = printable(str(name))
     fence = fence_for(text, 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def fence_for(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def file_name(path: str) -> str:

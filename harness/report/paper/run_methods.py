@@ -11,11 +11,11 @@ from harness.report.findings import MEANINGS, SYNTHETIC, metric_title
 from harness.report.numbers import fixed
 from harness.report.paper.outcomes import cost, failures
 from harness.report.paper.prompts import appendix
-from harness.report.paper.prose import bullets, code, curation, document, file_name, listed
+from harness.report.paper.prose import bullets, code, curation, document, file_name
 from harness.report.paper.systems import models, systems
 from harness.report.public_names import without_paths
 from harness.report.run import Run
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 from harness.scoring.statistics import ALPHA
 
 _MATCHES = {
@@ -198,7 +198,7 @@ def _statistics(run: Run) -> Iterator[str]:
         if pairs > 1:
             scope = ", separately at each match and k" * (len(run.alignments) > 1)
             yield f"The p-values were adjusted over all {pairs:,} pairs (Holm, 1979){scope}."
-    if any(score.draws > 1 for score in summary.scores):
+    if summary.most_draws > 1:
         yield "Intervals and tests hold for the draws that were made."
     if any(pair.p_any_draw is not None for pair in summary.comparisons):
         yield "A generalised p-value (Tsui and Weerahandi, 1989) extends the test to any draw."

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from harness.analysis.rows import Table
 from harness.data.themes import theme_name
 from harness.report.conclusions import is_about_cost
 from harness.report.export import money
@@ -24,7 +23,7 @@ from harness.results.judged import JudgedResults
 from harness.results.summary import Summary
 from harness.runtime.progress import counted
 from harness.scoring.alignment import Alignment
-from harness.scoring.leaderboard import against_best, leaderboard, ranked
+from harness.scoring.leaderboard import against_best, leaderboard
 
 _SYSTEM = words("System", "system")
 _CUTS = {"M": "M is the whole answer", "O": "O is the number of gold phrases"}
@@ -47,7 +46,7 @@ def _main_tables(
 ) -> Iterator[PaperTable]:
     """Each match has a table. Systems are tested afresh at each match and k."""
     scoring, summary, cut = run.scoring, run.summary, not run.task.closed
-    order = [score.system for score in ranked(summary.scores)]
+    order = summary.ranking
     for position, match in enumerate(scoring.match):
         boards = [board_of(alignment) for alignment in run.alignments if alignment.match == match]
         posts = counted(summary.scored_posts, "post") + _split(run)
@@ -56,7 +55,7 @@ def _main_tables(
             settings.insert(0, f"{'typed ' * scoring.typed}{match} match".capitalize())
             settings += [_CUTS[k] for k in scoring.k if k in _CUTS]
         scope = f"{preface}{'; '.join(settings)}."
-        if (draws := max(score.draws for score in summary.scores)) > 1:
+        if (draws := summary.most_draws) > 1:
             scope += f" Scores and tests are of the mean over up to {draws} draws."
         if unranked := [*run.dropped_systems, *run.set_apart_systems]:
             scope += f" Not ranked, having answered only some posts: {', '.join(unranked)}."
@@ -80,7 +79,7 @@ def _judged(run: Run) -> Iterator[PaperTable]:
     yield from _main_tables(run, "judged", preface, board_of)
     summary, metric = run.summary, run.scoring.metric
     estimates = {row["system"]: row for row in summary.judged_precision}
-    rows = _ranked_rows(summary, [row | estimates[row["system"]] for row in summary.judged])
+    rows = summary.in_rank_order([row | estimates[row["system"]] for row in summary.judged])
     columns = [_SYSTEM, number(metric_heading(summary), metric)]
     columns.append(number(f"Judged {metric_title(metric)}", f"judged_{metric}"))
     columns.append(number("Errors judged", "judged_share", percent))
@@ -97,19 +96,17 @@ def _scores(summary: Summary) -> PaperTable:
     if summary.predicts != "labels":
         columns += [words("Match", "match"), words("k", "k")]
     columns += [number(heading, metric), bounds(f"{metric}_")]
-    if any(score.draws > 1 for score in summary.scores):
+    if summary.most_draws > 1:
         columns += [count("Draws", "draws"), number("SD of draws", f"{metric}_sd")]
     if summary.typed:
         columns.append(number("Untyped", f"untyped_{metric}"))
     caption = f"{heading} with bootstrap intervals, on {counted(summary.scored_posts, 'post')}."
-    order = [score.system for score in ranked(summary.scores)]
-    scores = sorted(summary.scores, key=lambda score: order.index(score.system))
-    rows = [score.model_dump() | {"signature": summary.signature} for score in scores]
-    return PaperTable("scores", caption, columns, rows)
+    rows = [score.model_dump() | {"signature": summary.signature} for score in summary.scores]
+    return PaperTable("scores", caption, columns, summary.in_rank_order(rows))
 
 
 def _comparisons(summary: Summary) -> PaperTable:
-    best, rows = ranked(summary.scores)[0].system, []
+    best, rows = summary.ranking[0], []
     for system, pair in against_best(summary.scores, summary.comparisons).items():
         gap = [pair.difference, pair.low, pair.high]
         if pair.a == best:
@@ -156,7 +153,7 @@ def _attributes(summary: Summary) -> PaperTable:
         "Attributes of the hits whose gold says yes or no. Gold counts the yeses, and Unknown the "
         f"values that the system did not give. {conventions(summary)}{over_draws(summary)}"
     )
-    return PaperTable("attributes", caption, columns, _ranked_rows(summary, summary.attributes))
+    return PaperTable("attributes", caption, columns, summary.in_rank_order(summary.attributes))
 
 
 def _errors(run: Run) -> Iterator[PaperTable]:
@@ -166,12 +163,12 @@ def _errors(run: Run) -> Iterator[PaperTable]:
     precision_and_recall = [number("P", "precision"), number("R", "recall")]
     columns = [_SYSTEM, words("Label", "label"), count("Gold", "gold"), *precision_and_recall]
     columns += [number(heading, metric), bounds(f"{metric}_")]
-    labels = _ranked_rows(summary, summary.labels)
+    labels = summary.in_rank_order(summary.labels)
     yield PaperTable("labels", f"Scores by label. {conventions(summary)}", columns, labels)
     if run.task.closed:
         return
     if any(row["theme"] is not None for row in summary.themes):
-        rows = _ranked_rows(summary, [r for r in summary.themes if r["gold"] or r["predicted"]])
+        rows = summary.in_rank_order([r for r in summary.themes if r["gold"] or r["predicted"]])
         theme = Column("Theme", lambda row: theme_name(row["theme"]), numeric=False)
         scores = [count("Missed", "missed"), number("Share", "miss_rate", percent)]
         scores.append(bounds("miss_", percent))
@@ -183,10 +180,10 @@ def _errors(run: Run) -> Iterator[PaperTable]:
     columns = [_SYSTEM, words("Error", "outcome"), cause, count("Count", "count")]
     columns.append(number("Gain", f"{metric}_cost", signed))
     caption = f"Causes of errors, and the {metric_title(metric)} gained if one alone were fixed."
-    causes = _ranked_rows(summary, [row for row in summary.causes if row["count"]])
+    causes = summary.in_rank_order([row for row in summary.causes if row["count"]])
     yield PaperTable("causes", f"{caption} {scope}", columns, causes)
     columns = [_SYSTEM, words("View", "view"), *precision_and_recall, number("F1", "f1")]
-    spans = _ranked_rows(summary, [row for row in summary.spans if row["correct"] is not None])
+    spans = summary.in_rank_order([row for row in summary.spans if row["correct"] is not None])
     yield PaperTable("spans", "The four views of spans.", [*columns, bounds("f1_")], spans)
 
 
@@ -217,11 +214,6 @@ def _sweep(summary: Summary) -> Iterator[PaperTable]:
             f"shown to be within {first['margin']:g} of the best. {scope}"
         )
         yield PaperTable("adequacy", caption, columns, summary.adequacy)
-
-
-def _ranked_rows(summary: Summary, rows: Table) -> Table:
-    order = [score.system for score in ranked(summary.scores)]
-    return sorted(rows, key=lambda row: order.index(row["system"]))
 
 
 def _not_ok(statuses: dict[str, int]) -> str:

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from harness.data.prediction import all_answers
 from harness.report.findings import ran_with
-from harness.report.paper.prose import bullets, code, file_name, listed
+from harness.report.paper.prose import bullets, code, file_name
 from harness.report.public_names import without_paths
 from harness.results.results import Results
-from harness.runtime.progress import counted
+from harness.runtime.progress import counted, listed
 from harness.systems.info import SystemInfo
 
 _FROM_A_DESCRIPTION = "reimplemented from a description, with equations that may differ"
@@ -72,8 +73,7 @@ def models(run: Results) -> Iterator[str]:
     """Dates are those of the replies themselves, which a cache may have kept from earlier."""
     versions: dict[str, set[str]] = {}
     days: dict[str, set[str]] = {}
-    answers = (answer for draws in run.predictions.values() for draw in draws for answer in draw)
-    for reply in (call.reply for answer in answers for call in answer.calls):
+    for reply in (call.reply for answer in all_answers(run.predictions) for call in answer.calls):
         if reply and reply.model:
             versions.setdefault(reply.model, set()).update(filter(None, [reply.served]))
             days.setdefault(reply.model, set()).update(filter(None, [(reply.date or "")[:10]]))

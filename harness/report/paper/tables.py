@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from harness.analysis.rows import Table
+from harness.analysis.rows import Row, Table
 from harness.data.curation.flow import Flow
 from harness.report.export import markdown_text
 from harness.report.numbers import UNKNOWN, fixed, interval
 
-Row = dict[str, Any]
 DAGGER = "†"
 
 

@@ -6,6 +6,7 @@ from pydantic import NonNegativeInt
 
 from harness.data.judgements.record import Verdict
 from harness.data.post import Keyphrase
+from harness.report.export import cell
 from harness.report.judged_notes import judged_percent
 from harness.report.review_pages.payloads import Action, Name, Nothing, marks, shown_post
 from harness.review.marks import Marker
@@ -56,7 +57,7 @@ class JudgingPage:
             "is_sample": self._sample is not None,
             "sample": self._sample or USUAL_SAMPLE,
             "themes": self._worklist.themes,
-            "noun": "label" if self._has_labels else "phrase",
+            "noun": self._review.run.task.noun,
         }
 
     def _next(self, asked: _Asked) -> dict[str, Any]:
@@ -135,18 +136,14 @@ class JudgingPage:
         rows = [
             {
                 "system": row["system"],
-                "plain": _score(row[metric]),
-                "judged": _score(row[f"judged_{metric}"]),
+                "plain": cell(row[metric]),
+                "judged": cell(row[f"judged_{metric}"]),
                 "share": judged_percent(row["judged_share"]),
                 "estimate": _estimate(estimates.get(row["system"])),
             }
             for row in sorted(review.scores(), key=lambda row: -(row[metric] or 0))
         ]
         return {"metric": metric.capitalize(), "rows": rows}
-
-
-def _score(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
 
 
 def _estimate(row: dict[str, Any] | None) -> dict[str, str] | None:

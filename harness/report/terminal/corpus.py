@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.rows import Table
 from harness.report.export import cell, money
-from harness.report.terminal.printing import MOST_ROWS, number, p_value, say, show_grid
+from harness.report.numbers import p_cell
+from harness.report.terminal.printing import MOST_ROWS, number, say, show_grid
 from harness.runtime.executor import batched
 from harness.runtime.progress import counted, note
 
@@ -30,7 +31,7 @@ _NUMBERS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("share", "share_before", "share_since", "peak"), "{:.1%}".format),
     **dict.fromkeys(("expected", "g2"), "{:,.1f}".format),
     "npmi": "{:.2f}".format,
-    "p": p_value,
+    "p": p_cell,
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from harness.report.export import cell, money
+from harness.report.export import cell, interval_cell, money
 from harness.report.findings import metric_title
 from harness.report.judged_notes import judged_percent
 from harness.report.terminal.printing import say, show_rows, show_table
@@ -22,7 +22,7 @@ def show_judged(summary: Summary) -> None:
             "system": score.system,
             f"plain {metric}": cell(progress[score.system][summary.metric]),
             f"judged {metric}": cell(score.value()),
-            "95% interval": f"{cell(score.value('_low'))}–{cell(score.value('_high'))}",
+            "95% interval": interval_cell(score.value("_low"), score.value("_high")),
             "P": cell(score.precision),
             "R": cell(score.recall),
             "spurious judged": _judged_of(progress[score.system], "spurious"),
@@ -36,7 +36,7 @@ def show_judged(summary: Summary) -> None:
             {
                 "system": row["system"],
                 "precision": cell(row["estimate"]),
-                "95% interval": f"{cell(row['low'])}–{cell(row['high'])}" if row["high"] else "–",
+                "95% interval": interval_cell(row["low"], row["high"]) if row["high"] else "–",
                 "cases sampled": f"{row['sampled']:,}",
                 "judged by": cell(row["judges"]),
             }

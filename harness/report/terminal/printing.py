@@ -185,10 +185,6 @@ def number(count: int | None) -> str:
     return "–" if count is None else f"{count:,}"
 
 
-def p_value(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else cell(p)
-
-
 def print_table(
     title: str,
     table: Table,

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from harness.analysis.rows import Table
 from harness.llm.estimate import Estimate
 from harness.llm.pricing import total
-from harness.report.export import cell, money
+from harness.report.export import cell, interval_cell, money
 from harness.report.findings import metric_title, ran_with
+from harness.report.numbers import p_cell
 from harness.report.terminal.abbreviations import Abbreviations
 from harness.report.terminal.judged import show_judged
 from harness.report.terminal.phrases import show_alias_hits, show_attributes
@@ -16,7 +16,6 @@ from harness.report.terminal.printing import (
     MOST_SYSTEMS,
     fits,
     number,
-    p_value,
     say,
     show_grid,
     show_rows,
@@ -93,10 +92,10 @@ def _leaders(summary: Summary) -> Summary:
     """The summary of only the highest systems, if there are many."""
     if len(summary.systems) <= MOST_SYSTEMS or not summary.scores:
         return summary
-    names = {score.system for score in ranked(summary.scores)[:MOST_SYSTEMS]}
+    names = summary.ranking[:MOST_SYSTEMS]
     tables = {
         table: [row for row in getattr(summary, table) if row["system"] in names]
-        for table in ("spans", "themes", "labels", "deferral")
+        for table in ("spans", "themes", "labels", "attributes", "deferral")
     }
     scores = [score for score in summary.scores if score.system in names]
     usages = [usage for usage in summary.systems if usage.system in names]
@@ -112,15 +111,15 @@ def _ranking(summary: Summary) -> None:
     columns = {
         "system": [score.system + marks.get(guessed[score.system], "") for score in scores],
         metric: [cell(score.value()) for score in scores],
-        "95% interval": [f"{cell(s.value('_low'))}–{cell(s.value('_high'))}" for s in scores],
+        "95% interval": [interval_cell(s.value("_low"), s.value("_high")) for s in scores],
         "sd of draws": [cell(score.value("_sd")) for score in scores],
         f"untyped {metric}": [cell(getattr(s, f"untyped_{summary.metric}", None)) for s in scores],
         "F1": [cell(score.f1) for score in scores],
         "P": [cell(score.precision) for score in scores],
         "R": [cell(score.recall) for score in scores],
         "per post": [f"{score.predicted_per_post:.1f}" for score in scores],
-        "p vs best": ["–", *(p_value(pair.p) for pair in rivals.values())],
-        "p, any draw": ["–", *(p_value(pair.p_any_draw) for pair in rivals.values())],
+        "p vs best": ["–", *(p_cell(pair.p) for pair in rivals.values())],
+        "p, any draw": ["–", *(p_cell(pair.p_any_draw) for pair in rivals.values())],
     }
     columns.pop({"precision": "P", "recall": "R"}.get(metric, ""), None)  # It would be there twice.
     shown = [name for name, cells in columns.items() if set(cells) != {"–"} or name == metric]
@@ -170,15 +169,10 @@ def _other_settings(summary: Summary) -> None:
     settings = list(dict.fromkeys(setting for _, setting in values))
     for shown in batched(settings, _SETTINGS_PER_TABLE) if len(settings) > 1 else ():
         rows = [
-            [score.system, *(cell(values[score.system, setting]) for setting in shown)]
-            for score in ranked(summary.scores)
+            [system, *(cell(values[system, setting]) for setting in shown)]
+            for system in summary.ranking
         ]
         _show(f"{summary.metric.capitalize()} by match and k", ["system", *shown], rows)
-
-
-def _in_rank_order(summary: Summary, table: Table) -> Table:
-    systems = [score.system for score in ranked(summary.scores)]
-    return sorted(table, key=lambda row: systems.index(row["system"]))
 
 
 def _spans(summary: Summary) -> None:
@@ -188,7 +182,7 @@ def _spans(summary: Summary) -> None:
         {"system": row["system"], "view": row["view"]}
         | {heading: cell(row[name]) for name, heading in _SCORES.items()}
         | {name: number(row[name]) for name in counts}
-        for row in _in_rank_order(summary, summary.spans)
+        for row in summary.in_rank_order(summary.spans)
         if row["correct"] is not None
     ]
     show_rows("Four views of the spans", rows, "view")
@@ -196,7 +190,7 @@ def _spans(summary: Summary) -> None:
 
 def _theme_scores(summary: Summary) -> None:
     """Show the best system's scores for each theme, and then every system's F1."""
-    best, *others = (score.system for score in ranked(summary.scores))
+    best, *others = summary.ranking
     used = [r for r in summary.themes if r["system"] == best and (r["gold"] or r["predicted"])]
     used.sort(key=lambda row: -row["gold"])
     rows = [
@@ -242,7 +236,7 @@ def _by_theme(summary: Summary, title: str, describe: Callable[[dict[str, Any]],
         return
     shown = sorted(sizes, key=lambda theme: (theme is None, -sizes[theme]))[:_THEMES_SHOWN]
     cells = {(row["system"], row["theme"]): describe(row) for row in summary.themes if row["gold"]}
-    rows = [[s.system, *(cells[s.system, t] for t in shown)] for s in ranked(summary.scores)]
+    rows = [[system, *(cells[system, theme] for theme in shown)] for system in summary.ranking]
     _show(title, ["system", *(t or "no theme" for t in shown)], rows)
 
 

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from harness.report.export import cell, money
 from harness.report.findings import metric_title
-from harness.report.terminal.printing import number, p_value, say, show_grid
+from harness.report.numbers import p_cell
+from harness.report.terminal.printing import number, say, show_grid
 from harness.report.terminal.run import show_summary
 from harness.runtime.progress import counted
 from harness.scoring.statistics import ALPHA
@@ -48,6 +49,6 @@ def show_optimization(search: "Optimization") -> None:
         say(
             f"\n{direction if gain.p < ALPHA else 'No clear gain'} over the start on the test "
             f"posts: {metric} {gain.difference:+.3f} (95% interval {gain.low:+.3f} to "
-            f"{gain.high:+.3f}; p {p_value(gain.p)}).",
+            f"{gain.high:+.3f}; p {p_cell(gain.p)}).",
             "bold",
         )

@@ -3,12 +3,14 @@
 from typing import Any
 
 from harness.report.conclusions import is_about_cost
-from harness.report.export import cell, money
+from harness.report.export import cell, interval_cell, money, signed_cell
 from harness.report.findings import metric_title
 from harness.report.terminal.printing import MOST_SYSTEMS, number, say, show_rows
 from harness.results.summary import Summary
 from harness.runtime.progress import counted
 from harness.systems.info import MODEL, PROMPT
+
+_ADEQUATE = {True: "yes", False: "not shown"}
 
 
 def show_sweep(summary: Summary) -> None:
@@ -31,7 +33,7 @@ def _effects(summary: Summary) -> None:
         cells = {"factor": row["factor"], "change": f"{row['against']} → {row['level']}"}
         if row["interaction"]:
             cells = {"factor": "interaction", "change": row["factor"]}
-        cells |= {"effect": _signed(row["effect"]), "95% interval": _range(row, "low", "high")}
+        cells |= {"effect": signed_cell(row["effect"]), "95% interval": _range(row, "low", "high")}
         if has_draws:
             cells["for any draw"] = _range(row, "low_any_draw", "high_any_draw")
         rows.append(cells | ({"posts": number(row["posts"])} if is_partial else {}))
@@ -64,9 +66,9 @@ def _learning_curve(summary: Summary) -> None:
             "system": learner,
             "labelled posts": number(row["labels"]),
             metric_title(summary.metric): cell(row["score"]),
-            "95% interval": f"{cell(row['low'])}–{cell(row['high'])}",
-            "gain": _signed(row["gain"]),
-            "lead": _signed(row["lead"]),
+            "95% interval": interval_cell(row["low"], row["high"]),
+            "gain": signed_cell(row["gain"]),
+            "lead": signed_cell(row["lead"]),
         }
         | ({"posts scored": number(row["posts"])} if summary.dropped else {})
         for learner in learners[: MOST_SYSTEMS // 2]
@@ -93,11 +95,7 @@ def _adequacy(summary: Summary) -> None:
             "cost": money(row["cost_usd"]),
             "behind": cell(row["behind"]),
             "at most": cell(row["behind_at_most"]),
-            "adequate": "cheapest"
-            if row["cheapest"]
-            else "yes"
-            if row["adequate"]
-            else "not shown",
+            "adequate": "cheapest" if row["cheapest"] else _ADEQUATE[row["adequate"]],
         }
         for row in table
         if row["system"] in shown
@@ -106,10 +104,6 @@ def _adequacy(summary: Summary) -> None:
     show_rows(f"Cost for {corpus}; adequate is within {margin:g} of the best", rows, "adequate")
     if len(rows) < len(summary.adequacy):
         say("`harness audit RUN --table adequacy` gives the other systems.\n", "dim")
-
-
-def _signed(value: float | None) -> str:
-    return "–" if value is None else f"{value:+.3f}"
 
 
 def _range(row: dict[str, Any], low: str, high: str) -> str:
