@@ -33,6 +33,15 @@ def test_the_demo_replays_whole_says_what_it_is_and_scores_as_documented(cli):
     }
 
 
+def test_the_ranking_in_the_readme_is_real_output(cli):
+    cli("demo", "--out", "out")
+    prompts = ["--prompt=basic", "--prompt=guided", "--prompt=few-shot"]
+    output = cli("run", "out", *prompts, "--baseline=tfidf", "--repeats=1", "--offline").stdout
+    rows = re.findall(r"^\S.* \d\.\d{3}–\d\.\d{3} .*", (ROOT / "README.md").read_text(), re.M)
+    assert len(rows) == 4
+    assert set(rows) <= set(output.splitlines())
+
+
 def test_a_model_of_the_users_own_gets_the_short_trial(server):
     run = harness.demo(models="direct/toy", api_base=server.url)
     assert (len(run.posts), len(server.seen)) == (16, 80)
