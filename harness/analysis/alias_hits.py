@@ -7,7 +7,6 @@ import numpy as np
 
 from harness.analysis.rows import Table
 from harness.scoring.alignment import Alignment
-from harness.scoring.matching import EXACT, level_of
 from harness.text.normal import Normaliser
 
 
@@ -20,7 +19,7 @@ def alias_hits(alignment: Alignment) -> Table:
     tidied = list(map(plain.normal, phrases.spellings))
     forms = map(normaliser.normal, phrases.spellings)
     has_alias = np.fromiter(map(ne, tidied, forms), bool)
-    keys = tidied if level_of(alignment.match) == EXACT else list(map(plain.stem, tidied))
+    keys = list(map(plain.stem, tidied)) if alignment.by_stem else tidied
     rows = np.flatnonzero(alignment.hit)
     predicted = alignment.predicted.written[rows]
     gold = alignment.gold.written[alignment.partner[rows]]

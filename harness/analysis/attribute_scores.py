@@ -10,7 +10,6 @@ from harness.data.attributes import Attributes, attribute_key, value_of_all
 from harness.data.post import Keyphrase
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import places
-from harness.scoring.matching import EXACT, level_of
 
 Outcome = tuple[bool, bool | None]
 """The gold's value of an attribute and the system's, which is None if it gave none."""
@@ -72,7 +71,7 @@ def _hits(alignment: Alignment) -> Iterable[tuple[int, list[Attributes], list[At
         alignment.predicted.owner[rows],
         places(phrases.predicted.owner)[alignment.predicted.row[rows]],
     )
-    stem_of = phrases.stem_of if level_of(alignment.match) != EXACT else range(len(phrases.forms))
+    stem_of = phrases.stem_of if alignment.by_stem else range(len(phrases.forms))
     forms = {form: number for number, form in enumerate(phrases.forms)}
     keys = {text: stem_of[forms[phrases.normaliser.normal(text)]] for text in phrases.spellings}
 

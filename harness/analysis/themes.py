@@ -30,9 +30,7 @@ class Themes:
 
     def __init__(self, alignment: Alignment, task: Task) -> None:
         self._alignment, self._task, phrases = alignment, task, alignment.phrases
-        marks = (phrase.theme for post in phrases.posts for phrase in post.keyphrases or ())
-        forms = map(phrases.forms.__getitem__, phrases.gold.form.tolist())
-        marked = list(zip(forms, marks, strict=True))
+        marked = phrases.gold_marks()
         index = ThemeIndex(task.theme_schema, phrases.normaliser, marked)
         self.names: list[str | None] = [*index.names, None]
         """None stands for the phrases that have no theme."""

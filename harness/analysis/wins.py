@@ -7,7 +7,7 @@ import numpy as np
 from harness.analysis.rows import Table
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Ints
-from harness.scoring.metric import metric_named
+from harness.scoring.metric import score_by_post
 
 RESULTS = {"win": 1, "tie": 0, "loss": -1}
 """Each result stands for a sign of the difference between two systems' scores on a post."""
@@ -17,9 +17,8 @@ SCALE = 10**9
 
 def post_scores(alignment: Alignment, metric: str) -> dict[str, Ints]:
     """Give each system's score on each post, as a mean over its draws, in billionths."""
-    per_post = metric_named(metric, "macro")
     return {
-        system: np.rint(SCALE * per_post.of_sums(per_post.terms(counts)).mean(axis=0)).astype(int)
+        system: np.rint(SCALE * score_by_post(metric, counts).mean(axis=0)).astype(int)
         for system, counts in alignment.by_system().items()
     }
 

@@ -1,28 +1,24 @@
 """What changed between two runs, and whether it is real."""
 
-import difflib
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from harness.data.prediction import Predictions
-from harness.llm.request import canonical_json
+from harness.results.comparability import check_comparable
+from harness.results.prompt_diff import prompt_diff
 from harness.results.results import Results
-from harness.runtime.errors import IncompleteError, InputError
+from harness.runtime.errors import InputError
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, known
 from harness.scoring.config import ScoringConfig
 from harness.scoring.leaderboard import Counted, Score, resampler
-from harness.scoring.metric import metric_named
+from harness.scoring.metric import score_by_post
 from harness.scoring.phrases import Column
 from harness.scoring.statistics import ALPHA
-from harness.text.normal import tidy
-
-_MUST_AGREE = ("metric", "average", "language")
 
 
 class MovedPost(BaseModel, defer_build=True):
@@ -80,7 +76,7 @@ class RunComparison(BaseModel, defer_build=True):
 def compare(
     before: Results, after: Results, pairs: Sequence[tuple[str, str]] = ()
 ) -> RunComparison:
-    _check(before, after)
+    check_comparable(before, after)
     for name in () if pairs else before.predictions.keys() & after.predictions.keys():
         if name not in before.scored_systems or name not in after.scored_systems:
             raise InputError(
@@ -95,7 +91,7 @@ def compare(
         moved = sorted(_moved(both, number), key=lambda post: -abs(post.after - post.before))
         change.improved = [post for post in moved if post.after > post.before]
         change.regressed = [post for post in moved if post.after < post.before]
-        change.diff = _diff(before, change.before, after, change.after)
+        change.diff = prompt_diff(before, change.before, after, change.after)
     unpaired = [
         name
         for side, run in enumerate((before, after))
@@ -119,7 +115,10 @@ def _changes(
     scoring: ScoringConfig,
     **per_system: Sequence[float],
 ) -> list[Change]:
-    """`both` has each pair's systems in turn. Any values `per_system` become fields too."""
+    """Test the change in each pair. `both` has the old and then the new system of every pair.
+
+    Each list in `per_system` is in that order too, and becomes `NAME_before` and `NAME_after`.
+    """
     samples = list(both.by_system().values())
     sides = [(2 * number + 1, 2 * number) for number in range(len(pairs))]
     gaps = resampler(samples, scoring.main_metric, scoring).differences(sides)
@@ -142,72 +141,6 @@ def _judged_changes(both: Results, pairs: Sequence[tuple[str, str]]) -> list[Cha
         return []
     shares = [row["judged_share"] for row in both.judged.progress()]
     return _changes(both.judged.primary, pairs, both.scoring, judged_share=shares)
-
-
-def basis(run: Results) -> str:
-    """A digest of all that two runs must share to be compared: the gold and the rules."""
-    gold = {
-        post: (content, sorted(map(repr, phrases)))
-        for post, (content, phrases) in _scored_gold(run, run.scoring).items()
-    }
-    return hashlib.sha256(
-        canonical_json([gold, _rules(run), run.scoring.typed]).encode()
-    ).hexdigest()
-
-
-def _check(before: Results, after: Results) -> None:
-    for run in (before, after):
-        if not run.complete:
-            raise IncompleteError(f"{run.folder} is incomplete. Finish it before comparing.")
-    if before.scoring.typed != after.scoring.typed:
-        raise InputError(
-            "Only one of the runs was scored with --typed, so their scores measure different "
-            "things. The typed run's `untyped_f1` is the one to set beside the other's F1."
-        )
-    old, new = (_scored_gold(run, after.scoring) for run in (before, after))
-    if changed := sorted(id for id in old.keys() | new.keys() if old.get(id) != new.get(id)):
-        raise InputError(
-            f"The runs were scored on different posts or gold: {len(changed):,} differ, such as "
-            f"{changed[0]!r}. Run both with the same --data, --split, --limit and --seed."
-        )
-    for (name, first), second in zip(_rules(before).items(), _rules(after).values(), strict=True):
-        if first != second:
-            values = f" ({first} and {second})" if isinstance(first, str) else ""
-            raise InputError(
-                f"The runs were scored with different {name}{values}. Run one again with the "
-                "other's; cached replies cost nothing."
-            )
-
-
-def _scored_gold(run: Results, scoring: ScoringConfig) -> dict[str, tuple[str, set[Any]]]:
-    """Each post's content and gold. Themes and offsets matter only if they are scored."""
-    by_span = scoring.match[0] == "span"
-    if not (scoring.typed or by_span):
-        return {post.id: (post.content, set(post.gold)) for post in run.posts}
-    return {
-        post.id: (
-            post.content,
-            {
-                (p.text, scoring.typed and tidy(p.theme or ""), by_span and (p.start, p.end))
-                for p in gold.phrases
-            },
-        )
-        for post, gold in zip(run.posts, run.scorer.gold_answers(run.posts), strict=True)
-    }
-
-
-def _rules(run: Results) -> dict[str, Any]:
-    """The settings that decide the compared score, on which the two runs must agree."""
-    scoring, match = run.scoring, run.scoring.match[0]
-    return {
-        "match": match,
-        "k": scoring.k[0],
-        **{name: getattr(scoring, name) for name in _MUST_AGREE},
-        "aliases": {name: sorted({*names}) for name, names in run.manifest.schema_.aliases.items()},
-        "exceptions": set(run.manifest.schema_.exceptions),
-        "known terms": match in ("fuzzy", "semantic") and run.manifest.known_terms,
-        "embeddings": match == "semantic" and f"{scoring.encoder} at {scoring.semantic_threshold}",
-    }
 
 
 def _pairs(old: list[str], new: list[str]) -> list[tuple[str, str]]:
@@ -238,8 +171,7 @@ def _side_by_side(before: Results, after: Results, pairs: Sequence[tuple[str, st
 def _moved(both: Results, n: int) -> Iterator[MovedPost]:
     alignment, phrases = both.primary, both.primary.phrases
     sides = [phrases.series_of(f"{side} {n}") for side in ("before", "after")]
-    metric = metric_named(both.scoring.metric, "macro")
-    by_post = metric.of_sums(metric.terms(alignment.counts))
+    by_post = score_by_post(both.scoring.metric, alignment.counts)
     old, new = (by_post[side].mean(axis=0) for side in sides)
     gain = alignment.found[sides[1]].mean(axis=0) - alignment.found[sides[0]].mean(axis=0)
     starts = np.searchsorted(alignment.gold.owner, np.arange(len(old) + 1))
@@ -272,42 +204,9 @@ def _wrong(alignment: Alignment, series: Flags) -> dict[int, dict[str, None]]:
 
 def _names(alignment: Alignment, column: Column, wordings: Iterable[str]) -> list[str]:
     """Each wording with its theme and its offsets, if those are scored."""
-    themes = alignment.matcher.themes.names if alignment.typed else [None]
+    themes = alignment.theme_names
     details = column.theme.tolist(), column.start.tolist(), column.end.tolist()
     return [
         wording + (f" [{themes[theme]}]" if theme else "") + (f" at {start}–{end}" if end else "")
         for wording, theme, start, end in zip(wordings, *details, strict=True)
     ]
-
-
-def _diff(before: Results, old: str, after: Results, new: str) -> str:
-    """The change in settings and templates; or if there is none, in the first post's prompt."""
-    post = after.posts[0].id
-    for view in (_settings, lambda run, name: {"first prompt": _sent(run, name, post)}):
-        first, second = view(before, old), view(after, new)
-        lines = [
-            f"{line} {part}" if line.startswith("@@") else line
-            for part in first | second
-            for line in list(
-                difflib.unified_diff(first.get(part, []), second.get(part, []), n=2, lineterm="")
-            )[2:]
-        ]
-        if lines:
-            return "\n".join([f"--- {old}", f"+++ {new}", *lines])
-    return ""
-
-
-def _settings(run: Results, name: str) -> dict[str, list[str]]:
-    """The lines of a system's settings and of each template. Prompts of two names are aligned."""
-    info = run.manifest.systems[name]
-    settings = [f"{key}: {value}" for key, value in info.settings().items() if key != "templates"]
-    return {"settings": settings} | {
-        "prompt" if file.startswith("./") else file: text.splitlines()
-        for file, text in info.templates.items()
-    }
-
-
-def _sent(run: Results, name: str, post: str) -> list[str]:
-    prediction = run.predictions[name][0][[scored.id for scored in run.posts].index(post)]
-    messages = [message for call in prediction.calls for message in call.messages]
-    return [line for role, content in messages for line in f"[{role}]\n{content}".splitlines()]

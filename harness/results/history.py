@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from harness.data.post import Post
 from harness.llm.pricing import total
 from harness.results import folder
-from harness.results.comparison import basis
+from harness.results.comparability import basis
 from harness.results.locating import is_run, run_folders, started
 from harness.results.manifest import Manifest
 from harness.results.results import Results
@@ -56,7 +56,7 @@ def list_runs(directory: Path | None = None) -> list[ListedRun]:
         raise InputError(f"{directory} is not a directory. Name the one that holds the runs.")
     groups = _Groups()
     with gc_paused():
-        return [_listed(path, groups) for path in run_folders(directory)]
+        return [_listed_run(path, groups) for path in run_folders(directory)]
 
 
 def run_before(path: Path) -> ListedRun | None:
@@ -124,7 +124,7 @@ def _differing(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
             yield name.removeprefix("./")
 
 
-def _listed(path: Path, groups: _Groups) -> ListedRun:
+def _listed_run(path: Path, groups: _Groups) -> ListedRun:
     listed = ListedRun(run=str(path), date=started(path)[0].isoformat(), status="unreadable")
     if not is_run(path):
         listed.status, listed.problem = "incomplete", "it was stopped before it was saved"

@@ -9,9 +9,10 @@ from harness.scoring.alignment import Alignment
 from harness.scoring.judged.counts import JudgedCounts
 from harness.scoring.judged.error_pool import ErrorPool
 from harness.scoring.judged.precision_estimate import precision_estimates
-from harness.scoring.judged.verdicts import Subject, Verdicts, theme_key
+from harness.scoring.judged.verdicts import Subject, Verdicts
 from harness.scoring.leaderboard import Comparison, Score, leaderboard, means
 from harness.scoring.scorer import Scorer
+from harness.scoring.themes import theme_key
 
 
 class JudgedResults:

@@ -64,7 +64,7 @@ class Review:
     def cases(self) -> list[Case]:
         """Every case, post by post."""
         pool, phrases = self._pool, self.run.primary.phrases
-        themes = self.run.primary.matcher.themes.names if self.run.scoring.typed else [None]
+        themes = self.run.primary.theme_names
         columns = pool.cases.owner, pool.cases.written, pool.cases.theme, pool.is_predicted
         return [
             Case(

@@ -43,6 +43,8 @@ class Alignment:
         self.phrases = phrases = matcher.phrases
         self.shape = len(phrases.series), len(phrases.posts)
         self.by_span = match == "span"
+        self.by_stem = level_of(match) != EXACT
+        """Whether two phrases of one list that have the same stems are duplicates."""
 
         self.listed_gold = self._themed_gold(
             matcher.mentions.gold if self.by_span else phrases.gold
@@ -65,6 +67,11 @@ class Alignment:
         self.partner[edges.predicted[chosen]] = edges.gold[chosen]
         self.level[edges.predicted[chosen]] = edges.level[chosen]
         self.hit: Flags = self.partner >= 0
+
+    @property
+    def theme_names(self) -> list[str | None]:
+        """The name for each number in a column's `theme`."""
+        return self.matcher.themes.names if self.typed else [None]
 
     def edges(self, *, any_theme: bool = False) -> Edges:
         """Every pair of a predicted and a gold phrase that could be a hit."""
@@ -167,8 +174,7 @@ class Alignment:
         return offered.take(rows), rank[rows]
 
     def _phrase_keys(self, column: Column) -> Ints:
-        by_stem = level_of(self.match) != EXACT
-        wording = self.phrases.stem_of[column.form] if by_stem else column.form
+        wording = self.phrases.stem_of[column.form] if self.by_stem else column.form
         if self.typed:
             return combined(column.owner, wording, column.theme)
         return paired(column.owner, wording)

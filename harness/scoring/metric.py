@@ -107,3 +107,9 @@ def metric_named(name: str, average: Average) -> Metric:
         if re.fullmatch(pattern, name):
             return kind(name, average)
     raise ValueError("the metric is precision, recall, or an F-beta such as f1, f2 or f0.5")
+
+
+def score_by_post(name: str, counts: Counts) -> Floats:
+    """Return the named metric for each series and post, whatever the run's average is."""
+    metric = metric_named(name, "macro")
+    return metric.of_sums(metric.terms(counts))

@@ -14,6 +14,7 @@ import numpy as np
 from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.data.schema import Schema
+from harness.data.themes import Marked
 from harness.scoring.arrays import Flags, Ints, Numbering
 from harness.text.normal import Normaliser
 
@@ -84,6 +85,12 @@ class Phrases:
             Column.of(items, numbers, form_of[numbers])
             for items, numbers in zip(lists, written, strict=True)
         )
+
+    def gold_marks(self) -> list[Marked]:
+        """Return each gold phrase's normal form, with the theme that it was marked with, if any."""
+        themes = (phrase.theme for post in self.posts for phrase in post.keyphrases or ())
+        forms = map(self.forms.__getitem__, self.gold.form.tolist())
+        return list(zip(forms, themes, strict=True))
 
     def series_of(self, system: str) -> Flags:
         return np.asarray(self.system_of == self.systems.index(system))

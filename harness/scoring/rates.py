@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.scoring.arrays import Flags, Floats, Ints, paired, ratio
-
-_Z = 1.959964
+from harness.scoring.statistics import Z_95
 
 
 class Rates(NamedTuple):
@@ -32,7 +31,7 @@ def rates(group: Ints, post: Ints, flagged: Flags, groups: int) -> Rates:
     return Rates(total, count, rate, *wilson(rate, size))
 
 
-def wilson(rate: Floats, size: Floats, z: float = _Z) -> tuple[Floats, Floats]:
+def wilson(rate: Floats, size: Floats, z: float = Z_95) -> tuple[Floats, Floats]:
     """Give the ends of the interval, by default 95%, of a rate among `size` independent items."""
     pull = ratio(np.asarray(z**2), size)
     centre = (rate + pull / 2) / (1 + pull)

@@ -18,7 +18,7 @@ from harness.scoring.arrays import Floats, Ints, known
 
 ALPHA = 0.05
 DETECTABLE = 0.02
-_Z, Z_POWER = 1.959964, 0.841621  # two-sided 5%, and 80% power
+Z_95, Z_POWER = 1.959964, 0.841621  # two-sided 5%, and 80% power
 # The randomisation test makes more trials than `resamples` while they are cheap: up to this many
 # for a pair, this many for all pairs, and this many swaps of a post.
 _MOST_TRIALS, _TRIALS_OF_ALL_PAIRS, _MOST_SWAPS = 10_000, 200_000, 20_000_000
@@ -128,7 +128,7 @@ class Resampler:
         first, second = self._bootstraps[a], self._bootstraps[b]
         value, errors = first.value - second.value, first.mean_errors - second.mean_errors
         error = float(errors.std())
-        needed = ceil(self._posts * ((_Z + Z_POWER) * error / DETECTABLE) ** 2)
+        needed = ceil(self._posts * ((Z_95 + Z_POWER) * error / DETECTABLE) ** 2)
         return Difference(
             *_interval(value, errors, least=-1),
             p=p,
@@ -179,9 +179,8 @@ def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
 def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     stepped = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted: list[float] = np.minimum(1, np.maximum.accumulate(stepped))[
-        np.argsort(order)
-    ].tolist()
+    ascending = np.minimum(1, np.maximum.accumulate(stepped))
+    adjusted: list[float] = ascending[np.argsort(order)].tolist()
     return adjusted
 
 

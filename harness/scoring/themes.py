@@ -12,16 +12,16 @@ from harness.text.normal import tidy
 UNTHEMED = 0
 
 
-class ThemeNumbers:
-    """The gold gets its themes from its marks and the schema, and a prediction from its system.
+def theme_key(theme: str | None) -> str | None:
+    """Two names with the same key, such as "Drugs" and "drugs", are one theme."""
+    return (tidy(theme) or theme.strip()) if theme else None
 
-    Names that differ only as the spellings of one phrase may, such as in case, are one theme.
-    """
+
+class ThemeNumbers:
+    """The gold gets its themes from its marks and the schema, and a prediction from its system."""
 
     def __init__(self, phrases: Phrases) -> None:
-        marks = (phrase.theme for post in phrases.posts for phrase in post.keyphrases or ())
-        forms = map(phrases.forms.__getitem__, phrases.gold.form.tolist())
-        marked = list(zip(forms, marks, strict=True))
+        marked = phrases.gold_marks()
         index = ThemeIndex(phrases.schema, phrases.normaliser, marked)
         spellings = Numbering({None: UNTHEMED})
         spellings.of(index.names)
@@ -30,8 +30,7 @@ class ThemeNumbers:
         predicted_spellings = spellings.of(
             chain.from_iterable(a.themes or [None] * len(a.keyphrases) for a in phrases.answers)
         )
-        keys = (name and (tidy(name) or name.strip()) for name in spellings)
-        number_of = Numbering().of(key or None for key in keys)
+        number_of = Numbering().of(theme_key(name) or None for name in spellings)
         first_spellings = np.unique(number_of, return_index=True)[1]
         self.names: list[str | None] = np.array(list(spellings), object)[first_spellings].tolist()
         """None, then the themes of the schema and the gold, then any that only systems gave."""

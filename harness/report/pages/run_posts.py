@@ -19,7 +19,7 @@ from harness.report.redaction import Redaction
 from harness.report.run import Run
 from harness.scoring.arrays import Ints, Numbering, paired
 from harness.scoring.matching import EXACT
-from harness.scoring.metric import metric_named
+from harness.scoring.metric import score_by_post
 
 # The page holds every post up to this many answers too, and past that a much smaller sample.
 MOST_ANSWERS = 100_000
@@ -194,8 +194,7 @@ class RunPosts:
     ) -> dict[str, Any]:
         """Describe the held answers at one match and k."""
         rows = np.flatnonzero(np.isin(cases.answer, answers))
-        per_post = metric_named(self._run.scoring.metric, "macro")
-        scores = per_post.of_sums(per_post.terms(cases.alignment.counts)).ravel()[answers]
+        scores = score_by_post(self._run.scoring.metric, cases.alignment.counts).ravel()[answers]
         columns = {name: values[rows] for name, values in cases.columns(vocabulary).items()}
         columns |= {
             "firstRow": _firsts(cases.answer[rows], answers),

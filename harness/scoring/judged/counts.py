@@ -16,10 +16,11 @@ from harness.data.post import MAX_PHRASES, Post
 from harness.data.prediction import Predictions
 from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.arrays import Ints, firsts, paired
-from harness.scoring.judged.verdicts import Subject, Verdicts, theme_key
-from harness.scoring.matching import EXACT, LEVELS, Edges, Matcher, level_of, same_theme
+from harness.scoring.judged.verdicts import Subject, Verdicts
+from harness.scoring.matching import LEVELS, Edges, Matcher, same_theme
 from harness.scoring.phrases import Column
 from harness.scoring.scorer import Scorer
+from harness.scoring.themes import theme_key
 
 # A pair that a verdict makes never takes a gold phrase from one that matches, whatever their ranks.
 _BY_VERDICT = len(LEVELS) * (MAX_PHRASES + 1)
@@ -65,7 +66,7 @@ class JudgedCounts:
 def subjects(alignment: Alignment, column: Column) -> list[Subject]:
     """Return what a verdict on each of these predicted or gold phrases is about."""
     forms = alignment.phrases.forms
-    themes = list(map(theme_key, alignment.matcher.themes.names)) if alignment.typed else [None]
+    themes = list(map(theme_key, alignment.theme_names))
     subject = cache(lambda form, theme: Subject(forms[form], themes[theme]))
     return list(map(subject, column.form.tolist(), column.theme.tolist()))
 
@@ -100,7 +101,7 @@ class _JudgedAlignment(Alignment):
         A correct phrase names itself, since at `span` it may have no place in the post.
         """
         forms, stem = self.phrases.forms, self.phrases.normaliser.stem
-        wording = str if level_of(self.match) == EXACT else cache(stem)  # as for duplicates
+        wording = cache(stem) if self.by_stem else str
         gold_rows = defaultdict(list)
         posts, gold_posts = self.post.tolist(), self.gold.owner.tolist()
         for row, (post, form) in enumerate(zip(gold_posts, self.gold.form.tolist(), strict=True)):

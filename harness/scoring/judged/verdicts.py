@@ -15,7 +15,7 @@ from harness.data.judgements.record import Judgement, text_hash
 from harness.data.post import Keyphrase
 from harness.data.themes import ThemeIndex
 from harness.scoring.phrases import Phrases
-from harness.text.normal import tidy
+from harness.scoring.themes import theme_key
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 
@@ -25,10 +25,6 @@ class Subject(NamedTuple):
 
     form: str
     theme: str | None = None
-
-
-def theme_key(theme: str | None) -> str | None:
-    return (tidy(theme) or theme.strip()) if theme else None
 
 
 class Verdicts:
@@ -197,10 +193,7 @@ class Verdicts:
 
     @cached_property
     def _marks(self) -> set[tuple[str, str | None]]:
-        phrases = self._phrases
-        marks = (phrase.theme for post in phrases.posts for phrase in post.keyphrases or ())
-        forms = map(phrases.forms.__getitem__, phrases.gold.form.tolist())
-        return set(zip(forms, marks, strict=True))
+        return set(self._phrases.gold_marks())
 
     @cached_property
     def _themes(self) -> ThemeIndex:
