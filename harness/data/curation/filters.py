@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import date
 from functools import partial
 from typing import NamedTuple
 
@@ -41,7 +42,9 @@ def filters(
     """Yield the steps in the order in which they apply."""
     yield from _column_filters(curation.where, anonymiser)
     if curation.since or curation.until:
-        yield from _date_filters(curation, reread)
+        dates = _DateRange(curation, reread)
+        yield Filter("undated", dates.is_undated, dates.check)
+        yield Filter("outside the dates", dates.is_outside)
     yield from _text_filters(curation.keep)
     if curation.contains:
         yield _word_filter(curation.contains, normaliser)
@@ -70,26 +73,26 @@ def _column_filter(reason: str, column: Column, values: set[str], excludes: bool
     return Filter(reason, lambda post: (comparable(column(post)) in values) == excludes, check)
 
 
-def _date_filters(curation: Curation, reread: Callable[[], Iterable[Post]]) -> Iterator[Filter]:
-    dates = Dates(curation.date_column, curation.date_order, reread)
-    has_dates = False
+class _DateRange:
+    """`is_outside` is called right after `is_undated`, and uses the date that it has just read."""
 
-    def is_undated(post: Post) -> bool:
-        nonlocal has_dates
-        day = dates(post)
-        has_dates = has_dates or bool(day)
-        return not day
+    def __init__(self, curation: Curation, reread: Callable[[], Iterable[Post]]) -> None:
+        self._column = curation.date_column
+        self._dates = Dates(curation.date_column, curation.date_order, reread)
+        self._since, self._until = curation.since or date.min, curation.until or date.max
+        self._last_read: date | None = None
 
-    def check() -> None:
-        if not has_dates:
-            raise no_dates(curation.date_column)
+    def is_undated(self, post: Post) -> bool:
+        if day := self._dates(post):
+            self._last_read = day
+        return day is None
 
-    def is_outside(post: Post) -> bool:
-        day = dates(post)
-        return day is None or not (curation.since or day) <= day <= (curation.until or day)
+    def is_outside(self, _: Post) -> bool:
+        return not (self._last_read and self._since <= self._last_read <= self._until)
 
-    yield Filter("undated", is_undated, check)
-    yield Filter("outside the dates", is_outside)
+    def check(self) -> None:
+        if not self._last_read:
+            raise no_dates(self._column)
 
 
 def _text_filters(keep: Collection[str]) -> Iterator[Filter]:
