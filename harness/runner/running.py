@@ -20,7 +20,6 @@ from harness.results.manifest import Manifest, library_versions
 from harness.results.rerun import NO_REPLAY, Replay
 from harness.results.results import Results
 from harness.runner.context import open_context
-from harness.runner.corpus import WatchedCorpus
 from harness.runner.fitting import FittedSystem, count_draws, predict_draws
 from harness.runner.racing import race
 from harness.runner.splits import Splits
@@ -65,8 +64,7 @@ def run(splits: Splits, part_of: object = None, replay: Replay = NO_REPLAY) -> R
             predictions = predict_draws(systems, fits, splits, context)
         manifest.systems = {fitted.name: fitted.info() for fitted in fits}  # with guessed themes
         manifest.specs = _written(specs)  # with any template that was chosen while rendering
-        assert isinstance(context.corpus, WatchedCorpus)
-        manifest.read_every_post = context.corpus.was_read
+        manifest.read_every_post = context.read_every_post
         manifest.spending = client.ledger.spending
         manifest.fitting = {
             fitted.name: fitted.spending for fitted in fits if fitted.spending.calls

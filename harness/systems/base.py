@@ -74,6 +74,11 @@ class Context:
         return replace(self, train=train, dev=())
 
     @property
+    def read_every_post(self) -> bool:
+        """Whether a system has read `corpus`. A corpus that keeps no track counts as read."""
+        return getattr(self.corpus, "was_read", True)
+
+    @property
     def schema(self) -> Schema:
         return self.task.schema
 
