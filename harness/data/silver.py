@@ -9,6 +9,8 @@ from harness.data.prediction import UNSCORED, Status
 
 MARKS = ("system", "status")
 """The fields by which each line of an extraction says where its keyphrases came from."""
+SYSTEM_FIELDS = (*MARKS, "answered_by", "confidence", "trained_on", "shown_as_example", "wordings")
+"""These are all the fields that an extraction adds to describe the system's answer."""
 SUGGESTED_BY = "suggested_by"
 """This field names the systems whose suggestions people saw while they labelled a post."""
 _ANSWERED = set(get_args(Status)) - set(UNSCORED)

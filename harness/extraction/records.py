@@ -8,6 +8,7 @@ from harness.data.copies import CopyIndex, Fingerprint
 from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.post import Post
 from harness.data.prediction import Prediction
+from harness.data.silver import SYSTEM_FIELDS
 from harness.data.themes import ThemeIndex
 from harness.data.wordings import answer_in_context
 from harness.runtime.files import json_line
@@ -17,16 +18,8 @@ from harness.systems.prompted import Prompted
 from harness.systems.theme_guessing import ThemeGuesser
 from harness.systems.undefined_attributes import undefined_in, undefined_note
 
-_OURS = (
-    "system",
-    "status",
-    "answered_by",
-    "confidence",
-    "trained_on",
-    "shown_as_example",
-    "gold",
-    "wordings",
-)
+_ADDED_FIELDS = (*SYSTEM_FIELDS, "gold")
+"""A post's own column with one of these names is written as `post_NAME`."""
 
 
 class OutputBatch(NamedTuple):
@@ -85,7 +78,7 @@ class Records:
     def _record(self, post: Post, prediction: Prediction, final: Prediction) -> dict[str, Any]:
         """A line that reads both as a labelled post and as a prediction."""
         record = post.record()
-        for name in filter(record.__contains__, _OURS):
+        for name in filter(record.__contains__, _ADDED_FIELDS):
             record[f"post_{name}"] = record.pop(name)
         if "keyphrases" in record:
             record["gold"] = record.pop("keyphrases")

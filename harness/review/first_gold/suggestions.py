@@ -6,16 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from harness.data import wordings
 from harness.data.post import Keyphrase, Post
 from harness.data.schema import Schema
-from harness.data.silver import MARKS, SUGGESTED_BY, extracted_by
+from harness.data.silver import SUGGESTED_BY, SYSTEM_FIELDS, extracted_by
 from harness.runtime.errors import InputError
-
-# These fields are about a system's answer, and would be untrue of a person's labels.
-_SYSTEM_FIELDS = (
-    *MARKS, wordings.FIELD, "answered_by", "confidence", "trained_on", "shown_as_example",
-)  # fmt: skip
 
 
 class PostToLabel(NamedTuple):
@@ -61,7 +55,7 @@ def _to_label(post: Post, blind: bool) -> PostToLabel:
     is_extracted = bool(systems) or (
         "system" in post.metadata and post.metadata.get("status") == "failed"
     )
-    dropped = (SUGGESTED_BY, *(_SYSTEM_FIELDS if is_extracted else ()))
+    dropped = (SUGGESTED_BY, *(SYSTEM_FIELDS if is_extracted else ()))
     metadata = {name: cell for name, cell in post.metadata.items() if name not in dropped}
     plain = post.unlabelled().model_copy(update={"metadata": metadata})
     if blind or not systems:
