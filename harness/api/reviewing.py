@@ -10,7 +10,7 @@ from harness.api.runs import load_run
 from harness.api.settings import with_settings
 from harness.config.experiment import Config
 from harness.data.judgements.log import ENDINGS, JudgementLog
-from harness.data.judgements.reading import Judgements, listed, read_judgements
+from harness.data.judgements.reading import Judgements, read_judgements, sources_of
 from harness.llm.cache import Cache
 from harness.llm.client import Client
 from harness.llm.estimate import Estimate, Estimator
@@ -41,7 +41,7 @@ def open_review(
     Lines file among them, or else to judgements.jsonl in the run folder. The others are only read.
     """
     opened = run if isinstance(run, Run) else load_run(run)
-    sources = listed(judgements or _judgements_of(opened))
+    sources = sources_of(judgements or _judgements_of(opened))
     logs = (path for path in sources if isinstance(path, Path) and path.suffix.lower() in ENDINGS)
     log = next(logs, (opened.folder or Path()) / LOG)
     earlier = read_judgements([source for source in sources if source != log])
@@ -137,7 +137,7 @@ def _work(model_judge: ModelJudge, client: Client) -> dict[str, Any]:
 
 def _existing(judgements: Judgements) -> Judgements:
     """Where no verdict will be added, a file that is not there must have been misnamed."""
-    for source in listed(judgements):
+    for source in sources_of(judgements):
         if isinstance(source, Path) and not source.exists():
             raise InputError(f"{source} does not exist.")
     return judgements

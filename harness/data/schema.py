@@ -12,6 +12,7 @@ from harness.data.readers.rows import column_key
 from harness.data.schema_sheet import read_sheet
 from harness.runtime.documents import Document, Strict, validate
 from harness.runtime.errors import InputError
+from harness.runtime.fields import as_list
 from harness.text.normal import Normaliser, tidy
 
 
@@ -22,12 +23,11 @@ def _split_at_commas(value: Any) -> Any:
     return value
 
 
-def _listed(exceptions: Any) -> list[Any]:
+def _ungrouped(exceptions: Any) -> list[Any]:
     """Exceptions may also be grouped under the aliases or names that they belong to."""
     if isinstance(exceptions, dict):
-        return [wording for group in exceptions.values() for wording in _listed(group)]
-    wordings = _split_at_commas(exceptions)
-    return list(wordings) if isinstance(wordings, list | tuple) else [wordings]
+        return [wording for group in exceptions.values() for wording in _ungrouped(group)]
+    return as_list(_split_at_commas(exceptions))
 
 
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
@@ -59,7 +59,7 @@ class Schema(Strict):
     subject: str = ""
     themes: dict[str, Theme] = Field(default_factory=dict)
     aliases: dict[str, Phrases] = Field(default_factory=dict)
-    exceptions: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    exceptions: Annotated[tuple[str, ...], BeforeValidator(_ungrouped)] = ()
     """An alias does not stand for its name within these wordings, such as "this sub"."""
     attributes: dict[str, str] = Field(default_factory=dict)
     """This gives the definition of each yes-or-no attribute of a phrase, such as `negated`."""
@@ -116,7 +116,7 @@ class Schema(Strict):
                 sheet = read_sheet(path.parent / values[part])
                 values[part] = sheet[part]
                 if part == "aliases" and sheet["exceptions"]:
-                    listed = _listed(values.get("exceptions", []))
+                    listed = _ungrouped(values.get("exceptions", []))
                     values["exceptions"] = [*listed, *sheet["exceptions"]]
         return validate(cls, values, document)
 

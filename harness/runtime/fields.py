@@ -8,8 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Va
 T = TypeVar("T")
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+def as_list(value: Any) -> list[Any]:
+    """Let a single value stand for a list of one. A set is sorted, so that its order is fixed."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_list_unless_none(value: Any) -> list[Any]:
+    return [] if value is None else as_list(value)
 
 
 def distinct(values: tuple[T, ...]) -> tuple[T, ...]:
@@ -35,7 +42,7 @@ def _existing(path: Any, info: ValidationInfo) -> Any:
     return path
 
 
-Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Many = Annotated[tuple[T, ...], BeforeValidator(_as_list_unless_none)]
 """A list, for which a single value may stand."""
 if TYPE_CHECKING:
     Swept: TypeAlias = T | tuple[T, ...]

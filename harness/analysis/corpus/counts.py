@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Annotated, Literal, TypedDict
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from harness.analysis.corpus.answers import AnswerFilter, Stored
 from harness.analysis.corpus.association import Pairs
@@ -22,14 +22,11 @@ from harness.data.post import AnyPost, Post
 from harness.data.schema import Schema
 from harness.runtime.documents import Strict
 from harness.runtime.errors import InputError
+from harness.runtime.fields import Many
 from harness.text.stems import language_code
 from harness.text.wordings import WordingFinder
 
 _FEW_PERIODS, _LABELS_PER_PERIOD = 6, 25
-
-
-def _listed(columns: object) -> object:
-    return [columns] if isinstance(columns, str) else columns
 
 
 class Counting(Strict):
@@ -43,13 +40,13 @@ class Counting(Strict):
     date_column: str | None = None
     date_order: DateOrder | None = None
     author_column: str | None = None
-    label: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    label: Many[str] = ()
     """These columns of the labelled sample hold its class labels."""
     by: str | None = None
     """The values of this column of the corpus are its subgroups."""
     width: float | None = Field(None, gt=0, lt=1)
     """This is the wanted distance from an interval's low end to its high end."""
-    without: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    without: Many[str] = ()
     """A mention that has one of these attributes is not counted."""
 
 

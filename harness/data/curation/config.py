@@ -18,6 +18,7 @@ from pydantic import (
 from harness.data.dates import DateOrder
 from harness.data.merging import Merge
 from harness.runtime.documents import Strict
+from harness.runtime.fields import as_list
 from harness.text.stems import language_code
 
 
@@ -27,10 +28,6 @@ class Condition(NamedTuple):
     column: str
     value: str
     excludes: bool = False
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
 def _parse_shares(value: Any) -> Any:
@@ -46,10 +43,10 @@ def _parse_conditions(written: Any) -> list[Condition]:
         return [
             Condition(column, str(value))
             for column, values in written.items()
-            for value in _listed(values)
+            for value in as_list(values)
         ]
     conditions = []
-    for text in map(str, _listed(written)):
+    for text in map(str, as_list(written)):
         column, equals, value = text.partition("=")
         if not (equals and column.rstrip("! ")):
             raise ValueError(f"write COLUMN=VALUE or COLUMN!=VALUE, and not {text!r}")
@@ -58,7 +55,7 @@ def _parse_conditions(written: Any) -> list[Condition]:
 
 
 def _parse_phrases(written: Any) -> list[str]:
-    phrases = [part.strip() for text in _listed(written) for part in str(text).split(",")]
+    phrases = [part.strip() for text in as_list(written) for part in str(text).split(",")]
     if phrases and not any(phrases):
         raise ValueError("name at least one word")
     return list(filter(None, phrases))

@@ -20,7 +20,7 @@ _COLUMNS = ("id", "phrase", "verdict")
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def listed(judgements: Judgements) -> list[Path | Judgement]:
+def sources_of(judgements: Judgements) -> list[Path | Judgement]:
     several = [judgements] if isinstance(judgements, FilePath | Judgement) else judgements
     return [source if isinstance(source, Judgement) else Path(source) for source in several]
 
@@ -28,7 +28,7 @@ def listed(judgements: Judgements) -> list[Path | Judgement]:
 def read_judgements(judgements: Judgements) -> list[Judgement]:
     return [
         judgement
-        for source in listed(judgements)
+        for source in sources_of(judgements)
         for judgement in ([source] if isinstance(source, Judgement) else _read_file(source))
     ]
 
