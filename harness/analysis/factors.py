@@ -48,7 +48,7 @@ def effects(cells: Sequence[Cell], scores: Scores) -> Table:
         *(
             row
             for factor in factors
-            if factor not in (SYSTEM, TRAIN)  # the learning curve is about the second
+            if factor not in (SYSTEM, TRAIN)  # The learning curve shows the effect of TRAIN.
             for row in _main_effects(cells, factor)
         ),
         *_main_effects(square, GUIDANCE),
@@ -98,7 +98,7 @@ def _two_by_two(cells: Sequence[Cell]) -> list[Cell]:
                 levels[FEW_SHOT] = "none"
             square[cell.system] = Cell(cell.system, levels)
     corners = {(cell.levels[GUIDANCE], cell.levels[FEW_SHOT]) for cell in square.values()}
-    return list(square.values()) if len(corners) > 2 else []  # two are compared as prompts
+    return list(square.values()) if len(corners) > 2 else []  # Two are compared as prompts.
 
 
 def _main_effects(cells: Sequence[Cell], factor: str) -> Iterator[tuple[dict[str, Any], _Effect]]:
@@ -132,7 +132,10 @@ def _interactions(
 
 
 def _effect(cells: Sequence[Cell], factor: str, level: str, against: str) -> _Effect | None:
-    """Every prompt and model counts equally, however many of the settings apply to it."""
+    """Weigh the systems so that their sum is the effect of `level` against another level.
+
+    Every prompt and model counts equally, however many of the settings apply to it.
+    """
     groups: dict[tuple[str | None, ...], set[tuple[str, str]]] = defaultdict(set)
     for first, second in product(_where(cells, factor, level), _where(cells, factor, against)):
         shared = first.levels.keys() & second.levels.keys() - {factor}
@@ -162,7 +165,7 @@ def _estimated(names: dict[str, Any], effect: _Effect, scores: Scores) -> dict[s
 
 
 def _levels(cells: Sequence[Cell], factor: str) -> list[str]:
-    """They are in the experiment's order, but for the plain levels of the built-in prompts."""
+    """List a factor's levels in the experiment's order, except that `basic` and `none` lead."""
     levels = dict.fromkeys(cell.levels[factor] for cell in cells if factor in cell.levels)
     return sorted(levels, key=lambda level: level != _TWO_BY_TWO["basic"].get(factor))
 

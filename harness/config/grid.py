@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
     system: System
     spec: Spec | None = None
-    """It is resolved, and has a single value for every setting."""
+    """The resolved spec, which has a single value for every setting."""
     levels: Mapping[str, str] = {}
     """The value of each listed setting that changes the system's answers."""
 
@@ -97,7 +97,7 @@ def at_train_limits(entry: Entry, limits: Sequence[int]) -> Iterator[Entry]:
 
 
 def _zero_shot_key(spec: Spec | None) -> str | None:
-    """Prompts that show no examples send the same requests if this key is the same."""
+    """Two zero-shot prompts with the same key send the same requests. Any other has no key."""
     if not isinstance(spec, PromptSpec) or "example_words" in (used := spec.used_settings()):
         return None
     unused = PromptConfig.model_fields.keys() - used

@@ -30,7 +30,7 @@ class Column:
         return post.metadata.get(self._spelling(tuple(post.metadata)))
 
     def cells(self, posts: Sequence[AnyPost], columns: Iterable[str]) -> list[Any]:
-        """Give each post's cell. This is quick if `columns`, all that they have, spell it once."""
+        """Give each post's cell. `columns` names every column that these posts have."""
         spellings = [column for column in columns if column_key(column) in self._keys]
         if len(spellings) != 1:
             return list(map(self, posts))

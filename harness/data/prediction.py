@@ -162,7 +162,7 @@ class Prediction:
 
     @property
     def decided(self) -> bool:
-        """If a system chooses by a threshold, no phrase below it replaces a duplicate."""
+        """Whether a threshold chose the answer. A duplicate's place is then left empty."""
         return bool(self.chances) and self.cut is not None
 
 

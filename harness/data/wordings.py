@@ -74,7 +74,7 @@ def answer_in_context(answer: Prediction, post: Post, finder: WordingFinder) -> 
 def predictions_in_context(
     predictions: Predictions, posts: Sequence[Post], finder: WordingFinder
 ) -> Predictions:
-    """Do the same for a whole run, in which few distinct phrases have an alias."""
+    """Apply `answer_in_context` to a whole run, skipping the answers that have no alias."""
     if not finder.has_aliases:
         return predictions
     distinct = set(chain.from_iterable(answer.keyphrases for answer in all_answers(predictions)))
@@ -91,7 +91,7 @@ def predictions_in_context(
 
 
 def gold_in_context(post: Post, finder: WordingFinder) -> Post:
-    """Do the same for a post's gold, so that equal phrases of the two sides stay equal."""
+    """Treat a post's gold as `answer_in_context` treats an answer, so that they still match."""
     if not (finder.has_aliases and (phrases := post.keyphrases)):
         return post
     if (texts := finder.in_context(gold := post.gold, post.title, post.text)) == gold:

@@ -53,7 +53,7 @@ class Choice:
     def of(
         cls, file: str | Path | None, system: Chosen | None, overrides: dict[str, Any]
     ) -> "Choice":
-        """`system` is the name of one that the file or the settings have, or else its own."""
+        """`system` names one of the systems in the file or the settings, or else is a new one."""
         has_others = bool(file) or any(map(overrides.get, _KINDS))
         if system and not (isinstance(system, str) and has_others):
             return cls._alone(file, system, overrides)

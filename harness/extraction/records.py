@@ -68,7 +68,10 @@ class Records:
         )
 
     def _final_answer(self, answer: Prediction, post: Post) -> Prediction:
-        """A ranker lists ten times the phrases that are kept, so those are looked at first."""
+        """Cut an answer, and check its aliases against the post.
+
+        The kept phrases are checked first, since a ranker lists ten times as many.
+        """
         task = self._task
         final = task.final_answer(answer, self._k)
         if answer_in_context(final, post, task.wordings) is final:

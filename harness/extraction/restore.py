@@ -65,7 +65,7 @@ def restore(
 def _spec(
     run: Path, manifest: Manifest, name: str, named: list[CodeSpec], *, new_address: bool
 ) -> Written:
-    """A name that the run has wins. Any other may be code that the user has `named`."""
+    """Return the spec of the run's system with this name, or else of the code that is `named`."""
     if name not in manifest.systems:
         if not named:
             raise InputError(f"{run} has no system {name!r}. {suggest(name, manifest.systems)}")

@@ -80,7 +80,7 @@ def _learning_curves(summary: Summary) -> Iterator[str]:
 
 
 def _notable_curves(summary: Summary) -> list[Table]:
-    """The curve that ends highest; and the next, by preference of a learner that calls no model."""
+    """Choose the curve that ends highest, and one other. A learner with no calls is preferred."""
     curves = [list(rows) for _, rows in groupby(summary.learning_curve, itemgetter("learner"))]
     curves.sort(key=lambda curve: -(curve[-1]["score"] or 0))
     callers = {usage.system for usage in summary.systems if usage.calls or usage.cached}

@@ -83,7 +83,7 @@ def verdict(
 
 
 def _for_any_draw(beaten: dict[str, Comparison], rivals: int) -> str:
-    """The sentence before this one may have named some rivals, so of many it only counts them."""
+    """Say whether the lead holds for any draw. With many rivals, they are counted, not named."""
     describe = _named_or_counted if rivals <= _MOST_NAMES else _counted_rivals
     if unsure := [name for name, pair in beaten.items() if (pair.p_any_draw or 0) >= ALPHA]:
         return (
@@ -109,7 +109,7 @@ def _are_few(names: Sequence[str]) -> bool:
 
 
 def _about_each(remarks: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """Each remark follows its system's name. One that many systems share is made once."""
+    """Put each remark after its system's name. A remark about many systems is made once."""
     systems: dict[str, list[str]] = {}
     for system, remark in remarks:
         systems.setdefault(remark, []).append(system)

@@ -70,7 +70,10 @@ def judged_percent(share: float) -> str:
 def _on_unknown_phrases(
     judged: JudgedResults, standing: list[tuple[int, Judgement]]
 ) -> list[Judgement]:
-    """A verdict that was written by hand has only its id to show which post it is about."""
+    """Find the verdicts whose phrase is foreign to their post, and so may have a wrong id.
+
+    Only hand-written verdicts are checked, since the others carry a hash of the post's text.
+    """
     phrases, normal = judged.primary.phrases, judged.verdicts.normal
 
     def is_known(post: int, phrase: str) -> bool:
@@ -84,5 +87,5 @@ def _on_unknown_phrases(
 
 
 def _example(judgement: Judgement) -> str:
-    """It names no phrase, since these notes are published with reports that have no text."""
+    """Point to a judgement without its phrase, as reports with no text carry these notes too."""
     return f"one on the post {judgement.id!r}"

@@ -64,7 +64,10 @@ def _with_files(spec: Written, files: dict[str, str]) -> Written:
 
 
 def _written(value: Any) -> Any:
-    """A setting in its short form. Posts must never go to an address that was saved as a hash."""
+    """Return a setting in its short form.
+
+    An address that was saved as a hash is replaced by a notice, so that no post is sent to it.
+    """
     if isinstance(value, list):
         return list(map(_written, value))
     if not isinstance(value, dict):

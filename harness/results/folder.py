@@ -34,7 +34,7 @@ GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 _DATA = (GOLD, PREDICTIONS, MESSAGES)
 SCORES, REPORT = "scores.csv", "report.html"
 TRIALS, OPTIMIZED = "trials.csv", "optimized"
-"""What marks a search's folder, and the name of the system that the search chose."""
+"""The file that marks a search's folder, and the name of the system that the search chose."""
 DAMAGE = (OSError, ValueError, LookupError, TypeError)
 """What reading a damaged folder can raise."""
 _RECENT_RUNS = 5
@@ -155,7 +155,7 @@ def chosen_system(folder: Path) -> str:
     """The best system by the scores that were saved with the run, or else a search's choice."""
     record = read_record(folder)
     if is_search(folder, record):
-        return OPTIMIZED  # to take the best on the test posts would be to choose on them
+        return OPTIMIZED  # Taking the best test score would select on the test posts.
     return ranked(list(map(Score.model_validate, record["summary"]["scores"])))[0].system
 
 

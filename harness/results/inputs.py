@@ -32,7 +32,7 @@ _DATES: dict[str, Any] = {"$datetime": datetime, "$date": date, "$time": time}
 
 
 def write_kept_posts(folder: Path, records: Iterable[dict[str, Any]]) -> None:
-    """Unlike the other files, this keeps a date a date and a NaN a NaN, as templates saw them."""
+    """Write the run's copy of its posts. Dates and NaNs keep their types, as templates saw them."""
     encode = json.JSONEncoder(default=_tagged, separators=(",", ":"), skipkeys=True).encode
     with create(folder / KEPT_POSTS) as file:
         for batch in batched(records, 1000):
@@ -60,7 +60,7 @@ def place(manifest: Manifest, written: str) -> Path:
 
 
 def unchanged(manifest: Manifest, written: str, digest: str | None) -> Path | None:
-    """The file, if it is as it was. It may have moved here together with its project."""
+    """Find the file with this digest, where the run had it or in the working directory."""
     places = filter(Path.exists, (place(manifest, written), Path(written)))
     return next((path for path in places if digest and file_hash(path) == digest), None)
 
@@ -86,7 +86,10 @@ def readable_posts(run: Path | None, manifest: Manifest) -> Iterator[Post]:
 def stored_posts(
     run: Path, manifest: Manifest, overridden: Collection[str], in_memory: Mapping[str, Dataset]
 ) -> dict[str, Path | Dataset]:
-    """The settings `data` and `train`, as far as the run had them and they are not `overridden`."""
+    """Return the run's `data` and `train`, unless they are `overridden`.
+
+    Each is the original if that is unchanged, and otherwise the run's own copy.
+    """
     written = {
         part: manifest.settings[part]
         for part in PARTS

@@ -16,7 +16,10 @@ from harness.scoring.themes import theme_key
 
 
 class JudgedResults:
-    """The cases are the errors of the first alignment. `untyped` is as for `leaderboard`."""
+    """The errors of the first alignment are the cases to judge.
+
+    In a typed run, `untyped` holds the same alignments without regard to themes.
+    """
 
     def __init__(
         self,
@@ -66,7 +69,7 @@ class JudgedResults:
     def estimates(self) -> Table:
         """Return each system's fully judged precision, as the random sample estimates it.
 
-        Models' verdicts are used only for a system that people's do not give an estimate for.
+        Models' verdicts count for a system only if people's verdicts give it no estimate.
         """
         rows = self._estimates("models" if self._by_people else "people")
         if not self._by_people:

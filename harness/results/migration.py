@@ -8,7 +8,7 @@ from harness.results.stored_specs import code_specs, listed_specs
 
 
 def stored_specs(manifest: Manifest, name: str) -> dict[str, Any]:
-    """The specs by name, with the templates that the system with this name was scored with."""
+    """Return the specs by name. Their templates are those that the system `name` ran with."""
     if manifest.specs is not None:
         return manifest.specs
     settings, specs = manifest.settings, listed_specs(manifest, name)

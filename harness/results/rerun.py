@@ -35,7 +35,7 @@ NO_REPLAY = Replay({}, None)
 
 
 def stored_settings(manifest: Manifest) -> dict[str, Any]:
-    """A run's settings with its schema, less its posts and what only said where it was saved."""
+    """Return the settings that carry over to a rerun, with the schema that the run stored."""
     settings = {k: v for k, v in manifest.settings.items() if k not in _OF_THAT_RUN_ALONE}
     settings["schema"] = manifest.schema_
     for name in ("cache", "embeddings"):
@@ -46,7 +46,7 @@ def stored_settings(manifest: Manifest) -> dict[str, Any]:
 
 
 def rerun(name: str | Path, overrides: Mapping[str, Any]) -> tuple[Config, Replay]:
-    """`overrides` replace the run's settings, except for `systems`, which join its own."""
+    """`overrides` replace the run's settings, but any `systems` are added to the run's."""
     run = folder.load(name)
     manifest, path = run.manifest, run.folder or Path()
     overrides = {setting: value for setting, value in overrides.items() if value is not None}

@@ -101,7 +101,10 @@ def code_specs(specs: Collection[Written | str]) -> Iterator[CodeSpec]:
 
 
 def _permitted(written: Written, manifest: Manifest, named: Collection[CodeSpec]) -> Written:
-    """A folder can come from anyone, so it never gets code executed by naming it."""
+    """Allow stored code only if the user names it now, or has run this version of it here.
+
+    A run folder can come from anyone, so it must not be able to have code executed.
+    """
     [stored] = code_specs([written])
     for spec in named:
         if spec.source.name == stored.source.name:

@@ -62,7 +62,7 @@ class Summary(BaseModel, defer_build=True):
     learning_curve: Table = Field(default_factory=list)
     adequacy: Table = Field(default_factory=list)
     optimism: float | None = None
-    """By about how much the top score is flattered by having been chosen as the highest."""
+    """By about how much the top score is too high, because it was chosen as the highest."""
     verdict: list[str]
     notes: list[str]
 

@@ -67,7 +67,7 @@ def _confusion(run: Results) -> Table:
 
 
 def _metrics(run: Results) -> Table:
-    """These are about wording, so a phrase counts once whatever its themes and mentions."""
+    """These metrics are about wording, so a phrase counts once whatever its themes and mentions."""
     wording = run.alignment(LEVELS[level_of(run.primary.match)], run.primary.k, typed=False)
     return phrase_quality.metrics(wording, run.audit.presence, run.scoring.seed)
 

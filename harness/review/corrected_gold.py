@@ -30,7 +30,7 @@ class CorrectedGold(BaseModel, defer_build=True):
 def write_corrected_gold(
     path: Path, run: Results, judgements: Sequence[Judgement]
 ) -> CorrectedGold:
-    """A model's verdicts are left out, since a system's output is not gold."""
+    """Write the corrected posts. Models' verdicts are left out, as their output is not gold."""
     posts = _all_posts(run)
     by_people = (judgement for judgement in judgements if not judgement.model)
     verdicts = Verdicts(run.scorer.matcher(posts, {}).phrases, by_people)
@@ -80,7 +80,7 @@ def _with_gold(post: Post, gold: list[Keyphrase], run: Results) -> Post:
 
 
 def _record(post: Post, run: Results) -> dict[str, Any]:
-    """A post that only its file's name made a test post stays one under the new name."""
+    """Return a post's line. If only its file's name made it a test post, the line says so."""
     record = post.record()
     if is_test(post, _source(run)):
         record.setdefault("split", "test")

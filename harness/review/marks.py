@@ -13,7 +13,7 @@ _SENTENCE_PUNCTUATION = '.,;:!?"“”'
 
 
 class Marker:
-    """Its offsets count the characters of a post's `content`, which begins with the title."""
+    """Finds what to highlight. Offsets count in a post's `content`, which starts with the title."""
 
     def __init__(self, schema: Schema, language: str) -> None:
         self.normaliser = schema.normaliser(language)

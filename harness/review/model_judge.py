@@ -27,7 +27,7 @@ from harness.text.normal import tidy
 
 
 class Judging(BaseModel, defer_build=True):
-    """What came of asking a model."""
+    """The outcome of asking a model for verdicts."""
 
     judge: str
     file: str
@@ -68,7 +68,7 @@ class ModelJudge:
         )
 
     def _as_asked_before(self, case: Case) -> Case:
-        """Another run may spell the phrase another way, which would miss the cached reply."""
+        """Spell the phrase as this model last saw it, so that its cached reply is found."""
         earlier = (j.phrase for j in self._review.opinions(case) if j.by == self.model.name)
         return case._replace(phrase=next(earlier, case.phrase))
 

@@ -40,7 +40,7 @@ class Case(NamedTuple):
 
 
 class Review:
-    """New verdicts go to the `log`, `by` one judge. The `earlier` ones are from other files."""
+    """New verdicts are saved in `log` under the name `by`. `earlier` ones are only read."""
 
     def __init__(
         self, run: Results, log: JudgementLog, by: str, earlier: Sequence[Judgement] = ()
@@ -164,7 +164,7 @@ class Review:
         return self._by_person[name]
 
     def _spelling(self, post: int, written: int) -> str:
-        """A phrase takes its capitals from the post, since a system's own could give it away."""
+        """Capitalise a phrase as its post does, or its capitals could reveal its system."""
         phrases, normal = self.run.primary.phrases, self.verdicts.normal
         phrase, text = phrases.spellings[written], phrases.posts[post].content
         if self.run.task.closed or phrase in text:

@@ -45,7 +45,7 @@ def write_sheet(path: Path, run: Results, cases: Sequence[Case], by: str = "") -
 
 
 def _row(run: Results, case: Case, by: str) -> dict[str, str]:
-    """The gold is the run's own, so that it does not give away another judge's verdict."""
+    """Return a case's row. Its gold is uncorrected, so it reveals no other judge's verdict."""
     gold = dict.fromkeys(run.task.in_words(p.text, p.theme) for p in run.task.gold(case.post))
     return {
         "id": case.post.id,
@@ -62,7 +62,7 @@ def _row(run: Results, case: Case, by: str) -> dict[str, str]:
 
 
 def _fitted(text: str) -> str:
-    """A longer cell would spill into the next rows when Excel opens a CSV file."""
+    """Cut a text to fit a cell. Excel would spill a longer one into the next rows."""
     units = text.replace("\t", " ").encode("utf-16-le", "replace")
     kept = units[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
     return kept if len(units) <= 2 * _LONGEST_CELL else f"{kept} [cut here to fit the cell]"

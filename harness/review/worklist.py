@@ -25,7 +25,7 @@ class Filters(Strict):
 
 
 class Worklist:
-    """Its work for each key press is a few array operations, however many cases there are."""
+    """Chooses the next case. That takes a few array operations, however many cases there are."""
 
     def __init__(self, review: Review) -> None:
         self._review, cases = review, review.cases
@@ -75,7 +75,7 @@ class Worklist:
         return (case.theme,) if case.theme else self._themes_of(case.phrase)
 
     def _shown(self, show: str, by: str) -> Flags:
-        """A model's verdict settles nothing here, so that people can check the model."""
+        """Flag the cases to show. One that only a model has judged is still open to people."""
         self._catch_up()
         is_mine = self._judged_by.get(by.casefold(), self._no_flags())
         if show == "open":
@@ -89,7 +89,10 @@ class Worklist:
         self._has_only_models, self._is_disputed = self._no_flags(), self._no_flags()
 
     def _catch_up(self) -> None:
-        """A post's entry in `standing` is a new object after each verdict in that post."""
+        """Update the flags of the posts that have new verdicts.
+
+        Each verdict makes its post's entry in `standing` a new object, which shows the change.
+        """
         if self._verdicts is not self._review.verdicts:  # The file was edited, and read afresh.
             self._forget_verdicts()
         posts = self._review.run.primary.phrases.posts

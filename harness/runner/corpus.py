@@ -9,7 +9,7 @@ from harness.runtime.errors import InputError
 
 
 class WatchedCorpus(Sequence[Post]):
-    """Few systems read every post. Unless one does, a run keeps no copy of those it did not use."""
+    """Unless a system reads these posts, a run keeps a copy of only those that it used."""
 
     def __init__(self, splits: Splits) -> None:
         self._posts, self._source = splits.corpus, splits.data.source

@@ -117,7 +117,10 @@ class Assignment(NamedTuple):
 def predict_all(
     systems: Sequence[FittedSystem], posts: Sequence[Post], context: Context
 ) -> Predictions:
-    """What can fail for free goes first: rendering every prompt, then the systems with no calls."""
+    """Ask every system about the posts.
+
+    Prompts are rendered and free systems are run first, so that a fault there costs no call.
+    """
     portable = [fitted for fitted in systems if fitted.system.runs_on(context.executor)]
     assignments = [fitted.assign(posts) for fitted in systems if fitted not in portable]
     requests = [assignment.requests() for assignment in assignments]
@@ -138,7 +141,7 @@ def predict_all(
 def predict_draws(
     systems: Sequence[System], fits: Sequence[FittedSystem], splits: Splits, context: Context
 ) -> Predictions:
-    """Only a model's replies show that it rejects temperature 0, and so needs further draws."""
+    """Predict every draw, and add draws for a model that turns out to reject temperature 0."""
     predictions = predict_all(fits, splits.asked, context)
     for system, fitted in zip(systems, fits, strict=True):
         single = fitted.draws == 1 < splits.config.systems.repeats

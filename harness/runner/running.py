@@ -105,7 +105,7 @@ def planned_requests(system: System, splits: Splits, context: Context) -> list[R
 
 
 def work_of(splits: Splits, systems: Sequence[System]) -> dict[str, Any] | None:
-    """What makes a repeated command the same work, whose budget it carries on spending."""
+    """Identify the work that a budget is for. A command that repeats it shares that budget."""
     runtime = splits.config.runtime
     if runtime.budget is None:
         return None
@@ -140,7 +140,7 @@ def new_manifest(
 
 
 def _judgements(config: Config, replay: Replay) -> list[Judgement] | None:
-    """They are read before any call is paid for, and given to the results alone."""
+    """Read the judgements before any call is paid for. No system ever sees them."""
     return read_judgements(config.data.judgements) if config.data.judgements else replay.judgements
 
 
@@ -149,7 +149,7 @@ def _written(specs: Mapping[str, Spec]) -> dict[str, dict[str, Any] | str]:
 
 
 def _build_systems(config: Config, splits: Splits) -> tuple[list[System], dict[str, Spec]]:
-    """Limits past the number of training posts would all be the same, so only the first is kept."""
+    """Build the systems. Of the train limits that cover every post, only the first is kept."""
     limits = config.data.train_limits
     if too_large := [limit for limit in limits if limit >= len(splits.learnable)]:
         config = config.updated(train_limit=tuple(n for n in limits if n <= too_large[0]))

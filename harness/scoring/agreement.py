@@ -44,7 +44,7 @@ class Agreement(BaseModel, defer_build=True):
     jaccard: float
     f1: float | None
     average: Average = "micro"
-    """This is how F1 was averaged over posts."""
+    """How F1 was averaged over posts."""
     alpha: float | None
     alpha_ignoring_themes: float | None
     alpha_by_theme: dict[str, float | None]
@@ -123,7 +123,7 @@ def agreement(posts: Sequence[Post], normaliser: Normaliser, average: Average) -
 
 
 def normaliser_for(posts: Sequence[Post], usual: Normaliser) -> Normaliser:
-    """If every annotation is one code, such as -1, + or ?, its punctuation must be kept."""
+    """Return `usual`, unless every annotation is a code whose sign matters, such as -1 or ?."""
     lists = [phrases for post in posts for phrases in post.annotations.values()]
     are_codes = all(len(p) == 1 and not any(map(str.isalpha, p[0].text)) for p in lists)
     if are_codes and any(phrases[0].start is None for phrases in lists):
@@ -132,7 +132,7 @@ def normaliser_for(posts: Sequence[Post], usual: Normaliser) -> Normaliser:
 
 
 def histogram(per_post: Sequence[PostAgreement], measure: str) -> list[dict[str, Any]]:
-    """Group the posts by `jaccard` or `alpha`. A range includes its low end, and the last has 1."""
+    """Group the posts by `jaccard` or `alpha`. A range has its low end, and the last has 1."""
     ids: dict[str, list[str]] = {name: [] for name in _RANGES}
     for post in per_post:
         if (value := getattr(post, measure)) is not None:
@@ -177,7 +177,7 @@ def _disagreements(
 
 
 def _shared(post: Post, normaliser: Normaliser) -> Iterator[list[Keyphrase]]:
-    """The phrases that every annotator marked, each as every annotator marked it."""
+    """For each phrase that all the annotators marked, yield every annotator's mark of it."""
 
     def same(a: Keyphrase, b: Keyphrase) -> bool:
         if a.start is None or a.end is None or b.start is None or b.end is None:

@@ -32,7 +32,7 @@ class Counts(NamedTuple):
 
 
 class Alignment:
-    """For one match and k, it drops duplicates, cuts answers and pairs phrases one to one.
+    """Drops duplicates, cuts answers at k, and pairs phrases one to one under one match.
 
     If it is `typed`, a phrase has a row for each of its themes. At the match `span`, it has a row
     for each of its mentions.
@@ -134,7 +134,7 @@ class Alignment:
         return np.full(len(self.phrases.answers), int(self.k))
 
     def _asked(self) -> Ints:
-        """The cut, and at `span` one more for each further mention of a phrase."""
+        """Return how many phrases k allowed. At `span`, each further mention adds one."""
         cuts = self.cuts.reshape(self.shape)
         if not self.by_span:
             return cuts
@@ -160,7 +160,7 @@ class Alignment:
         return offered.take(rows[within]), rank[within]
 
     def _mentions_within_k(self) -> tuple[Column, Ints]:
-        """The distinct mentions of those phrases. Each has the rank of its phrase."""
+        """The distinct mentions of each answer's phrases within k, each with its phrase's rank."""
         offered = self._offered(self.matcher.mentions.predicted)
         offered = offered.take((offered.form != 0) | offered.placed)
         keys = self._phrase_keys(offered)

@@ -36,11 +36,11 @@ class Contrast(NamedTuple):
         return float(np.square(self.errors.mean(axis=0)).sum())
 
     def interval(self, alpha: float = ALPHA) -> Interval:
-        """This holds for the draws that were made."""
+        """Return the interval for the draws that were made, with only the posts as random."""
         return self._around(student_t(alpha, self.posts - 1) * sqrt(self.variance))
 
     def interval_any_draw(self) -> Interval:
-        """This holds for the mean of all possible draws, in the way that `p_any_draw` does."""
+        """Return the interval for the mean of all possible draws, as `p_any_draw` tests it."""
         if (draws := len(self.draws)) == 1 or np.isnan(self.value):
             return Interval(known(self.value), None, None)
         # Part of the spread between draws is the noise of single answers, which posts also hold.
@@ -65,7 +65,10 @@ class Scores:
         metric: Metric,
         answered: Mapping[str, Flags] | None = None,
     ) -> None:
-        """Terms are shaped (draws, posts, terms). `answered` has the systems that lack posts."""
+        """Each system's terms are shaped (draws, posts, terms).
+
+        `answered` flags the answered posts of each system that did not answer them all.
+        """
         self.terms, self._metric, self._answered = terms, metric, answered or {}
         self._alone: dict[str, Contrast] = {}
         self._subsets: dict[bytes, Scores] = {}
@@ -82,7 +85,10 @@ class Scores:
         return self._subsets[key]
 
     def contrast(self, weights: Weights) -> Contrast:
-        """Draw n of one system is paired with draw n of another, which had the same examples."""
+        """Estimate a weighted sum of scores, on the posts that all its systems answered.
+
+        Draw n of one system is paired with draw n of another, which had the same examples.
+        """
         scores = self.shared_by(weights)
         parts = [(weight, scores.of(name)) for name, weight in weights.items()]
         most = max(len(part.draws) for _, part in parts)
@@ -134,7 +140,7 @@ def _half_width(variances: Floats, weights: Floats, alpha: float) -> float:
 
 
 def _with_draws(score: Contrast, count: int) -> Contrast:
-    """A system with fewer draws than the others gives its mean in each of theirs."""
+    """Give a score `count` draws. If it has fewer, its mean stands in for each of them."""
     if len(score.draws) == count:
         return score
     errors = np.tile(score.errors.mean(axis=0), (count, 1))

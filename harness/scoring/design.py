@@ -14,7 +14,7 @@ from harness.scoring.arrays import Floats, Ints, ratio
 from harness.scoring.rates import wilson
 
 UNKNOWN = -1
-"""This is the number of an unknown author. Each such post is taken to stand alone."""
+"""The author number of a post whose author is unknown. Each such post is a cluster of its own."""
 
 
 class Shares(NamedTuple):
@@ -71,7 +71,7 @@ class Design:
         return np.bincount(group, self.weights, groups).astype(float)
 
     def shares(self, has: Any) -> Shares:
-        """`has` is a sparse matrix with a row for each post and a column for each property.
+        """Estimate each property's share. `has` is a sparse matrix of posts by properties.
 
         The variance is the larger of two estimates. The one between authors needs no assumption,
         but is too small if the few who write most happen to be alike. The other comes from
@@ -94,7 +94,7 @@ class Design:
         return Shares(share, authors, correlation, 1 / variance)
 
     def shares_of(self, posts: Ints) -> Shares:
-        """The same for one property, which these posts have."""
+        """Estimate the share of the one property that these posts have."""
         entries = np.ones(len(posts)), (posts, np.zeros_like(posts))
         return self.shares(sparse.csr_array(entries, (len(self.weights), 1)))
 

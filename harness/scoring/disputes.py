@@ -8,7 +8,7 @@ from harness.data.post import Keyphrase, Post
 from harness.text.normal import Normaliser
 
 Standing = Literal["agreed", "theme", "place", "phrase"]
-"""Either all agree on a phrase, or this is what they dispute."""
+"""What annotators dispute about a phrase: nothing, its theme, its place, or the phrase itself."""
 
 
 class JudgedPhrase(NamedTuple):
@@ -20,7 +20,7 @@ class JudgedPhrase(NamedTuple):
 
 
 def disputes(post: Post, normaliser: Normaliser) -> dict[str, list[JudgedPhrase]]:
-    """Judge each annotator's phrases. Phrases are equal as the Jaccard index finds them equal."""
+    """Give each annotator's phrases their standings. They match as for the Jaccard index."""
     forms = {
         name: [normaliser.normal(phrase.text) for phrase in phrases]
         for name, phrases in post.annotations.items()
@@ -39,7 +39,7 @@ def disputes(post: Post, normaliser: Normaliser) -> dict[str, list[JudgedPhrase]
 
 
 def _standing(phrase: Keyphrase, equal: Iterable[list[Keyphrase]]) -> Standing:
-    """Judge a phrase that every annotator has. `equal` has each one's marks of it."""
+    """Give the standing of a phrase that all annotators have. `equal` has each one's marks."""
     themes = [{p.theme for p in marks if _share_a_place(p, phrase)} for marks in equal]
     if not all(themes):
         return "place"

@@ -1,4 +1,4 @@
-"""Choosing among systems: how far each may be behind the best, and how the choice flatters."""
+"""Choosing among systems: how far each may be behind the best, and the top score's optimism."""
 
 from collections.abc import Sequence
 from math import ceil, log

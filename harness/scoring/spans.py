@@ -136,7 +136,7 @@ def _placed_answer(answer: Prediction, mentions: list[tuple[int, Span]]) -> Pred
 
 
 def _trimmed_gold(post: Post) -> dict[Span, Span]:
-    """Annotators often select a space beside a phrase. This gives such spans without it."""
+    """Map each gold span that starts or ends with a space to the same span without it."""
     corrections = {}
     for phrase in post.keyphrases or ():
         if phrase.start is not None and phrase.end is not None:
@@ -150,7 +150,7 @@ def _trimmed_gold(post: Post) -> dict[Span, Span]:
 def _offsets(
     spans: Iterable[tuple[int | None, int | None] | None], corrections: dict[Span, Span]
 ) -> Iterator[Span]:
-    """Offsets that cover no character are as good as none."""
+    """Yield each span as corrected, or `_NOWHERE` if it is missing or covers no character."""
     for span in spans:
         start, end = span or _NOWHERE
         if start is not None and end is not None and 0 <= start < end <= _LARGEST_OFFSET:

@@ -46,6 +46,6 @@ def _signed(system: System, posts: Sequence[Post]) -> list[Prediction]:
 
 
 def _better(earlier: Prediction, later: Prediction) -> Prediction:
-    """A list that was cut short is still better than no answer. Every paid call is kept."""
+    """Take the later answer, unless it is faulty and the earlier has phrases. Keep all calls."""
     keeps_earlier = earlier.has_answer and later.status in UNANSWERED
     return replace(earlier if keeps_earlier else later, calls=(*earlier.calls, *later.calls))

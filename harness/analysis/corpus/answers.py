@@ -43,7 +43,7 @@ class AnswerFilter:
         return self._wanted(phrases) if self._without else phrases, (plain, records)
 
     def mentions(self, stored: Stored) -> Iterator[Mention]:
-        """Yield the mentions of a post that were counted."""
+        """Yield those of a post's mentions that were counted."""
         plain, records = stored[0], wordings.entries(stored[1], len(stored[0]))
         for number, phrase in enumerate(plain):
             fields = (phrase, None, (), None, None) if type(phrase) is str else phrase

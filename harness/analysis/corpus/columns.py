@@ -52,7 +52,7 @@ class DesignReader:
         self._author, self._weight = array("q"), array("d")
 
     def add(self, posts: Sequence[AnyPost], columns: Collection[str]) -> None:
-        """`columns` are all that these posts have. Most corpora need no look at each post."""
+        """`columns` names every column of these posts. If none is relevant, no post is read."""
         if self._authors.column.is_among(columns):
             names = map(author_in, self._authors.column.cells(posts, columns))
             self._author.extend([self._numbers[name] if name else UNKNOWN for name in names])

@@ -125,7 +125,10 @@ class CorpusCounts:
         self.periods = self.all_periods and self.all_periods.among(self.all_posts.counted)
 
     def _all_periods(self) -> Periods | None:
-        """Corrected shares are of all the posts, and need labelled posts in every period."""
+        """Divide all the posts into periods, even those that have no answer.
+
+        With a labelled sample there are fewer periods, since each needs labelled posts of its own.
+        """
         period, posts = self.counting.period, self.all_posts
         if period == "none":
             return None
@@ -156,7 +159,7 @@ class CorpusCounts:
 
     @cached_property
     def pairs_of_originals(self) -> Pairs:
-        """These pairs would be there without reposts too."""
+        """The pairs that remain when reposts are left out."""
         if len(originals := self.all_posts.originals()) == self.posts:
             return self.pairs
         return Pairs.of(self.mentions.matrix[originals], self.counting.min_posts)

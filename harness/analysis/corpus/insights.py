@@ -107,7 +107,7 @@ class Insights(CorpusCounts):
         return draw_sample(self, Path(out), size or _USUAL_SAMPLE, seed)
 
     def strongest_pairs(self, limit: int, theme: str | None = None) -> Table:
-        """Each phrase is listed once, or one post that was often copied would fill the list."""
+        """List the strongest pairs with each phrase once, so that one post cannot fill the list."""
         only = Filters(self._theme_number(theme), None, None, None)
         return list(islice(pairs(self, only, strongest=True, once=True), limit))
 

@@ -163,7 +163,10 @@ def _is_flag(cell: Any) -> bool:
 
 
 def _refuse_partly_filled(dataset: Dataset, columns: Sequence[str]) -> None:
-    """Such posts would count as unlabelled, and they tend to be the ones with a yes."""
+    """Refuse a post with only some of its label cells filled.
+
+    It would count as unlabelled, and such posts tend to be the ones with a yes.
+    """
     keys = {column_key(column): column for column in columns}
     for post in dataset:
         filled = {column_key(name) for name, cell in post.metadata.items() if not blank(cell)}

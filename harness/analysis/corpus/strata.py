@@ -12,7 +12,7 @@ from harness.scoring.arrays import Flags, Floats, Ints, ratio
 from harness.scoring.design import effective_sizes
 
 UNANSWERED, SEEN, SEEN_AND_CHOSEN = 2, 3, 4
-"""These strata follow `ppi`'s two. Each is estimated from its own labels alone."""
+"""These strata come after FLAGGED and PASSED. Each is estimated from its own labels alone."""
 
 _STRATA = 5
 _BY_CHANCE = 0.01
@@ -59,7 +59,7 @@ def evidence(corpus: CorpusCounts, subject: Subject, group: Ints, groups: int) -
 
 
 def strata_of_posts(corpus: CorpusCounts) -> Ints:
-    """Give each post's stratum for a subject that was extracted from none.
+    """Give each post's stratum, before any post is flagged as having the subject.
 
     A sample with more than its share of the posts that the system saw did not draw them at random.
     Their labels then count for themselves, and say nothing of the others that it saw.

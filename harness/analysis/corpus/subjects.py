@@ -12,9 +12,9 @@ class Subject(NamedTuple):
     theme: str | None
     phrase: str | None
     rows: Ints
-    """It was extracted from these rows of `Mentions`."""
+    """The rows of `Mentions` from which the subject was extracted."""
     truth: Flags | None
-    """These posts of the sample have it. This is None if no label tells."""
+    """Which posts of the labelled sample truly have the subject, or None if no label tells."""
 
     @classmethod
     def of_theme(cls, corpus: CorpusCounts, number: int) -> "Subject":

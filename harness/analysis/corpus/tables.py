@@ -62,7 +62,7 @@ def _themes(corpus: CorpusCounts, only: Filters) -> Rows:
 
 
 def _phrases(corpus: CorpusCounts, only: Filters) -> Rows:
-    """Most readers want only the first rows, so the blocks start small."""
+    """Count the phrases in blocks of growing size, since most callers want only the first rows."""
     mentions, wanted = corpus.mentions, np.flatnonzero(only.columns(corpus.mentions))
     for columns in filter(len, np.split(wanted, _ENDS_OF_BLOCKS)):
         counts = _counts(corpus, mentions.by_phrase[columns].T)

@@ -22,7 +22,7 @@ class Reservoir:
     name: str
     seen: int = 0
     held: list[tuple[int, int, WeightedPost]] = field(default_factory=list)
-    """This is a heap of each post's priority and place in the file. The lowest priority goes."""
+    """A heap of (priority, place in the file, post). The lowest priority is dropped first."""
 
     @property
     def weight(self) -> float:
@@ -63,7 +63,7 @@ def in_file_order(reservoirs: Iterable[Reservoir]) -> list[tuple[WeightedPost, f
 
 
 def _priority(post: Post, seed: int, weight: float | None) -> int:
-    """The order of the file plays no part, so it does not change the sample.
+    """Hash a post's id with the seed, so that the file's order does not change the sample.
 
     A post with a weight was drawn once already. It needs a new priority, because a large stratum
     kept only its very highest, and so would fill a second sample.

@@ -49,7 +49,7 @@ class Cases:
         self._order = np.argsort(answers, kind="stable")
         self.answer = answers[self._order]
         self.filters = {"outcome": self._outcome_filter()}
-        """These say all that the page knows of a row, but for its words and its place."""
+        """The filters carry everything that the page shows of a row, except its words and span."""
         if self._audit:
             self.filters["cause"] = self._cause_filter()
             self.filters |= self._attribute_filters()

@@ -138,7 +138,7 @@ def _scoring(run: Run) -> Iterator[str]:
 
 
 def _causes(run: Run) -> Iterator[str]:
-    """The tables and figures name the causes, and only this defines them."""
+    """Define the causes, which the tables and figures only name."""
     present = {row["cause"] for row in run.summary.causes}
     if run.task.closed or not present:
         return

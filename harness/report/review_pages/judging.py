@@ -89,7 +89,7 @@ class JudgingPage:
         return {"progress": progress, "case": case and self._shown_case(case)}
 
     def _shown_case(self, case: Case) -> dict[str, Any]:
-        """It has this judge's own verdict, and nobody else's."""
+        """Describe a case for the page, with this judge's verdict and nobody else's."""
         mine = self._review.own_verdict(case)
         phrase_marks = self._marks(Keyphrase(case.phrase), case)
         return {

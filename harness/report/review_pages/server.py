@@ -76,7 +76,7 @@ class ReviewServer:
     async def _guard(
         self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
     ) -> web.StreamResponse:
-        """Another site can reach this port from the browser, but not with our Host and Origin.
+        """Refuse a request that lacks our Host, Origin or token, such as one from another site.
 
         The token is in the path, because a cookie would be sent to every port of this machine.
         """

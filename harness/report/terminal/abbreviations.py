@@ -14,7 +14,7 @@ _LONGEST_KEPT = 6
 
 
 class Abbreviations:
-    """There are none unless the systems are many, and their names too long for the terminal."""
+    """Nothing is abbreviated unless there are many systems, with names too long to fit."""
 
     def __init__(self, systems: Sequence[str]) -> None:
         room = console().width - _ROOM_FOR_NUMBERS
@@ -34,7 +34,7 @@ class Abbreviations:
         return self._short.get(name) or _MODEL.sub(lambda m: self._short.get(m[0], m[0]), name)
 
     def of_summary(self, summary: Summary) -> Summary:
-        """Its sentences keep the full names, which are the ones that commands take."""
+        """Abbreviate the tables. Sentences keep the full names, which are what commands take."""
         if not self._short:
             return summary
         return Summary.model_validate(self._of_value(summary.model_dump()))

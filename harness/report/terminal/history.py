@@ -16,7 +16,7 @@ _CHANGES_SHOWN = 3
 
 
 def show_runs(runs: Sequence[ListedRun]) -> None:
-    """Runs that can be compared are listed together, and the newest are nearest to the prompt."""
+    """Runs that can be compared are listed together, and the newest come last."""
     groups: dict[int | None, list[ListedRun]] = defaultdict(list)
     for run in reversed(runs):
         groups[run.group].insert(0, run)

@@ -13,7 +13,7 @@ from harness.runtime.paths import replacing
 
 
 class Drafts:
-    """They are in a hidden file beside the gold, which is deleted once it holds none."""
+    """The drafts are in a hidden file beside the gold. It is deleted once it holds none."""
 
     def __init__(self, gold: Path) -> None:
         self._gold, self._path = gold, gold.with_name(f".{gold.name}.unfinished")
@@ -44,5 +44,5 @@ class Drafts:
 
 
 def _key(offered: PostToLabel, by: str) -> str:
-    """It names the system, so that a draft never brings suggestions into blind labelling."""
+    """The key names the system, so that no draft brings suggestions into blind labelling."""
     return json.dumps([by, offered.post.id, text_hash(offered.post), offered.system])

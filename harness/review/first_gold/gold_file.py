@@ -18,7 +18,7 @@ from harness.runtime.paths import replacing
 
 
 class GoldFile:
-    """It has a line for each post that someone has finished, with each person's phrases.
+    """The file has a line for each post that someone has finished, with each person's phrases.
 
     Every change takes a lock, reads what others have saved, and replaces the file whole. So two
     processes lose none of each other's work, and a kill leaves either the old file or the new one.
@@ -35,7 +35,7 @@ class GoldFile:
         return {post.id: post for post in self._read().values()}
 
     def check_belongs_to(self, posts: Iterable[Post], source: str) -> None:
-        """Ids that only number the rows of a file would otherwise mix up two files' posts."""
+        """Refuse a post whose id has another text here, as when two files number their rows."""
         finished = self.posts()
         for post in posts:
             if finished.get(post.id, post).content != post.content:

@@ -14,10 +14,10 @@ from harness.runtime.errors import InputError
 
 class PostToLabel(NamedTuple):
     post: Post
-    """It has no labels, and none of the fields that an extraction adds."""
+    """The post without its labels, and without the fields that an extraction adds."""
     suggestions: tuple[Keyphrase, ...] = ()
     system: str | None = None
-    """The system whose answer is shown. An answer with no phrase sways a person too."""
+    """The system whose answer is shown. It is set even for an empty answer, which sways too."""
 
 
 def draw_posts(

@@ -27,7 +27,10 @@ _BY_VERDICT = len(LEVELS) * (MAX_PHRASES + 1)
 
 
 class JudgedCounts:
-    """Only the posts that have verdicts are aligned again, so one more verdict costs little."""
+    """An alignment's counts under the verdicts.
+
+    Only the posts that have verdicts are aligned again, so one more verdict costs little.
+    """
 
     def __init__(self, plain: Alignment, scorer: Scorer, verdicts: Verdicts) -> None:
         self.plain, self._scorer, self._verdicts = plain, scorer, verdicts
@@ -38,7 +41,7 @@ class JudgedCounts:
         self.update(sorted(verdicts.standing))
 
     def update(self, posts: Sequence[int]) -> None:
-        """Count these posts, which are in order, again after their verdicts have changed."""
+        """Count these posts again after their verdicts have changed. `posts` must be sorted."""
         if posts:
             matcher = self._scorer.matcher(list(map(self._corrected, posts)), self._answers(posts))
             aligned = _JudgedAlignment(matcher, self.plain, posts, self._verdicts)
@@ -72,7 +75,7 @@ def subjects(alignment: Alignment, column: Column) -> list[Subject]:
 
 
 class _JudgedAlignment(Alignment):
-    """The alignment of some of the `plain` one's posts, whose corrected gold `matcher` holds."""
+    """Aligns some of the posts of `plain` again. `matcher` holds their corrected gold."""
 
     def __init__(
         self, matcher: Matcher, plain: Alignment, posts: Sequence[int], verdicts: Verdicts

@@ -61,7 +61,10 @@ class ErrorPool:
         return is_judged
 
     def judged_in(self, post: int, verdicts: Verdicts) -> list[bool]:
-        """Flag those of one post. To name a gold phrase in a `same` is to accept that one too."""
+        """Flag the judged cases of one post.
+
+        A missed gold phrase counts as judged too if a `same` verdict names it.
+        """
         named = {verdicts.normal(j.gold) for j in verdicts.standing[post].values() if j.gold}
         return [
             self.verdict(case, verdicts) is not None
@@ -99,7 +102,7 @@ class ErrorPool:
 
     @cached_property
     def spurious_by_system(self) -> dict[str, SystemErrors]:
-        """This is kept because the page asks for new estimates after each verdict."""
+        """Each system's spurious phrases. The page needs them again after every verdict."""
         phrases, by_system = self.alignment.phrases, {}
         ranks = np.argsort(self.random_order)[self.spurious_case]
         for system in phrases.systems:

@@ -47,7 +47,7 @@ def precision_estimates(
             estimates[system] = PrecisionEstimate()
             continue
         shares, so_far = weight[errors] / len(counts.hits), float(precision.score(counts).mean())
-        # Each case's part in the precision, and the least and the most of it that is earned.
+        # For each case: its weight in the precision, and the least and the most that it can earn.
         parts = [np.bincount(place, shares * earned) for earned in (1, least[errors], most[errors])]
         gains = _gains(np.array(parts)[:, : len(sample)], len(order)) * shares.sum()
         at_best = so_far + shares[is_open[errors]].sum()
@@ -57,9 +57,9 @@ def precision_estimates(
 
 
 def sample_size(is_judged: Flags) -> int:
-    """How many of these cases, which are in random order, make the sample. It may be none.
+    """Choose how many cases, from the start of the random order, form the sample. It may be 0.
 
-    It is the beginning that promises the narrowest interval. The verdicts have no say in that.
+    The size that promises the narrowest interval is chosen, whatever the verdicts were.
     """
     if is_judged.all():
         return len(is_judged)

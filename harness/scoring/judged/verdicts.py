@@ -28,7 +28,10 @@ class Subject(NamedTuple):
 
 
 class Verdicts:
-    """Posts are known by their positions in `phrases`. Judgements of other posts are ignored."""
+    """The judgements of a run's posts. A post is known by its position in `phrases`.
+
+    Judgements of any other post are set aside.
+    """
 
     def __init__(self, phrases: Phrases, judgements: Iterable[Judgement] = ()) -> None:
         self._phrases, self.normal = phrases, cache(phrases.normaliser.normal)
@@ -36,7 +39,7 @@ class Verdicts:
         self._any_has_theme = False
         self.of_other_posts: list[Judgement] = []
         self.of_other_texts: list[Judgement] = []
-        """These have the id of a post, but were given on another text."""
+        """These judgements have the id of a post, but that id had another text when judged."""
         self._text_hash = cache(lambda post: text_hash(phrases.posts[post]))
         self._history: dict[int, dict[Subject, list[Judgement]]] = defaultdict(dict)
         self.standing: dict[int, dict[Subject, Judgement]] = {}
@@ -141,7 +144,7 @@ class Verdicts:
         return [replace(phrase, theme=theme) for theme in themes] or [phrase]
 
     def _post_with(self, post_id: str) -> int | None:
-        """A spreadsheet writes the id 007 as 7 or 7.0, which will do if it fits only one post."""
+        """Find a post by its id. A spreadsheet's 7 or 7.0 finds 007, if no other post fits."""
         if post_id in self._post_numbers:
             return self._post_numbers[post_id]
         posts = self._posts_by_number.get(_as_number(post_id), [])

@@ -40,7 +40,7 @@ class Function(System):
         return twin
 
     def __deepcopy__(self, memo: object) -> "Function":
-        return copy(self)  # The function may be a method of a large model, which fitting leaves be.
+        return copy(self)  # The function may hold a large model, which fitting never changes.
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({"_function": None} if self._code else {})

@@ -89,7 +89,7 @@ def guides(kind: str, values: Table, encoding: Spec, **style: Any) -> Spec:
 
 
 def segments(ends: Iterable[tuple[float, float, float, float]], **style: Any) -> Spec:
-    """Draw a straight line for each x and y, to the x and y that follow them."""
+    """Draw a straight line for each (x, y, x2, y2)."""
     values = [dict(zip(("x", "y", "x2", "y2"), four, strict=True)) for four in ends]
     encoding = {"x": pixels("x"), "y": pixels("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
     return guides("rule", values, encoding, **style)

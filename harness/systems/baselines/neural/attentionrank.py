@@ -12,7 +12,7 @@ from harness.text.embeddings import unit
 from harness.text.tagging import ADJECTIVE, NOUN
 
 SELF_ATTENTION_SHARE = 0.8
-MOST_WORDS = 512  # every phrase is compared with the post's first nouns and adjectives, this many
+MOST_WORDS = 512  # Each phrase is compared with at most this many nouns and adjectives.
 
 
 class AttentionRank(NeuralRanker):

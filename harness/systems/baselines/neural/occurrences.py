@@ -12,7 +12,7 @@ from harness.text.candidates import Analysis
 if TYPE_CHECKING:
     from harness.text.transformer import Transformer
 
-MOST_OCCURRENCES = 3000  # the graph is complete, so a longer post keeps its first
+MOST_OCCURRENCES = 3000  # Every pair is compared, so any further occurrences are left out.
 
 
 class EncodedPost(NamedTuple):
