@@ -48,6 +48,6 @@ def adequacy(
             }
         )
     rows.sort(key=lambda r: (inf if r["cost_usd"] is None else r["cost_usd"], -(r["score"] or 0)))
-    for row in [row for row in rows if row["adequate"] and row["cost_usd"] is not None][:1]:
-        row["cheapest"] = True
+    if priced := [row for row in rows if row["adequate"] and row["cost_usd"] is not None]:
+        priced[0]["cheapest"] = True
     return rows

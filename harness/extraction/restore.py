@@ -40,10 +40,9 @@ def restore(
     config = Config.load(**settings | overrides)
     system = parse_spec(written).resolved(config.prompt, config.systems.choose_model).build()
     info = manifest.systems.get(name, SystemInfo())
-    system.name, system.train_limit = (
-        name if name in manifest.systems else system.name,
-        info.train_limit,
-    )
+    system.train_limit = info.train_limit
+    if name in manifest.systems:
+        system.name = name
     if "train_limit" in overrides:
         if len(config.data.train_limits) > 1:
             raise InputError("Extraction takes one system. Give --train-limit once.")

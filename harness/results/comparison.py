@@ -77,8 +77,8 @@ def compare(
     before: Results, after: Results, pairs: Sequence[tuple[str, str]] = ()
 ) -> RunComparison:
     check_comparable(before, after)
-    for name in () if pairs else before.predictions.keys() & after.predictions.keys():
-        if name not in before.scored_systems or name not in after.scored_systems:
+    for name in before.predictions.keys() & after.predictions.keys():
+        if not pairs and name in (*before.dropped_systems, *after.dropped_systems):
             raise InputError(
                 f"A race dropped {name}, so it has no whole score to compare. Run it without "
                 "--race, or name the systems to compare with --pair OLD NEW."

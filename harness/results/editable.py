@@ -58,7 +58,8 @@ def _with_files(spec: Written, files: dict[str, str]) -> Written:
     place, number = PurePosixPath(), 1
     # Prompts from different folders may have different files of one name.
     while any(files.get(str(place / path), text) != text for path, text in paths.items()):
-        place = PurePosixPath(f"prompts-{(number := number + 1)}")
+        number += 1
+        place = PurePosixPath(f"prompts-{number}")
     files |= {str(place / path): text for path, text in paths.items()}
     return spec | {"prompt": str(place / next(iter(paths)))}
 

@@ -105,8 +105,10 @@ def _changed(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     old, new = before["systems"], after["systems"]
     names = [f"+{name}" for name in new if name not in old]
     names += [f"-{name}" for name in old if name not in new]
-    names += ["schema"] * (before["schema"] != after["schema"])
-    names += ["seed"] * (before["scoring"]["seed"] != after["scoring"]["seed"])
+    if before["schema"] != after["schema"]:
+        names.append("schema")
+    if before["scoring"]["seed"] != after["scoring"]["seed"]:
+        names.append("seed")
     for system in filter(old.__contains__, new):
         names += _differing(old[system], new[system])
     return list(dict.fromkeys(names))

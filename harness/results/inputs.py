@@ -52,11 +52,8 @@ def origin_of(manifest: Manifest) -> str | None:
 
 def place(manifest: Manifest, written: str) -> Path:
     """Where a path in the run's settings leads, from this working directory."""
-    return (
-        Path(written)
-        if Path(manifest.directory) == Path.cwd()
-        else Path(manifest.directory, written)
-    )
+    directory = Path(manifest.directory)
+    return Path(written) if directory == Path.cwd() else directory / written
 
 
 def unchanged(manifest: Manifest, written: str, digest: str | None) -> Path | None:

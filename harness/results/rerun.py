@@ -72,9 +72,8 @@ def rerun(name: str | Path, overrides: Mapping[str, Any]) -> tuple[Config, Repla
         raise InputError(
             f"{error} Put the file back, or name it with --data or --train."
         ) from error
-    settings["note"] = ": ".join(
-        filter(None, (f"again {path.name}", manifest.settings.get("note")))
-    )
+    note = manifest.settings.get("note")
+    settings["note"] = f"again {path.name}" + (f": {note}" if note else "")
     config = Config.load(**settings | overrides | {"systems": settings["systems"]})
     if _CHOOSE_SYSTEMS.isdisjoint(overrides):
         _check_all_rebuilt(run, config)

@@ -182,9 +182,8 @@ def _shared(post: Post, normaliser: Normaliser) -> Iterator[list[Keyphrase]]:
     def same(a: Keyphrase, b: Keyphrase) -> bool:
         if a.start is None or a.end is None or b.start is None or b.end is None:
             return normaliser.normal(a.text) == normaliser.normal(b.text)
-        return 2 * (min(a.end, b.end) - max(a.start, b.start)) > max(a.end, b.end) - min(
-            a.start, b.start
-        )
+        overlap = min(a.end, b.end) - max(a.start, b.start)
+        return 2 * overlap > max(a.end, b.end) - min(a.start, b.start)
 
     first, *others = post.annotations.values()
     for phrase in first:

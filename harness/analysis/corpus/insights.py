@@ -71,10 +71,10 @@ class Insights(CorpusCounts):
             phrase,
         )
         rows = list(islice(TABLES[name](self, only), limit))
-        for row in rows if self.extracted and name in _WITH_SHARES else ():
-            row.setdefault("basis", UNCORRECTED)
-        for row in rows if self.doubt else ():
-            if row.get("basis") == CORRECTED:
+        for row in rows:
+            if self.extracted and name in _WITH_SHARES:
+                row.setdefault("basis", UNCORRECTED)
+            if self.doubt and row.get("basis") == CORRECTED:
                 row["basis"] = "doubtful"
         return rows
 

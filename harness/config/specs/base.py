@@ -118,7 +118,8 @@ class PromptSpec(Spec):
 
     @model_validator(mode="after")
     def _sampling_needs_samples(self) -> Self:
-        for name in () if self.samples else self.model_fields_set & {"temperature", "share"}:
+        if not self.samples and (unused := self.model_fields_set & {"temperature", "share"}):
+            name = min(unused)
             raise ValueError(f"`{name}` does nothing here. A model's own go under its `params`")
         return self
 

@@ -232,14 +232,8 @@ class _InsightsPage:
         figures = self._of_kind("trend")
         if not figures:
             return []
-        themes, phrases = (
-            [
-                chart(f, self._counted_by, half=True)
-                for f in figures
-                if bool(f.subject["phrase"]) == is_phrase
-            ]
-            for is_phrase in (False, True)
-        )
+        themes = [chart(f, self._counted_by, half=True) for f in figures if not f.subject["phrase"]]
+        phrases = [chart(f, self._counted_by, half=True) for f in figures if f.subject["phrase"]]
         changes = self._insights.rows("changes", limit=_ROWS + 1)
         turn = changes[0]["turn"] if changes else ""
         columns = {

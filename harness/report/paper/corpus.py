@@ -117,12 +117,13 @@ def _corpus(insights: Insights) -> Iterator[str]:
     source, design = Path(insights.source), insights.design
     yield from curation(insights.flow)
     where = f" of {file_name(insights.source)}" if source.exists() else ""
-    yield f"We counted the {'labels' if insights.classifies else 'keyphrases'} in"
-    yield f"{counted(insights.posts, 'post')}{where}."
+    answers = "labels" if insights.classifies else "keyphrases"
+    yield f"We counted the {answers} in {counted(insights.posts, 'post')}{where}."
     if state := state_of(source):
         system = code(without_paths(state.made_of["system"]))
         yield f"They were extracted by {system}, and carry its errors."
-        yield "The extraction was incomplete." * (not state.complete)
+        if not state.complete:
+            yield "The extraction was incomplete."
     elif insights.extracted:
         yield "They were extracted by a system, and carry its errors."
     if insights.left_out:
@@ -168,7 +169,8 @@ def _counting(insights: Insights, kinds: set[str]) -> Iterator[str]:
 
 def _correction(insights: Insights, rows: Table) -> Iterator[str]:
     if not (insights.sample and any(row["estimate"] is not None for row in rows)):
-        yield "No labelled sample corrected the shares." * insights.extracted
+        if insights.extracted:
+            yield "No labelled sample corrected the shares."
         return
     yield (
         f"Shares were corrected with {counted(len(insights.sample.positions), 'labelled post')}, "
