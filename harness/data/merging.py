@@ -1,32 +1,16 @@
-"""Merging annotators' answers, and joining the rows of a post that takes several."""
+"""Joining the rows of a post that takes several."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 from harness.data.post import Keyphrase, Post
 from harness.data.readers.rows import blank
 from harness.runtime.errors import InputError
-from harness.text.normal import tidy
 
-Merge = Literal["union", "majority", "intersection"]
 PlacedPost = tuple[str, Post]
 """A post with its place in the file, such as `line 12`."""
 _CLASS_COLUMNS = ("label", "accept")  # The annotation tools use these names.
-
-
-def merge_annotations(
-    annotations: Mapping[str, Sequence[Keyphrase]],
-    rule: Merge = "union",
-    normal: Callable[[str], str] = tidy,
-) -> tuple[Keyphrase, ...]:
-    """Return the phrases that any, more than half, or all of a post's annotators gave."""
-    forms = ({normal(phrase.text) for phrase in phrases} for phrases in annotations.values())
-    votes = Counter(chain.from_iterable(forms))
-    needed = {"union": 1, "majority": len(annotations) // 2 + 1, "intersection": len(annotations)}
-    marked = dict.fromkeys(chain.from_iterable(annotations.values()))
-    return tuple(phrase for phrase in marked if votes[normal(phrase.text)] >= needed[rule])
 
 
 def majority(answers: Sequence[Any]) -> Any:

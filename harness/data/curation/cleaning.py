@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
+from harness.data.annotator_votes import merge_annotations
 from harness.data.anonymising import PHONE, Anonymiser
 from harness.data.curation.config import Curation
-from harness.data.merging import merge_annotations
 from harness.data.post import Keyphrase, Post
 from harness.text.markup import strip_markdown
 from harness.text.normal import Normaliser

@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from harness.data.annotator_votes import Merge
 from harness.data.dates import DateOrder
-from harness.data.merging import Merge
 from harness.runtime.documents import Strict
 from harness.runtime.fields import as_list
 from harness.text.stems import language_code
@@ -34,7 +34,10 @@ def _parse_shares(value: Any) -> Any:
     """Parse text such as `train=70,dev=15,test=15`."""
     if not isinstance(value, str):
         return value
-    return dict(part.partition("=")[::2] for part in value.split(","))
+    parts = value.split(",")
+    if not all("=" in part for part in parts):
+        raise ValueError("name each split with its share, as in train=70,dev=15,test=15")
+    return dict(part.partition("=")[::2] for part in parts)
 
 
 def _parse_conditions(written: Any) -> list[Condition]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
-from harness.data.merging import merge_annotations
+from harness.data.annotator_votes import merge_annotations
 from harness.data.post import Keyphrase, Post
 from harness.data.silver import SUGGESTED_BY, suggested_by
 from harness.review.first_gold.suggestions import PostToLabel
