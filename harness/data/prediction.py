@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeInt, SkipValidation
+from pydantic import AfterValidator, Field, NonNegativeInt, SkipValidation
 from pydantic.dataclasses import dataclass
 
 from harness.data.attributes import Attributes
@@ -25,6 +25,17 @@ UNSCORED = ("failed", "dropped")
 class Message(NamedTuple):
     role: str
     content: str
+
+
+def _with_whole_caps(changed: dict[str, Any]) -> dict[str, Any]:
+    """A stored reply whose token cap is no number has been damaged."""
+    for name, value in changed.items():
+        if name.endswith("_tokens") and not isinstance(value, int | None):
+            raise ValueError(f"`{name}` is not a whole number")
+    return changed
+
+
+_Changed = Annotated[dict[str, Any], AfterValidator(_with_whole_caps)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,7 +67,7 @@ class Reply:
     undiscounted_usd: float | None = None
     """This is what a reply from a batch would have cost as a single call."""
     seconds: float | None = None
-    changed: dict[str, Any] = Field(default_factory=dict)
+    changed: _Changed = Field(default_factory=dict)
     """This maps each setting that had to change to what was sent, or to None if left out."""
 
     @property

@@ -113,6 +113,8 @@ def test_a_search_does_not_write_a_hashed_address_into_its_experiment(server, cl
 DAMAGE = [
     'value = \'{"text": "cut of\'',
     "value = '[]'",
+    """value = '{"text": "a", "finish": "length", "changed": {"max_tokens": "many"}}'""",
+    """value = '{"text": "a", "finish": "length", "changed": {"max_completion_tokens": []}}'""",
     "value = NULL",
     "value = 7",
     "value = CAST(x'fffe80' AS TEXT)",
