@@ -9,6 +9,7 @@ import numpy as np
 
 from harness.analysis.rows import Table
 from harness.data.post import Post
+from harness.data.readers.rows import column_key
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Ints
@@ -37,8 +38,7 @@ def usual_columns(posts: Sequence[Post]) -> list[str]:
 
 def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
     """Group the posts by a column. Numbers with many values are cut at their quartiles."""
-    if column not in (columns := [LENGTH, *_columns(posts)]):
-        raise InputError(f"The posts have no column {column!r}. {suggest(column, columns)}")
+    column = _as_spelt(column, [LENGTH, *_columns(posts)])
     values = [_value(post, column) for post in posts]
     labels = np.array(list(map(_label, values)), object)
     counts = Counter(labels)
@@ -60,6 +60,14 @@ def sliced(
             scores = intervals([s.take(slice(None), posts) for s in samples.values()], config)
             rows += [{**about, "system": s, **row} for s, row in zip(samples, scores, strict=True)]
     return rows
+
+
+def _as_spelt(column: str, columns: Sequence[str]) -> str:
+    """Find a column whatever its letter case, spaces and underscores, as every command does."""
+    spellings = [name for name in columns if column_key(name) == column_key(column)]
+    if not spellings:
+        raise InputError(f"The posts have no column {column!r}. {suggest(column, columns)}")
+    return column if column in spellings else spellings[0]
 
 
 def _columns(posts: Sequence[Post]) -> list[str]:

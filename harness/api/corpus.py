@@ -1,16 +1,17 @@
 """Counting the phrases of a corpus, and writing the page of those counts."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from harness.analysis.corpus.counts import Counting, CountingSettings
 from harness.analysis.corpus.insights import Insights
-from harness.api.datasets import Columns, layout_of, rereader
+from harness.api.datasets import Columns, layout_of, rereader, sources_of
 from harness.data.columns import Layout
 from harness.data.config import Posts
 from harness.data.curation.flow import flow_of
-from harness.data.dataset import Dataset
+from harness.data.sample_sheet import read_sample
 from harness.data.schema import Schema
 from harness.data.skimming import skimmed_posts
 from harness.extraction.state import state_of
@@ -28,7 +29,7 @@ from harness.runtime.signatures import lists_settings
 
 @lists_settings(Counting)
 def insights(
-    posts: Posts,
+    posts: Posts | PathLike[str],
     *,
     labelled: Posts | Sequence[FilePath] | None = None,
     schema: Schema | FilePath | None = None,
@@ -36,12 +37,13 @@ def insights(
     encoding: str | None = None,
     **settings: Unpack[CountingSettings],
 ) -> Insights:
-    """Count gold or extracted phrases.
+    """Count gold or extracted phrases. `posts` may be what `extract` returned.
 
     An extraction brings its own schema and language, unless others are passed. `labelled` is a
     random sample of the posts with their true labels, in one file or several. It corrects the table
     `prevalence`. `columns` then describes it, and also `posts` unless that is an extraction.
     """
+    posts = Path(posts) if isinstance(posts, PathLike) else posts
     chosen, extracted_with, flow = Schema.of(schema), None, None
     layout = layout_of_labels = layout_of(columns, encoding)
     if isinstance(posts, str | Path) and (state := state_of(Path(posts))):
@@ -56,7 +58,9 @@ def insights(
     counting = validate(Counting, settings)
     if counting.label and labelled is None:
         raise InputError("--label names columns of the labelled sample: pass it as --labelled.")
-    samples = _samples(labelled, layout_of_labels.for_labels(counting.label).for_joining())
+    sample_layout = layout_of_labels.for_labels(counting.label).for_joining()
+    sources = [] if labelled is None else sources_of(labelled)
+    samples = [read_sample(source, sample_layout) for source in sources]
     sampled = [post for sample in samples for post in sample.labelled()]
     if caveat := suggested_gold(sampled, ON_PREVALENCE):
         note(caveat)
@@ -74,12 +78,6 @@ def insights(
         )
         corpus.flow = flow or flow_of(posts, corpus.posts + sum(corpus.left_out.values()))
         return corpus.checked()
-
-
-def _samples(labelled: Any, layout: Layout) -> list[Dataset]:
-    if isinstance(labelled, list | tuple) and labelled and isinstance(labelled[0], str | Path):
-        return [Dataset.of(path, layout) for path in labelled]
-    return [] if labelled is None else [Dataset.of(labelled, layout)]
 
 
 def write_insights(found: Insights, out: FilePath = "results", phrase: str | None = None) -> Path:

@@ -42,12 +42,17 @@ def read_posts(
     return (post for _, post in placed_posts(path, layout_of(columns, encoding))[0])
 
 
-def write_posts(posts: Iterable[Post], out: FilePath | BinaryIO, *, overwrite: bool = False) -> int:
+def write_posts(posts: Posts, out: FilePath | BinaryIO, *, overwrite: bool = False) -> int:
     """Write a new file in the format that its name says, or JSON Lines to a stream.
 
     Returns the number of posts. Beside a file of curated posts, their flow is saved too.
     """
-    records = (post.record() for post in posts)
+    if isinstance(posts, CuratedPosts) and posts.has_started:
+        raise InputError(
+            "These curated posts are a stream that has been read already, so some or all would be "
+            "missing. Call `curate` again, and write its posts before you look at them."
+        )
+    records = (post.record() for post in read_posts(posts))
     if not isinstance(out, str | Path):
         return write_lines(out, records)
     count = write_records(Path(out), records, overwrite=overwrite)
@@ -72,17 +77,25 @@ def check(
 
 @lists_settings(Curation)
 def curate(
-    posts: Posts,
+    posts: Posts | Sequence[FilePath],
     *,
     schema: Schema | FilePath | None = None,
     columns: Columns = None,
     encoding: str | None = None,
+    missing_is_empty: bool = False,
     **settings: Unpack[CurationSettings],
 ) -> CuratedPosts:
-    """Filter, sample, clean, merge and split. The stream's `flow` counts what each step removed."""
+    """Filter, sample, clean, merge and split. The stream's `flow` counts what each step removed.
+
+    In a list of files, each is one annotator's work.
+    """
     curation, columns = validate(Curation, settings), layout_of(columns, encoding)
-    stream, reread = read_posts(posts, columns), rereader(posts, columns)
-    return CuratedPosts(stream, curation, Schema.of(schema), reread, source=posts)
+    source, *others = sources_of(posts)
+    to_curate = source
+    if others or curation.merge:
+        to_curate = annotated_posts([source, *others], columns, missing_is_empty=missing_is_empty)
+    stream, reread = read_posts(to_curate, columns), rereader(to_curate, columns)
+    return CuratedPosts(stream, curation, Schema.of(schema), reread, None if others else source)
 
 
 def propose_aliases(
@@ -105,7 +118,7 @@ def propose_aliases(
 
 @infrequent_gc()
 def agree(
-    *sources: Posts,
+    *sources: Posts | Sequence[FilePath],
     schema: Schema | FilePath | None = None,
     language: str = "en",
     columns: Columns = None,
@@ -116,9 +129,8 @@ def agree(
     """Measure agreement in one dataset with several annotators, or between one file for each."""
     from harness.scoring.agreement import agreement
 
-    posts = annotated_posts(
-        sources, layout_of(columns, encoding), missing_is_empty=missing_is_empty
-    )
+    files = [file for source in sources for file in sources_of(source)]
+    posts = annotated_posts(files, layout_of(columns, encoding), missing_is_empty=missing_is_empty)
     if caveat := suggested_gold(posts, ON_AGREEMENT):
         note(caveat)
     return agreement(posts, Schema.of(schema).normaliser(language_code(language)), average)
@@ -170,6 +182,12 @@ def _join_annotators(datasets: Sequence[Dataset]) -> list[Post]:
     if numbered:
         return [post.model_copy(update={"id": str(n)}) for n, post in enumerate(posts, 1)]
     return posts
+
+
+def sources_of(posts: Any) -> list[Posts]:
+    """A list of paths is several sources of posts. Anything else is one."""
+    lists_paths = isinstance(posts, list | tuple) and posts and isinstance(posts[0], str | Path)
+    return list(posts) if lists_paths else [posts]
 
 
 def layout_of(columns: Columns, encoding: str | None = None) -> Layout:

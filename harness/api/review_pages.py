@@ -1,6 +1,7 @@
 """Serving the local pages on which people judge errors and label posts."""
 
 import getpass
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
@@ -67,7 +68,7 @@ def serve_review(review: Review, *, sample: int | None = None, port: int = 0) ->
 
 @lists_settings(_Drawing)
 def serve_labelling(
-    posts: Posts,
+    posts: Posts | PathLike[str],
     out: FilePath,
     *,
     by: str | None = None,
@@ -80,7 +81,7 @@ def serve_labelling(
     language. Each finished post is saved in `out`, and a later call carries on from there.
     """
     gold = GoldFile(Path(out))
-    if isinstance(posts, str | Path) and Path(posts).resolve() == gold.path.resolve():
+    if isinstance(posts, str | PathLike) and Path(posts).resolve() == gold.path.resolve():
         raise InputError(f"{out} is the input, which is never changed. Choose another --out.")
     drawn = _draw(posts, settings)
     gold.check_belongs_to((offered.post for offered in drawn.posts), drawn.source)
@@ -90,7 +91,7 @@ def serve_labelling(
 
 @lists_settings(_Drawing)
 def export_suggestions(
-    posts: Posts, out: FilePath, tool: Tool, **settings: Unpack[LabellingSettings]
+    posts: Posts | PathLike[str], out: FilePath, tool: Tool, **settings: Unpack[LabellingSettings]
 ) -> Exported:
     """Write the posts that `serve_labelling` would offer as a file for an annotation tool."""
     if tool not in ENDINGS:
@@ -107,8 +108,9 @@ def _serve(page: Page, port: int) -> "ReviewServer":
     return ReviewServer(page, port)
 
 
-def _draw(posts: Posts, settings: LabellingSettings) -> _Drawn:
+def _draw(posts: Posts | PathLike[str], settings: LabellingSettings) -> _Drawn:
     drawing = validate(_Drawing, settings)
+    posts = Path(posts) if isinstance(posts, PathLike) else posts
     state = state_of(Path(posts)) if isinstance(posts, str | Path) else None
     made_of = state.made_of if state else {}
     stored = Schema.model_validate(made_of.get("schema", {}))

@@ -35,7 +35,8 @@ def convert(file: str, out: str | None, overwrite: bool, **arguments: Any) -> No
     from harness.data.curation.flow import flow_of
 
     posts = datasets.read_posts(file, **options.settings(arguments))
-    count = datasets.write_posts(posts, _destination(out, [file]), overwrite=overwrite)
+    destination = _destination(out, [file], overwrite=overwrite)
+    count = datasets.write_posts(posts, destination, overwrite=overwrite)
     if not count:
         note(f"There are no posts in {file}.")
     if out and (flow := flow_of(file, count)):
@@ -104,13 +105,7 @@ def check(file: str, as_json: bool, **arguments: Any) -> None:
 @options.language
 @_out
 @options.columns
-def curate(
-    files: tuple[str, ...],
-    out: str | None,
-    overwrite: bool,
-    missing_is_empty: bool,
-    **arguments: Any,
-) -> None:
+def curate(files: tuple[str, ...], out: str | None, overwrite: bool, **arguments: Any) -> None:
     """Clean, filter, sample and split posts.
 
     Deleted, link-only and poll posts are dropped, Markdown is stripped, and user names, e-mail
@@ -120,12 +115,9 @@ def curate(
     from harness.api import datasets
 
     settings = options.settings(arguments)
-    posts: Any = files[0]
-    if len(files) > 1 or "merge" in settings:
-        columns = settings.pop("columns", None)
-        posts = datasets.annotated_posts(files, columns, missing_is_empty=missing_is_empty)
-    curated = datasets.curate(posts, **settings)
-    datasets.write_posts(curated, _destination(out, files), overwrite=overwrite)
+    destination = _destination(out, files, overwrite=overwrite)
+    curated = datasets.curate(files, **settings)
+    datasets.write_posts(curated, destination, overwrite=overwrite)
     note(notes.after_curating(curated.flow))
     if "pseudonyms" in settings and "salt_file" not in settings:
         note(notes.FRESH_PSEUDONYMS)
@@ -197,11 +189,10 @@ def agree(
         note(f"The plots and every post are in {page}")
 
 
-def _destination(out: str | None, inputs: Sequence[str]) -> str | BinaryIO:
-    if (
-        out
-        and Path(out).exists()
-        and any(Path(out).resolve().is_relative_to(Path(name).resolve()) for name in inputs)
-    ):
-        raise InputError(f"{out} already exists, and is an input. Choose another --out.")
+def _destination(out: str | None, inputs: Sequence[str], *, overwrite: bool) -> str | BinaryIO:
+    if out and Path(out).exists():
+        if any(Path(out).resolve().is_relative_to(Path(name).resolve()) for name in inputs):
+            raise InputError(f"{out} already exists, and is an input. Choose another --out.")
+        if not overwrite:
+            raise InputError(f"{out} already exists. Choose another name, or pass --overwrite.")
     return out or sys.stdout.buffer

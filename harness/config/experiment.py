@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from harness.config.specs import Spec
 from harness.config.systems import SystemsConfig
 from harness.data.config import DataConfig
+from harness.data.readers.formats import is_named_like_posts
 from harness.prompting.config import PromptGrid
 from harness.runtime.config import RuntimeConfig
 from harness.runtime.documents import Document, validate
@@ -36,6 +37,8 @@ class Config:
         }
         config = cls._validated(overrides)
         if path is not None:
+            if is_named_like_posts(Path(path)):
+                raise InputError(f"{path} is not an experiment file. Pass posts with --data.")
             document = Document(Path(path))
             replaced = (overrides | in_memory).keys() - {"columns"}
             kept = {name: value for name, value in document.values.items() if name not in replaced}

@@ -55,7 +55,7 @@ def check(placed: Sequence[PlacedPost], schema: Schema, language: str) -> Check:
     hint = f"If one of these columns has them, name it with --keyphrases-column: {unread[:300]}"
     unlabelled = unread and all(post.keyphrases is None for post in posts)
     warnings = {
-        "no labels": [hint] if unlabelled else [],
+        "no labels": [hint, "Otherwise, `harness review` labels posts."] if unlabelled else [],
         "language": list(filter(None, [language_doubt((p.content for p in posts), language)])),
         "duplicate texts": list(map(_describe_copies, groups)),
         "posts with no text": [post.id for post in posts if not post.content.strip()],

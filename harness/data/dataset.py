@@ -54,7 +54,11 @@ class Dataset:
         if isinstance(posts, Dataset):
             return posts
         stream, source = placed_posts(posts, layout)
-        placed = load_posts(stream, source)
+        return cls.of_placed(load_posts(stream, source), source)
+
+    @classmethod
+    def of_placed(cls, placed: Sequence[PlacedPost], source: str) -> "Dataset":
+        """Hold posts that come with their places in a file, which an error can then name."""
         _refuse_repeats(placed, source)
         return cls((post for _, post in placed), source)
 
@@ -78,7 +82,7 @@ class Dataset:
         if not self.labelled():
             raise InputError(
                 f"No post in {self.source} has keyphrases. Add a `keyphrases` column, or name "
-                "yours with --keyphrases-column."
+                "yours with --keyphrases-column. To label the posts, run `harness review` on them."
             )
 
     def to_score(self, split: str | None = None) -> list[Post]:

@@ -51,6 +51,10 @@ class Extraction(BaseModel, defer_build=True):
     spent_usd: float | None
     errors: dict[str, int]
 
+    def __fspath__(self) -> str:
+        """It stands for its file, as in `insights(extraction)`."""
+        return self.out
+
 
 class Extractor:
     def __init__(self, source: Source, choice: Choice, limit: int | None, batch: bool) -> None:

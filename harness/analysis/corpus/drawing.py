@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.analysis.corpus.counts import CorpusCounts
 from harness.data.post import Post
-from harness.data.writing import write_sheet
+from harness.data.sample_sheet import write_sample
 from harness.runtime.errors import InputError
 
 
@@ -22,8 +22,8 @@ def draw_sample(corpus: CorpusCounts, out: Path, size: int, seed: int) -> int:
     if not len(order):
         raise InputError(f"Every post of {corpus.source} is labelled already.")
     drawn = (posts[position] for position in order[:size].tolist())
-    records = (Post(id=id_, title=title, text=text).record() for id_, title, text in drawn)
-    return write_sheet(out, records, sheet_columns(corpus))
+    sample = [Post(id=id_, title=title, text=text) for id_, title, text in drawn]
+    return write_sample(out, sample, sheet_columns(corpus))
 
 
 def sheet_columns(corpus: CorpusCounts) -> list[str]:

@@ -23,7 +23,7 @@ from harness.systems.baselines.catalogue import BASELINES
 from harness.systems.cascade import THRESHOLD, Cascade
 from harness.systems.fallback import Fallback
 from harness.systems.selecting import Select
-from harness.systems.user.code import REFERENCE
+from harness.systems.user.code import REFERENCE, is_script
 
 
 class _Composite(Spec):
@@ -110,7 +110,7 @@ def in_full(spec: Any) -> Any:
         name = str(spec)
         if name.partition(":")[0] in (*BASELINES, RETRIEVE):
             return {"baseline": name}
-        return {"code" if REFERENCE.fullmatch(name) or name.endswith(".py") else "prompt": name}
+        return {"code" if REFERENCE.fullmatch(name) or is_script(name) else "prompt": name}
     if isinstance(spec, dict) and spec.get("refine") in ("fit", True):
         return spec | {"refine": {}}
     return spec

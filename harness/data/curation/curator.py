@@ -40,6 +40,8 @@ class CuratedPosts(Iterator[Post]):
         self._filters = list(filters(curation, normaliser, self._anonymiser, reread))
         self._flow = Flow(steps=[Step(reason=step.reason) for step in self._filters])
         self._posts = self._curated(posts)
+        self.has_started = False
+        """Whether any post has been taken from the stream, which cannot be read a second time."""
 
     def __next__(self) -> Post:
         return next(self._posts)
@@ -50,7 +52,7 @@ class CuratedPosts(Iterator[Post]):
         return self._flow.after(flow_of(self._source, self._flow.read))
 
     def _curated(self, posts: Iterable[Post]) -> Iterator[Post]:
-        curation = self._curation
+        curation, self.has_started = self._curation, True
         kept: Iterable[WeightedPost] = (
             (post, self._weights(post)) for post in self._filtered(posts)
         )

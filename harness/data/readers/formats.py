@@ -36,6 +36,11 @@ def read_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
     return _reader(path, options)(path, options)
 
 
+def is_named_like_posts(path: Path) -> bool:
+    """Whether its ending is one that only posts have. A `.json` file may also be an experiment."""
+    return ending(path) in _READERS.keys() - {".json"} or path.suffix.lower() == ".zst"
+
+
 def _reader(path: Path, options: ReadOptions) -> Reader:
     if path.is_dir():
         return (

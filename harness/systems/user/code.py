@@ -18,7 +18,7 @@ from harness.runtime.paths import home
 from harness.systems.user.sources import module_files, module_name, with_imports
 from harness.systems.user_answers import USER_ERRORS, cause
 
-REFERENCE = re.compile(r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d]\w*(?:\.\w+)*)")
+REFERENCE = re.compile(r"(.+\.(?i:py)|[^\W\d]\w*(?:\.\w+)*):([^\W\d]\w*(?:\.\w+)*)")
 _INSTALLED = {"site-packages", "dist-packages"}
 
 _modules: dict[Path, tuple[str, ModuleType]] = {}
@@ -80,7 +80,7 @@ class Code:
     @cached_property
     def _script(self) -> Path | None:
         """The file, if the reference names one, or a plain module that is in the folder."""
-        if self._source.endswith(".py"):
+        if is_script(self._source):
             return (self.folder / Path(self._source).expanduser()).resolve()
         beside = self.folder / f"{self._source}.py"
         return beside.resolve() if beside.is_file() else None
@@ -126,6 +126,10 @@ class Code:
                 _forget(file, module_name(file, self._root))
             invalidate_caches()
         return _execute(self._script) if self._script else import_module(self._source)
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith(".py")
 
 
 def _add_to_path(root: str) -> None:
