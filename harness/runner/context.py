@@ -32,10 +32,13 @@ def open_context(
         Client(cache, runtime) as client,
     ):
         cache.replayed = replayed or {}
+        corpus = WatchedCorpus(splits) if splits else ()
         yield Context(
             train=splits.learnable if splits else (),
             dev=splits.development() if splits else (),
-            corpus=WatchedCorpus(splits) if splits else (),
+            corpus=corpus,
+            experiment_posts=corpus,
+            held_out=splits.held_out if splits else tuple,
             client=client,
             analyse=Analyser(config.scoring.language, config.systems.tagger),
             cache=cache.folder,

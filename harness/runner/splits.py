@@ -8,7 +8,7 @@ from zlib import crc32
 
 from harness.config.experiment import Config
 from harness.data.copies import without_exact_copies
-from harness.data.dataset import sample
+from harness.data.dataset import is_test, sample
 from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.judgements.record import JUDGED_TEST_POST
 from harness.data.pool import Pool
@@ -82,6 +82,12 @@ class Splits:
         """The scored posts as systems see them."""
         blind = {post.id: post for post in self.corpus[: len(self.data)]}
         return [blind[post.id] for post in self.posts]
+
+    def held_out(self) -> list[Post]:
+        """The posts that could be scored, and those of any test split, without their labels."""
+        tests = (post for posts in self.datasets for post in posts if is_test(post, posts.source))
+        by_content = {post.content: post for post in (*self._eligible, *tests)}
+        return list(map(self.blinded, by_content.values()))
 
     def blinded(self, post: Post) -> Post:
         """A post as systems see it: without its labels, or any column that repeats them."""

@@ -43,6 +43,10 @@ class Context:
     """Labelled posts for choosing among models: the `dev` split, unless it is being scored."""
     corpus: Collection[Post]
     """Every post, without labels. An extraction reads them from its file at each pass."""
+    experiment_posts: Collection[Post] = ()
+    """The corpus, less the posts that an extraction adds to it."""
+    held_out: Callable[[], Sequence[Post]] = tuple
+    """Returns the posts that could be scored, and any test posts, without their labels."""
     client: Client
     analyse: Analyser
     """Tags texts and finds their candidates, once for all systems."""

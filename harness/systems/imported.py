@@ -86,6 +86,9 @@ class Imported(System):
                     "so its score would be too high. Score the system itself in a run."
                 )
 
+    def has_answer_for(self, post: Post) -> bool:
+        return post.id in self._by_id and self._by_id[post.id] is not _TRAINED_ON
+
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         rows = [self._by_id.get(post.id, FAILED) for post in posts]
         answers = [self._parsed(row.calls[0]) if row.calls else row for row in rows]

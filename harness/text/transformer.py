@@ -107,6 +107,12 @@ class Transformer:
             kind, dtype=torch.float32, num_labels=labels, ignore_mismatched_sizes=True
         )
 
+    def encoder_decoder(self) -> Any:
+        """A new copy of the whole model, which may be trained."""
+        if not self._load(transformers.AutoConfig).is_encoder_decoder:
+            raise InputError(f"{self.name} is not an encoder-decoder model, such as T5.")
+        return self._load(transformers.AutoModelForSeq2SeqLM, dtype=torch.float32)
+
     def padded_windows(self, text: str) -> Any:
         """The text's windows, as one batch."""
         inputs = self._split([text], padding=True, return_tensors="pt")
@@ -127,9 +133,7 @@ class Transformer:
 
     @cached_property
     def _encoder_decoder(self) -> Any:
-        if not self._load(transformers.AutoConfig).is_encoder_decoder:
-            raise InputError(f"{self.name} is not an encoder-decoder model, such as T5.")
-        return self._frozen(transformers.AutoModelForSeq2SeqLM)
+        return self.encoder_decoder().requires_grad_(False)
 
     def _without_decoder(self, **options: Any) -> Any:
         model = self._frozen(transformers.AutoModel, **options)

@@ -9,6 +9,8 @@ _REFERENCES = {
     "Proceedings of CoNLL, 221–229.",
     "Boudin, 2018": "Boudin, F. (2018). Unsupervised keyphrase extraction with multipartite "
     "graphs. arXiv:1803.08721.",
+    "Boudin and Aizawa, 2024": "Boudin, F. and Aizawa, A. (2024). Unsupervised domain adaptation "
+    "for keyphrase generation using citation contexts. arXiv:2409.13266.",
     "Bougouin et al., 2013": "Bougouin, A., Boudin, F. and Daille, B. (2013). TopicRank: "
     "Graph-based topic ranking for keyphrase extraction. Proceedings of IJCNLP, 543–551.",
     "Bouma, 2009": "Bouma, G. (2009). Normalized (pointwise) mutual information in collocation "
@@ -20,6 +22,8 @@ _REFERENCES = {
     "tests. Journal of the Royal Statistical Society, Series B, 46(3), 440–464.",
     "Ding and Luo, 2021": "Ding, H. and Luo, X. (2021). AttentionRank: Unsupervised keyphrase "
     f"extraction using self and cross attentions. {_EMNLP}, 1919–1928.",
+    "Do et al., 2023": "Do, L. T., Akash, P. S. and Chang, K. C.-C. (2023). Unsupervised "
+    "open-domain keyphrase generation. arXiv:2306.10755.",
     "Dunning, 1993": "Dunning, T. (1993). Accurate methods for the statistics of surprise and "
     "coincidence. Computational Linguistics, 19(1), 61–74.",
     "Efron and Tibshirani, 1993": "Efron, B. and Tibshirani, R. J. (1993). An Introduction to the "
@@ -38,6 +42,9 @@ _REFERENCES = {
     "arXiv:2203.07640.",
     "Kang and Shin, 2023": "Kang, B. and Shin, Y. (2023). SAMRank: Unsupervised keyphrase "
     f"extraction using self-attention map in BERT and GPT-2. {_EMNLP}.",
+    "Kang and Shin, 2024": "Kang, B. and Shin, Y. (2024). Improving low-resource keyphrase "
+    "generation through unsupervised title phrase generation. Proceedings of LREC-COLING, "
+    "8853–8865.",
     "Kish, 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
     "Kong et al., 2023": "Kong, A. et al. (2023). PromptRank: Unsupervised keyphrase extraction "
     "using prompt. arXiv:2305.04490.",
@@ -58,6 +65,8 @@ _REFERENCES = {
     "130–137.",
     "Rose et al., 2010": "Rose, S., Engel, D., Cramer, N. and Cowley, W. (2010). Automatic keyword "
     "extraction from individual documents. Text Mining: Applications and Theory, 1–20.",
+    "Shen et al., 2022": "Shen, X., Wang, Y., Meng, R. and Shang, J. (2022). Unsupervised deep "
+    "keyphrase generation. Proceedings of AAAI, 36, 11303–11311.",
     "Song et al., 2023a": "Song, M., Liu, H., Feng, Y. and Jing, L. (2023a). Improving "
     "embedding-based unsupervised keyphrase extraction by incorporating structural information. "
     "Findings of ACL, 1041–1048.",

@@ -44,6 +44,7 @@ _CLASSES = {
     "FineTuned": "a fine-tuned transformer classifier",
     "Lstm": "an LSTM tagger",
     "BiLstm": "a bidirectional LSTM tagger",
+    "Generator": "a sequence-to-sequence generator of keyphrases",
     "Select": "a cross-fitted logistic regression over its members' phrases",
     "Vote": "a vote among its members",
     "Cascade": "a cascade, whose first member defers its least confident posts to the second",
@@ -51,6 +52,14 @@ _CLASSES = {
     "Refined": "its member's answers, refined by rules",
     "Retrieve": "its member's answers, with the labels of similar training posts added",
     "Chunked": "its member's answers to each piece of a long post, merged",
+}
+_GENERATOR_LABELS = {
+    "bank": "trained on pseudo-labels from a phrase bank, after AutoKeyGen (Shen et al., 2022)",
+    "titles": "trained on pseudo-labels from titles, after TPG (Kang and Shin, 2024)",
+    "replies": "trained on pseudo-labels from replies, after Silk (Boudin and Aizawa, 2024)",
+    "retrieval": "trained on retrieved pseudo-labels, after OpenDomainKP (Do et al., 2023)",
+    "gold": "trained on gold keyphrases",
+    "none": "with no further training",
 }
 _NOT_OPTIONS = {"class", "first", "saved_as", "model", "params", "output", "standard_names"}
 _PRIVATE_OPTIONS = {"example_ids"}
@@ -118,6 +127,8 @@ def _described(info: SystemInfo) -> str:
         parts = _prompted(info, extra)
     elif (kind := str(extra.get("class"))) in _CLASSES and "code" not in extra:
         parts = [_CLASSES[kind]]
+        if kind == "Generator":
+            parts.append(_GENERATOR_LABELS.get(extra["labels"], "trained on a file's keyphrases"))
     else:  # What a user's class says of itself could hold anything, so only numbers are kept.
         parts = [f"a system of our own, {code(without_paths(kind))}"]
         extra = {name: value for name, value in extra.items() if isinstance(value, int | float)}

@@ -46,10 +46,13 @@ BASELINES = _CLASSIC | {
     "finetuned": ".trained.finetuned.FineTuned",
     "lstm": ".trained.lstm.Lstm",
     "bilstm": ".trained.lstm.BiLstm",
+    "generator": ".generator.system.Generator",
+    "keybart": ".generator.system.Generator",
 }
-_PRESETS = {
+_PRESETS: dict[str, dict[str, Any]] = {
     "distilbert": {"encoder": "distilbert/distilbert-base-uncased"},
     "deberta": {"encoder": "microsoft/deberta-v3-base"},
+    "keybart": {"checkpoint": "bloomberg/KeyBART", "labels": "none", "window": 512},
 }
 
 

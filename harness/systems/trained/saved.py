@@ -34,6 +34,10 @@ class Trained(System):
     @abstractmethod
     def load(self, arrays: Arrays) -> None: ...
 
+    def training_options(self) -> dict[str, Any]:
+        """Return the options on which the trained model depends."""
+        return options_of(self)
+
     def inputs(self, context: Context) -> Any:
         """Return anything else that training reads."""
         return None
@@ -46,7 +50,7 @@ class Trained(System):
         seed = context.seed + 1000 * context.repeat
         posts = [[(p.content, p.gold) for p in split] for split in (context.train, context.dev)]
         task = [context.language, list(context.schema.labels), context.schema.answer]
-        settings = [FORMAT, self.saved_name, options_of(self), seed, task]
+        settings = [FORMAT, self.saved_name, self.training_options(), seed, task]
         digest = hashlib.sha256(json.dumps([*settings, posts, self.inputs(context)]).encode())
         self._path = context.cache / "models" / f"{digest.hexdigest()}.npz"
         if not self._path.exists():

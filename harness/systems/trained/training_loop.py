@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 from typing import Any
 
 import torch
@@ -24,13 +25,16 @@ def train_network(
     epochs: int,
     rate: float,
     seed: int,
+    decays: bool = False,
 ) -> None:
     """Train the network, and leave it at its best epoch.
 
     `losses` takes the numbers of a batch of examples and yields its loss, whole or in parts.
-    Only one part's activations are held at a time.
+    Only one part's activations are held at a time. If the rate `decays`, it falls evenly to zero.
     """
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.01)
+    steps = epochs * ceil(len(lengths) / BATCH)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0 if decays else 1, steps)
     generator, order = random.Random(seed), list(range(len(lengths)))
     best_score, best_weights = float("-inf"), weights_of(network)
     for epoch in range(1, epochs + 1):
@@ -45,6 +49,7 @@ def train_network(
                 loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
+            schedule.step()
         network.eval()
         if (score := validation_score()) >= best_score:
             best_score, best_weights = score, weights_of(network)

@@ -1,0 +1,1 @@
+"""A sequence-to-sequence model that writes keyphrases, and the labels that it learns from."""
