@@ -62,7 +62,7 @@ def _show(replies: "Cache", as_json: bool) -> None:
     from harness.report.export import money
     from harness.report.terminal.printing import number, say, show_grid
 
-    totals = replies.totals()
+    totals = replies.holdings()
     total = sum(entry.replies for entry in totals)
     if as_json:
         models = [entry._asdict() for entry in totals]

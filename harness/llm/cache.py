@@ -79,7 +79,8 @@ class Cache(AbstractContextManager["Cache"]):
         """Return the number of bytes on disk."""
         return self._store.size()
 
-    def totals(self) -> list[ModelTotal]:
+    def holdings(self) -> list[ModelTotal]:
+        """Count each model's replies, and add up what they cost when they were made."""
         costs: dict[str | None, list[float | None]] = {}
         for _, reply in self.replies():
             costs.setdefault(reply.model, []).append(reply.cost_usd)
