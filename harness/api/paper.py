@@ -1,9 +1,10 @@
 """Figures, and the bundle of tables, figures and methods for a paper."""
 
+from os import PathLike
 from pathlib import Path
 
 from harness.analysis.corpus.insights import Insights
-from harness.api.runs import load_run
+from harness.api.runs import AnyRun, load_run
 from harness.report.figures.agreement import agreement_figures
 from harness.report.figures.corpus import insights_figures
 from harness.report.figures.figure import Figure
@@ -17,8 +18,8 @@ from harness.runtime.memory import gc_paused
 from harness.runtime.paths import FilePath
 from harness.scoring.agreement import Agreement
 
-Result = Run | Insights | Agreement | FilePath
-"""What `run`, `insights` or `agree` returns, or a run's folder."""
+Result = AnyRun | Insights | Agreement
+"""What `run`, `optimize`, `insights` or `agree` returns, or a run's folder."""
 
 
 def figures(result: Result, *, phrase: str | None = None) -> dict[str, Figure]:
@@ -49,8 +50,8 @@ def write_paper(result: Result, folder: FilePath, *, phrase: str | None = None) 
 
 
 def _opened(result: Result, phrase: str | None) -> Run | Insights | Agreement:
-    if not isinstance(result, Result):
+    if not isinstance(result, Run | Insights | Agreement | str | PathLike):
         raise InputError("Pass what `run`, `insights` or `agree` returned, or a run's folder.")
     if phrase and not isinstance(result, Insights):
         raise InputError("Only the figures of insights can follow a `phrase`.")
-    return load_run(result) if isinstance(result, str | Path) else result
+    return load_run(result) if isinstance(result, str | PathLike) else result

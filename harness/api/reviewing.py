@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
-from harness.api.runs import load_run
+from harness.api.runs import AnyRun, load_run
 from harness.api.settings import with_settings
 from harness.config.experiment import Config
 from harness.data.judgements.log import ENDINGS, JudgementLog
@@ -17,6 +17,7 @@ from harness.llm.estimate import Estimate, Estimator
 from harness.llm.ledger import forget_spending
 from harness.llm.model import Model
 from harness.report.run import Run
+from harness.results.locating import JUDGEMENTS
 from harness.review import corrected_gold, sheet
 from harness.review.corrected_gold import CorrectedGold
 from harness.review.model_judge import Judging, ModelJudge
@@ -25,16 +26,12 @@ from harness.runtime.config import RuntimeSettings
 from harness.runtime.errors import InputError
 from harness.runtime.paths import FilePath
 
-LOG = "judgements.jsonl"
-
 
 class JudgeSettings(RuntimeSettings, total=False):
     api_base: str
 
 
-def open_review(
-    run: Run | FilePath, judgements: Judgements = (), *, by: str | None = None
-) -> Review:
+def open_review(run: AnyRun, judgements: Judgements = (), *, by: str | None = None) -> Review:
     """Open a run's errors for judging, `by` the named person or else by the current user.
 
     `judgements` are by default those that the run was made with. New verdicts go to the first JSON
@@ -43,13 +40,13 @@ def open_review(
     opened = run if isinstance(run, Run) else load_run(run)
     sources = sources_of(judgements or _judgements_of(opened))
     logs = (path for path in sources if isinstance(path, Path) and path.suffix.lower() in ENDINGS)
-    log = next(logs, (opened.folder or Path()) / LOG)
+    log = next(logs, (opened.folder or Path()) / JUDGEMENTS)
     earlier = read_judgements([source for source in sources if source != log])
     return Review(opened, JudgementLog(log), by or getpass.getuser(), earlier)
 
 
 def write_sheet(
-    run: Run | FilePath,
+    run: AnyRun,
     out: FilePath,
     judgements: Judgements = (),
     *,
@@ -70,9 +67,7 @@ def write_sheet(
     return len(cases)
 
 
-def write_corrected_gold(
-    run: Run | FilePath, out: FilePath, judgements: Judgements = ()
-) -> CorrectedGold:
+def write_corrected_gold(run: AnyRun, out: FilePath, judgements: Judgements = ()) -> CorrectedGold:
     """Write a new copy of the run's data, with people's `correct` and `remove` verdicts applied."""
     review = open_review(run, _existing(judgements))
     return corrected_gold.write_corrected_gold(Path(out), review.run, review.judgements)
@@ -80,7 +75,7 @@ def write_corrected_gold(
 
 @with_settings
 def judge(
-    run: Run | FilePath,
+    run: AnyRun,
     model: str | Model,
     judgements: Judgements = (),
     *,
@@ -105,7 +100,7 @@ def judge(
 
 @with_settings
 def dry_judge(
-    run: Run | FilePath,
+    run: AnyRun,
     model: str | Model,
     judgements: Judgements = (),
     *,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -46,6 +47,8 @@ from harness.runtime.progress import note
 from harness.systems.base import System
 from harness.systems.imported import Imported
 
+AnyRun = Run | str | PathLike[str]
+"""A run, its folder or name, or what `optimize` returned."""
 _NEED_NO_GOLD = (
     "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
     "mutual_similarity",
@@ -106,7 +109,9 @@ def demo_experiment() -> Path:
     return bundled("datasets") / "demo" / "experiment.yaml"
 
 
-def load_run(path: FilePath, *, cache: FilePath | None = None, judgements: Judgements = ()) -> Run:
+def load_run(
+    path: str | PathLike[str], *, cache: FilePath | None = None, judgements: Judgements = ()
+) -> Run:
     """Open a run folder. It needs neither the dataset nor cached replies.
 
     `judgements` take the place of any that the run was made with.
@@ -115,8 +120,8 @@ def load_run(path: FilePath, *, cache: FilePath | None = None, judgements: Judge
 
 
 def compare(
-    before: Run | FilePath,
-    after: Run | FilePath,
+    before: AnyRun,
+    after: AnyRun,
     pairs: Sequence[tuple[str, str]] = (),
     *,
     metric: str | None = None,
@@ -139,7 +144,7 @@ def compare(
 
 
 def write_report(
-    run: Run | FilePath,
+    run: AnyRun,
     out: FilePath | None = None,
     *,
     text: bool = True,
@@ -269,6 +274,6 @@ def _prompt_named(name: str, config: Config) -> Spec:
     return Config.load(prompts=name).systems.prompts[0]
 
 
-def _opened(run: Run | FilePath, judgements: Judgements = ()) -> Run:
+def _opened(run: AnyRun, judgements: Judgements = ()) -> Run:
     opened = run if isinstance(run, Run) else load_run(run)
     return opened.with_judgements(judgements) if judgements else opened

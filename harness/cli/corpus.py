@@ -156,10 +156,11 @@ def insights(
         raise click.UsageError("--size is that of a sample: name its file with --draw.")
     paper = arguments.pop("paper")
     counts = corpus.insights(file, **options.settings(arguments))
-    if paper:
+    if paper:  # It is written first, since `| head` may cut the printing short, but named last.
         from harness.api.paper import write_paper
 
-        note(notes.after_paper(write_paper(counts, paper, phrase=phrase)))
+        written = notes.after_paper(write_paper(counts, paper, phrase=phrase))
+        click.get_current_context().call_on_close(lambda: note(written))
     if draw:
         drawn = counts.draw(draw, size, seed=seed, theme=theme, phrase=phrase)
         note(after_drawing(counts, drawn, draw))

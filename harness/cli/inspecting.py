@@ -98,9 +98,8 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **argume
 
     form = options.pop_format(arguments)
     only = {name: arguments.pop(name) for name in ("system", "theme", "cause", "phrase")}
-    results = runs.load_run(
-        run, cache=arguments.pop("cache"), judgements=arguments.pop("judgements")
-    )
+    judgements = arguments.pop("judgements")
+    results = runs.load_run(run, cache=arguments.pop("cache"), judgements=judgements)
     results = results.rescored(**options.settings(arguments))
     table = "slices" if by and table == "cases" else table
     if form == "text" and table == "cases":
@@ -115,7 +114,8 @@ def audit(run: str, table: str, by: tuple[str, ...], limit: int | None, **argume
         judged = {"judged_scores": results.rows("judged-scores")} if results.judged else {}
         rows = results.rows(table, by=by, **only)
         print_table(table, rows, form, results.signature, limit, **judged)
-    for caveat in judged_caveats(results.judged) if results.judged else ():
+    caveats = judged_caveats(results.judged) if results.judged else ()
+    for caveat in (*caveats, *notes.unapplied_verdicts(results, judgements)):
         note(caveat)
 
 
@@ -141,14 +141,16 @@ def report(
     """
     from harness.api import runs
 
-    opened = runs.load_run(run, cache=cache)
-    opened = opened.with_judgements(judgements) if judgements else opened
+    opened = runs.load_run(run, cache=cache, judgements=judgements)
     if out or no_text or not paper:
         click.echo(runs.write_report(opened, out, text=not no_text))
     if paper:
         from harness.api.paper import write_paper
 
-        click.echo(write_paper(opened, paper))
+        click.echo(folder := write_paper(opened, paper))
+        note(notes.after_paper(folder))
+    for caveat in notes.unapplied_verdicts(opened, judgements):
+        note(caveat)
 
 
 @click.command()

@@ -34,11 +34,24 @@ _EXPERIMENT_COMMANDS = (
     coverage,
     optimize,
 )
+_OTHER_STEPS = {
+    "label": "review POSTS",
+    "judge": "review RUN",
+    "prevalence": "insights FILE --labelled SAMPLE",
+    "paper": "report RUN --paper DIR",
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # They are listed in the order of use, not by name.
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        """A step of the study that is not a command of its own leads to the one that does it."""
+        elsewhere = _OTHER_STEPS | {step: f"data {step}" for step in data.commands}
+        if name in elsewhere and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {name!r}. Did you mean `harness {elsewhere[name]}`?")
+        return super().get_command(ctx, name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -106,7 +106,9 @@ def label(file: str, *, no_browser: bool, as_json: bool, **arguments: Any) -> No
     out = Path(out or _beside(file, "gold.jsonl"))
     server = review_pages.serve_labelling(file, out, by=by, port=port, **settings)
     _serve(server, out, no_browser=no_browser, as_json=as_json)
-    note(labelling_notes.after_labelling(list(GoldFile(out).posts().values()), file, out))
+    finished = list(GoldFile(out).posts().values())
+    schema, language = settings.get("schema"), settings.get("language")
+    note(labelling_notes.after_labelling(finished, file, out, schema, language))
 
 
 def _serve(server: "ReviewServer", saved_in: Path, *, no_browser: bool, as_json: bool) -> None:

@@ -3,12 +3,14 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from harness.cli import options, review_pages
 from harness.cli.running import INCOMPLETE, print_estimates
+from harness.report.notes import other_log
 from harness.results.locating import located
 from harness.runtime.progress import counted, note
 
@@ -82,7 +84,7 @@ def review(
         from harness.report.terminal.printing import print_table
 
         session = reviewing.open_review(run, judgements, by=by)
-        print_table("judged", session.scores(), "json")
+        print_table("judged", session.scores(), "json", session.run.signature)
     else:
         review_pages.judge(run, judgements, by, sample, port=port, no_browser=no_browser)
 
@@ -100,8 +102,10 @@ def _write_sheet(
 
     cases = reviewing.write_sheet(run, sheet, judgements, sample=sample, by=by)
     click.echo(json.dumps({"file": sheet, "cases": cases}) if as_json else sheet)
-    files = [word for path in (*judgements, sheet) for word in ("--judgements", path)]
-    apply = shlex.join(["harness", "audit", str(located(run)), *files])
+    folder, earlier = located(run), list(map(Path, judgements))
+    files = filter(None, [other_log(folder, earlier), *earlier, sheet])
+    passed = [word for path in files for word in ("--judgements", str(path))]
+    apply = shlex.join(["harness", "audit", str(folder), *passed])
     note("\n".join([f"It has {counted(cases, 'case')}.", *INSTRUCTIONS, f"Then run: {apply}"]))
 
 
@@ -133,5 +137,9 @@ def _ask_model(
     else:
         show_judging(judging)
         show_judged(summary)
-    note("\n".join([*summary.notes, f"The verdicts are in {judging.file}."]))
+    note(
+        "\n".join(
+            [*summary.notes, f"To apply the verdicts to any run, pass --judgements {judging.file}"]
+        )
+    )
     sys.exit(0 if judging.complete else INCOMPLETE)

@@ -37,6 +37,10 @@ class Optimization(BaseModel, defer_build=True):
     gain: Comparison | None = None
     """The optimised system's score on the test posts, minus that of the starting system."""
 
+    def __fspath__(self) -> str:
+        """It stands for its folder, and so for its test run, wherever a run is named."""
+        return self.folder
+
 
 class Search:
     def __init__(self, trials: Trials, out: Path) -> None:

@@ -127,8 +127,9 @@ def _adequacy(summary: Summary) -> Iterator[str]:
         yield f"The cheapest system shown to be {within} is {cheapest['system']}: {cost}."
     elif not any(row["adequate"] for row in table):
         posts = counted(summary.scored_posts, "post")
-        cost = "an unknown amount" if top["cost_usd"] is None else money(top["cost_usd"])
-        yield f"No system is shown to be {within} on {posts}. The top scorer costs {cost} {corpus}."
+        is_priced = top["cost_usd"] is not None
+        cost = f" The top scorer costs {money(top['cost_usd'])} {corpus}." if is_priced else ""
+        yield f"No system is shown to be {within} on {posts}.{cost}"
     if unpriced := sum(row["adequate"] and row["cost_usd"] is None for row in table):
         yield (
             f"The price is unknown for {counted(unpriced, 'system')} shown to be {within}. Give "
@@ -150,6 +151,9 @@ def _what_would_settle(table: Table, chosen: dict[str, Any]) -> Iterator[str]:
             f"with the top scorer, a run of those two alone on about {posts} should show it."
         )
     elif not any(row["adequate"] for row in table):
-        bound = f"The top scorer is at most {chosen['behind_at_most']:.3f} behind the best"
+        bound = (
+            "Another system may be truly better, but the top scorer is at most "
+            f"{chosen['behind_at_most']:.3f} behind the best"
+        )
         rivals = f", and nothing much cheaper scores within {chosen['margin']:g} of it"
         yield f"{bound}{rivals if cheaper else ''}."

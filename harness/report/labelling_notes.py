@@ -16,16 +16,27 @@ ON_AGREEMENT = "they agree more than they would have without them"
 ON_PREVALENCE = "the estimates may keep some of that system's bias"
 
 
-def after_labelling(finished: Sequence["Post"], source: str, out: Path) -> str:
+def after_labelling(
+    finished: Sequence["Post"], source: str, out: Path, schema: str | None, language: str | None
+) -> str:
+    """The gold holds no schema and no language, so the next commands have to be given them."""
     from harness.extraction.state import state_of
 
     if not finished:
         return "\nNo post was finished."
-    gold = shlex.quote(str(out))
-    commands = [f"run --data {gold} --baseline classic"]
+    state = state_of(Path(source))
+    made_of = state.made_of if state else {}
+    schema = schema or ("SCHEMA" if any(made_of.get("schema", {}).values()) else None)
+    language = language or made_of.get("language", "en")
+    gold, options = shlex.quote(str(out)), ""
+    if schema:
+        options += f" --schema {shlex.quote(schema)}"
+    if language != "en":
+        options += f" --language {language}"
+    commands = [f"run --data {gold}{options} --baseline classic"]
     if any(len(post.annotations) > 1 for post in finished):
-        commands.append(f"agree {gold}")
-    extraction = shlex.quote(source) if state_of(Path(source)) else "EXTRACTION"
+        commands.append(f"agree {gold}{options}")
+    extraction = shlex.quote(source) if state else "EXTRACTION"
     commands.append(f"insights {extraction} --labelled {gold} --table prevalence")
     summary = f"\n{out} has {counted(len(finished), 'labelled post')} of {source}. To use them:"
     return "\n  harness ".join([summary, *commands])
@@ -58,8 +69,9 @@ def suggested_gold(posts: Sequence["Post"], effect: str) -> str | None:
     if not (systems := suggested_by(posts)):
         return None
     count = sum(bool(suggested_by([post])) for post in posts)
+    part = f" of {count:,} of the {len(posts):,} posts" if count < len(posts) else ""
     return (
-        f"The gold of {count:,} of the {counted(len(posts), 'post')} began from the suggestions of "
+        f"The gold{part} began from the suggestions of "
         f"{' and '.join(systems)}. People tend to keep what they are shown, so {effect}. "
         "`harness review --blind` shows no suggestions."
     )

@@ -1,9 +1,11 @@
 """The notes that commands print on stderr beside their output, even when that output is JSON."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.results.locating import JUDGEMENTS
 from harness.runtime.progress import counted
 
 if TYPE_CHECKING:
@@ -26,6 +28,21 @@ ALIASES = "Check each before pasting it into the schema. None come from test pos
 def after_run(run: "Run") -> str:
     saved = f"Saved in {run.folder}. Open {run.folder}/report.html to see the posts."
     return "\n".join([*run.summary.notes, saved])
+
+
+def unapplied_verdicts(run: "Run", passed: Sequence[str]) -> list[str]:
+    """Point to the verdicts that `review` saved in the run's folder, unless they were applied."""
+    made_with = run.manifest.settings.get("judgements", ())
+    applied = list(map(Path, passed)) or [Path(run.manifest.directory, name) for name in made_with]
+    if log := other_log(run.folder, applied):
+        return [f"This leaves out the verdicts in {log}. To apply them, pass --judgements {log}"]
+    return []
+
+
+def other_log(folder: Path | None, files: Sequence[Path]) -> Path | None:
+    """Return the file of verdicts in a run's folder, if there is one that is not among `files`."""
+    log = folder and folder / JUDGEMENTS
+    return log if log and log.exists() and log.resolve() not in map(Path.resolve, files) else None
 
 
 def after_search(search: "Optimization") -> str:

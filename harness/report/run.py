@@ -53,13 +53,17 @@ class Run(Results):
         """Every figure by name. A notebook shows one, and its `save` writes it."""
         return run_figures(self, self.summary)
 
-    def rows(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> Table:
-        """Return one of the audit's tables as a list of rows."""
-        return tables.table(self, name, by, **only)
+    def rows(
+        self, name: str, *, by: Sequence[str] = (), limit: int | None = None, **only: str | None
+    ) -> Table:
+        """Return one of the audit's tables as a list of rows, or only the first `limit` of them."""
+        return tables.table(self, name, by, **only)[:limit]
 
-    def table(self, name: str, *, by: Sequence[str] = (), **only: str | None) -> "pd.DataFrame":
+    def table(
+        self, name: str, *, by: Sequence[str] = (), limit: int | None = None, **only: str | None
+    ) -> "pd.DataFrame":
         """Return one of the audit's tables as a pandas frame."""
-        return frame(self.rows(name, by=by, **only))
+        return frame(self.rows(name, by=by, limit=limit, **only))
 
     @property
     def scores(self) -> "pd.DataFrame":

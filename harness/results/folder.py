@@ -1,11 +1,13 @@
 """The run folder: all that it takes to audit a run after its inputs have changed."""
 
+import csv
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date
 from itertools import count
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from harness.data.prediction import Message, Prediction, Predictions
 from harness.results.inputs import KEPT_POSTS, origin_of, write_kept_posts
 from harness.results.locating import EXPERIMENT as EXPERIMENT
 from harness.results.locating import MANIFEST, MESSAGES, RESULTS, remember, run_folders
+from harness.results.locating import REPORT as REPORT
 from harness.results.locating import located as located
 from harness.results.manifest import FORMAT, Manifest
 from harness.results.results import Results
@@ -32,7 +35,7 @@ from harness.scoring.leaderboard import Score, ranked
 
 GOLD, PREDICTIONS = "gold.jsonl", "predictions.jsonl"
 _DATA = (GOLD, PREDICTIONS, MESSAGES)
-SCORES, REPORT = "scores.csv", "report.html"
+SCORES = "scores.csv"
 TRIALS, OPTIMIZED = "trials.csv", "optimized"
 """The file that marks a search's folder, and the name of the system that the search chose."""
 DAMAGE = (OSError, ValueError, LookupError, TypeError)
@@ -116,7 +119,7 @@ def save(
     remember(folder)
 
 
-def load(folder: str | Path, cache: str | Path | None = None) -> Results:
+def load(folder: str | PathLike[str], cache: str | Path | None = None) -> Results:
     folder = located(folder)
     manifest = read_manifest(folder)
     try:
@@ -163,6 +166,14 @@ def is_search(folder: Path, record: dict[str, Any]) -> bool:
     return OPTIMIZED in record["systems"] and (folder.parent / TRIALS).exists()
 
 
+def count_trials(folder: Path) -> int | None:
+    """Count the systems that a search scored, if this run is its test."""
+    if not is_search(folder, read_record(folder)):
+        return None
+    with (folder.parent / TRIALS).open(encoding="utf-8-sig", newline="") as file:
+        return sum(row.get("posts") != "0" for row in csv.DictReader(file))
+
+
 def check_sizes(folder: Path, record: dict[str, Any]) -> None:
     """A quick check for damage, which reads a file only if its size is not the recorded one."""
     for name in _DATA:
@@ -195,7 +206,8 @@ def _reading_manifest(folder: Path) -> Iterator[None]:
         yield
     except DAMAGE as error:
         lack = f"has no readable {MANIFEST}" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} is not a run folder: it {lack}.") from error
+        advice = "`harness runs` lists the runs, and `latest` names the newest."
+        raise InputError(f"{folder} is not a run folder: it {lack}. {advice}") from error
 
 
 def _check_content(folder: Path, name: str, expected: int) -> None:

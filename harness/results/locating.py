@@ -16,19 +16,23 @@ from harness.runtime.staging import current, was_interrupted
 
 RESULTS = Path("results")
 MANIFEST, MESSAGES, EXPERIMENT = "run.json", "messages.jsonl", "experiment.yaml"
+REPORT, JUDGEMENTS = "report.html", "judgements.jsonl"
 _LATEST = re.compile(r"latest(?:~(\d+))?")
 _MOST_DEPTH = 3
 _CREATED = re.compile(rb'"created":\s*"([^"]+)"')
 _HEAD_BYTES = 1024
 
 
-def located(name: FilePath) -> Path:
+def located(name: str | os.PathLike[str]) -> Path:
     """The run folder that a name stands for. Every command that takes a run asks here.
 
     A path that exists is taken as it is. `latest` is the newest run, `latest~1` the one before it,
-    and `DIR/latest` the newest in DIR. The `results/` before a name may be left out.
+    and `DIR/latest` the newest in DIR. The `results/` before a name may be left out, and a run's
+    report or `run.json` stands for its folder.
     """
     path = Path(name)
+    if path.name in (REPORT, MANIFEST) and is_run(path.parent):
+        return path.parent
     if not path.exists():
         if latest := _LATEST.fullmatch(path.name):
             path = _latest(path.parent if path.parent.parts else None, int(latest[1] or 0))

@@ -23,11 +23,14 @@ from harness.analysis.rows import Table
 from harness.data.dataset import is_test, may_be_test
 from harness.data.prediction import Prediction
 from harness.results.judged import JudgedResults
+from harness.results.locating import JUDGEMENTS
 from harness.results.results import Results
 from harness.results.sweep import Sweep
 from harness.runtime.errors import InputError, suggest
 from harness.scoring.matching import LEVELS, level_of
 from harness.scoring.span_views import span_views
+
+_FILTERS = ("system", "theme", "cause", "phrase")
 
 
 def _slices(run: Results, by: Sequence[str] = ()) -> Table:
@@ -56,7 +59,9 @@ def _cases(run: Results, **only: str | None) -> Table:
 
 def _judged(run: Results) -> JudgedResults:
     if not run.judged:
-        raise InputError("This table needs judgements of the run's errors. Pass --judgements FILE.")
+        log = run.folder and run.folder / JUDGEMENTS
+        advice = f"--judgements {log}" if log and log.exists() else "--judgements FILE"
+        raise InputError(f"This table needs judgements of the run's errors. Pass {advice}.")
     return run.judged
 
 
@@ -154,6 +159,8 @@ def table(run: Results, name: str, by: Sequence[str] = (), **only: str | None) -
         raise InputError(f"There is no table {name!r}. {suggest(name, TABLES)}")
     only = {column: value for column, value in only.items() if value is not None}
     if name in ("cases", "alignment"):
+        for column in only.keys() - _FILTERS:
+            raise InputError(f"There is no filter {column!r}. {suggest(column, _FILTERS)}")
         return TABLES[name](run, **only)
     if only.get("system", next(iter(run.predictions))) not in run.predictions:
         hint = suggest(str(only["system"]), run.predictions)

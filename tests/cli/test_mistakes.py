@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import harness
+from harness.report.labelling_notes import after_labelling
 from tests.support.files import forum, jsonl, read_jsonl, shouting_posts, write
 
 
@@ -17,6 +18,9 @@ from tests.support.files import forum, jsonl, read_jsonl, shouting_posts, write
         ("run --data forum.jsonl --baseline tfidf", "run `harness review`"),
         ("data curate posts.jsonl --splits 70,15,15", "as in train=70,dev=15,test=15"),
         ("data curate posts.jsonl --out forum.jsonl", "or pass --overwrite"),
+        ("curate posts.jsonl", "Did you mean `harness data curate`?"),
+        ("label posts.jsonl", "Did you mean `harness review POSTS`?"),
+        ("audit .", "`latest` names the newest"),
         ("data convert posts.jsonl --out forum.jsonl", "or pass --overwrite"),
     ],
 )
@@ -56,3 +60,46 @@ def test_what_extract_returns_stands_for_its_file():
     extraction = harness.extract(forum(5), "phrases.jsonl", baselines="tfidf")
     assert harness.insights(extraction).posts == 5
     assert harness.export_suggestions(extraction, "tasks.jsonl", "doccano").posts == 5
+
+
+def test_a_run_s_report_stands_for_its_folder(cli):
+    harness.run(data=shouting_posts(4), baselines="tfidf", out="run")
+    assert cli("audit", "run/report.html", "--json").json == cli("audit", "run", "--json").json
+
+
+def test_a_run_s_tables_take_a_limit_and_refuse_an_unknown_filter():
+    run = harness.run(data=shouting_posts(4), baselines="tfidf")
+    assert run.rows("alignment", limit=2) == run.rows("alignment")[:2] != run.rows("alignment")
+    with pytest.raises(harness.InputError, match="Did you mean 'system'"):
+        run.table("cases", systems="tfidf")
+
+
+def test_the_cache_counts_its_holdings(server):
+    harness.run(data=shouting_posts(3), models="direct/m", api_base=server.url, cache="replies")
+    with harness.Cache("replies") as cache:
+        assert cache.holdings() == [("direct/m", 3, None)]
+
+
+def test_verdicts_in_the_run_s_folder_are_not_left_out_in_silence(cli):
+    jsonl("p.jsonl", ({"id": f"p{n}", "keyphrases": ["noise"]} for n in range(4)))
+    review = harness.open_review(
+        harness.run(data=shouting_posts(4), predictions="p.jsonl", out="r")
+    )
+    review.judge(review.queue(sample=1)[0], "wrong")
+    option = "--judgements r/judgements.jsonl"
+    for command in (["audit", "r"], ["report", "r"]):
+        assert option in cli(*command).stderr
+        assert "leaves out" not in cli(*command, *option.split()).stderr
+    assert option in cli("audit", "r", "--table", "judged", status=2).stderr
+    assert f"{option} --judgements s.csv" in cli("review", "r", "--sheet", "s.csv").stderr
+    assert "not estimated for 1 system" in cli("audit", "r", *option.split()).stdout
+
+
+def test_the_command_after_labelling_keeps_the_schema_and_the_language():
+    schema = write("my schema.yaml", "subject: cooking")
+    harness.extract(forum(3), "x.jsonl", baselines="tfidf", schema=schema, language="fr")
+    finished = [harness.Post(id="1", keyphrases=[])]
+    advice = after_labelling(finished, "x.jsonl", Path("gold.jsonl"), None, None)
+    assert "run --data gold.jsonl --schema SCHEMA --language fr" in advice
+    advice = after_labelling(finished, "forum.jsonl", Path("gold.jsonl"), str(schema), None)
+    assert "run --data gold.jsonl --schema 'my schema.yaml' --baseline" in advice

@@ -8,6 +8,7 @@ from harness.report.paper.run_tables import run_tables
 from harness.report.paper.tables import flow_table
 from harness.report.redaction import Redaction
 from harness.report.run import Run
+from harness.results.folder import count_trials
 from harness.results.inputs import readable_posts
 from harness.runtime.errors import IncompleteError
 from harness.runtime.progress import note
@@ -24,5 +25,6 @@ def run_bundle(run: Run) -> Bundle:
             note(f"{name} looks like a path, so the bundle calls it {redaction.names[name]}.")
     figures = run_figures(public, public.summary, [LENGTH])
     tables = [*run_tables(public), flow_table(run.manifest.flow)]
-    methods = run_methods(public, readable_posts(run.folder, run.manifest))
+    trials = count_trials(run.folder) if run.folder else None
+    methods = run_methods(public, readable_posts(run.folder, run.manifest), trials)
     return Bundle("report", tables, list(figures.values()), methods)

@@ -39,10 +39,12 @@ _AVERAGES = {
 }
 
 
-def run_methods(run: Run, input_posts: Iterable[Post]) -> str:
+def run_methods(run: Run, input_posts: Iterable[Post], trials: int | None) -> str:
+    """`trials` is the number of systems that a search scored, if the run is its test."""
     sections = {
         "Data": _data(run),
         "Systems": systems(run),
+        "Search": _search(trials),
         "Models": models(run),
         "Scoring": _scoring(run),
         "Causes of errors": _causes(run),
@@ -96,6 +98,15 @@ def _data(run: Run) -> Iterator[str]:
         several = counted(sum(len(post.annotations) > 1 for post in posts), "post")
         yield f"On {several} with several annotators, their F1 against one another was"
         yield f"{fixed(agreement)}."
+
+
+def _search(trials: int | None) -> Iterator[str]:
+    if trials:
+        yield (
+            f"The system `optimized` was chosen by an automatic search, which scored "
+            f"{counted(trials, 'system')} on labelled posts and was not given the scored posts. "
+            "The system `start` is the one that the search began from."
+        )
 
 
 def _scoring(run: Run) -> Iterator[str]:

@@ -22,7 +22,7 @@ def show_errors(run: Run, only: dict[str, str | None], limit: int) -> None:
     """Show why one system fails, by default the best, and then its worst posts."""
     scores = ranked(run.summary.scores)
     system = only["system"] or (scores[0].system if scores else next(iter(run.predictions)))
-    cases = run.rows("cases", by=(), **only | {"system": system})
+    cases = run.rows("cases", by=(), limit=None, **only | {"system": system})
     meanings = {cause.key: meaning for cause, meaning in MEANINGS.items()}
     causes = [
         {

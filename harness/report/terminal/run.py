@@ -82,6 +82,8 @@ def show_estimates(estimates: Sequence[Estimate]) -> None:
         for row in (header, *rows):
             del row[column]
     _show("Dry run: nothing was sent. Tokens and cost are estimates for the calls.", header, rows)
+    if any(estimate.cost_usd is None for estimate in estimates):
+        say("For a cost that is unknown, give the model a `price` in an experiment file.", "dim")
 
 
 def _show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -225,7 +227,8 @@ def _themes(summary: Summary) -> None:
     if summary.typed:
         _theme_scores(summary)
     else:
-        title = "Gold phrases missed, by theme"
+        draws = ", added up over each system's draws" if summary.most_draws > 1 else ""
+        title = f"Gold phrases missed, by theme{draws}"
         _by_theme(summary, title, lambda row: f"{row['missed']} ({row['miss_rate']:.0%})")
 
 
