@@ -29,7 +29,7 @@ from harness.runtime.signatures import lists_settings
 
 @lists_settings(Counting)
 def insights(
-    posts: Posts | PathLike[str],
+    posts: Posts,
     *,
     labelled: Posts | Sequence[FilePath] | None = None,
     schema: Schema | FilePath | None = None,

@@ -54,4 +54,4 @@ def _opened(result: Result, phrase: str | None) -> Run | Insights | Agreement:
         raise InputError("Pass what `run`, `insights` or `agree` returned, or a run's folder.")
     if phrase and not isinstance(result, Insights):
         raise InputError("Only the figures of insights can follow a `phrase`.")
-    return load_run(result) if isinstance(result, str | PathLike) else result
+    return result if isinstance(result, Run | Insights | Agreement) else load_run(result)

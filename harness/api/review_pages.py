@@ -68,7 +68,7 @@ def serve_review(review: Review, *, sample: int | None = None, port: int = 0) ->
 
 @lists_settings(_Drawing)
 def serve_labelling(
-    posts: Posts | PathLike[str],
+    posts: Posts,
     out: FilePath,
     *,
     by: str | None = None,
@@ -91,7 +91,7 @@ def serve_labelling(
 
 @lists_settings(_Drawing)
 def export_suggestions(
-    posts: Posts | PathLike[str], out: FilePath, tool: Tool, **settings: Unpack[LabellingSettings]
+    posts: Posts, out: FilePath, tool: Tool, **settings: Unpack[LabellingSettings]
 ) -> Exported:
     """Write the posts that `serve_labelling` would offer as a file for an annotation tool."""
     if tool not in ENDINGS:
@@ -108,7 +108,7 @@ def _serve(page: Page, port: int) -> "ReviewServer":
     return ReviewServer(page, port)
 
 
-def _draw(posts: Posts | PathLike[str], settings: LabellingSettings) -> _Drawn:
+def _draw(posts: Posts, settings: LabellingSettings) -> _Drawn:
     drawing = validate(_Drawing, settings)
     posts = Path(posts) if isinstance(posts, PathLike) else posts
     state = state_of(Path(posts)) if isinstance(posts, str | Path) else None
@@ -118,7 +118,7 @@ def _draw(posts: Posts | PathLike[str], settings: LabellingSettings) -> _Drawn:
     if stored.answer or (schema.labels and not schema.themes):
         raise InputError(
             "These posts need class labels, and `review` marks only phrases. For a table of posts "
-            "to classify, run `harness insights EXTRACTION --draw N`."
+            "to classify, run `harness insights EXTRACTION --draw sample.csv`."
         )
     if state and not state.complete:
         note(f"The extraction in {posts} is incomplete, so this is no sample of the whole corpus.")

@@ -47,8 +47,8 @@ from harness.runtime.progress import note
 from harness.systems.base import System
 from harness.systems.imported import Imported
 
-AnyRun = Run | str | PathLike[str]
-"""A run, its folder or name, or what `optimize` returned."""
+AnyRun = str | PathLike[str]
+"""A run's folder or name, or what `run` or `optimize` returned."""
 _NEED_NO_GOLD = (
     "system", "coverage", "faithful_words", "faithful_meaning", "repeated_words",
     "mutual_similarity",
@@ -57,7 +57,7 @@ _NEED_NO_GOLD = (
 
 @with_settings
 @infrequent_gc()
-def run(experiment: FilePath | None = None, /, **settings: Unpack[RunSettings]) -> Run:
+def run(experiment: AnyRun | None = None, /, **settings: Unpack[RunSettings]) -> Run:
     """Predict, score, compare and write the run folder. `settings` override the file's.
 
     `experiment` may also name a run, such as `latest`, which is then run again as it was.
@@ -84,9 +84,7 @@ def run_and_save(config: Config, part_of: object = None, replay: Replay = NO_REP
 
 @with_settings
 @infrequent_gc()
-def dry_run(
-    experiment: FilePath | None = None, /, **settings: Unpack[RunSettings]
-) -> list[Estimate]:
+def dry_run(experiment: AnyRun | None = None, /, **settings: Unpack[RunSettings]) -> list[Estimate]:
     """What `run` would send and cost, for each system."""
     return running.dry_run(*_load(experiment, settings))
 
@@ -109,9 +107,7 @@ def demo_experiment() -> Path:
     return bundled("datasets") / "demo" / "experiment.yaml"
 
 
-def load_run(
-    path: str | PathLike[str], *, cache: FilePath | None = None, judgements: Judgements = ()
-) -> Run:
+def load_run(path: AnyRun, *, cache: FilePath | None = None, judgements: Judgements = ()) -> Run:
     """Open a run folder. It needs neither the dataset nor cached replies.
 
     `judgements` take the place of any that the run was made with.
@@ -184,14 +180,16 @@ def coverage(
     ]
 
 
-def init(directory: FilePath, *, run: FilePath | None = None) -> Path:
+def init(directory: FilePath, *, run: AnyRun | None = None) -> Path:
     """Write an experiment to edit, and return the path of its file.
 
     It is a starter, or else that of `run`, with its schema and templates as they were.
     """
     starter = sorted(Path(json_schema.__file__).with_name("starter").iterdir())
     data = [demo_experiment().with_name(name) for name in ("posts.jsonl", "schema.yaml")]
-    files = editable_files(run) if run else {f.name: f.read_text("utf-8") for f in starter + data}
+    files = (
+        editable_files(Path(run)) if run else {f.name: f.read_text("utf-8") for f in starter + data}
+    )
     texts = {Path(directory, name): text for name, text in files.items()}
     texts[Path(directory, json_schema.FILE_NAME)] = json_schema.experiment_schema()
     for target in filter(Path.exists, texts):
@@ -209,7 +207,7 @@ def prompts() -> dict[str, str]:
 @with_settings
 def messages(
     prompt: FilePath,
-    experiment: FilePath | None = None,
+    experiment: AnyRun | None = None,
     *,
     post: str | None = None,
     **settings: Unpack[RunSettings],
@@ -256,10 +254,11 @@ def fit(system: System | str, data: Posts, **settings: Unpack[Settings]) -> Syst
     return fitted
 
 
-def _load(experiment: FilePath | None, settings: Mapping[str, Any]) -> tuple[Config, Replay]:
-    if experiment and names_run(experiment):
-        return rerun(experiment, settings)
-    return Config.load(experiment, **settings), NO_REPLAY
+def _load(experiment: AnyRun | None, settings: Mapping[str, Any]) -> tuple[Config, Replay]:
+    path = Path(experiment) if experiment else None
+    if path and names_run(path):
+        return rerun(path, settings)
+    return Config.load(path, **settings), NO_REPLAY
 
 
 def _prompt_named(name: str, config: Config) -> Spec:

@@ -55,8 +55,6 @@ def extract(
     from harness.api import extracting
 
     settings = options.settings(arguments)
-    if "experiment" in settings:
-        settings["experiment"] = options.experiment_file(settings["experiment"], {})
     if dry_run:
         print_estimates(
             [extracting.dry_extract(file, out, overwrite=overwrite, **settings)], as_json

@@ -251,8 +251,6 @@ def pop_format(options: dict[str, Any]) -> str:
 
 def experiment_file(path: str | None, options: dict[str, Any]) -> str | None:
     """With neither a file nor --data, the experiment is this folder's experiment.yaml."""
-    if path and Path(path).is_dir():
-        return str(Path(path, "experiment.yaml"))
     if path or options.get("data") or not Path("experiment.yaml").exists():
         return path
     return "experiment.yaml"

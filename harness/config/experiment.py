@@ -37,9 +37,7 @@ class Config:
         }
         config = cls._validated(overrides)
         if path is not None:
-            if is_named_like_posts(Path(path)):
-                raise InputError(f"{path} is not an experiment file. Pass posts with --data.")
-            document = Document(Path(path))
+            document = Document(_experiment_file(Path(path)))
             replaced = (overrides | in_memory).keys() - {"columns"}
             kept = {name: value for name, value in document.values.items() if name not in replaced}
             written = cls._validated(kept, document)
@@ -102,6 +100,15 @@ SETTINGS = {
     for name, field in model.model_fields.items()
 }
 """For each setting as users write it, the part of the config and the field that hold it."""
+
+
+def _experiment_file(path: Path) -> Path:
+    """A folder stands for the experiment.yaml in it."""
+    if path.is_dir():
+        return path / "experiment.yaml"
+    if is_named_like_posts(path):
+        raise InputError(f"{path} is not an experiment file. Pass posts with --data.")
+    return path
 
 
 def _flat(part: BaseModel) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The settings that say which posts an experiment uses, and how they are read."""
 
 from collections.abc import Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypedDict, Union
 
@@ -17,7 +18,7 @@ from harness.runtime.fields import Many, MustExist, RelativePath, Swept
 if TYPE_CHECKING:
     import pandas as pd
 
-Posts: TypeAlias = Union[str, Path, Iterable[Post], "pd.DataFrame"]
+Posts: TypeAlias = Union[str, PathLike[str], Iterable[Post], "pd.DataFrame"]
 _Posts = Annotated[
     Path | Dataset,
     MustExist,

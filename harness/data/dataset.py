@@ -1,6 +1,7 @@
 """Loading a set of posts, and choosing those that a run scores."""
 
 import hashlib
+import os
 import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -103,9 +104,9 @@ class Dataset:
 def placed_posts(posts: Any, layout: Layout | None) -> tuple[Iterable[PlacedPost], str]:
     """Return a stream of the posts of a path, a frame or an iterable, and a name for messages."""
     layout = layout or Layout()
-    if isinstance(posts, str | Path):
+    if isinstance(posts, str | os.PathLike):
         rows = partial(read_rows, Path(posts), layout.read_options())
-        return PostReader(rows, str(posts), layout), str(posts)
+        return PostReader(rows, os.fspath(posts), layout), os.fspath(posts)
     if hasattr(posts, "itertuples"):
         return PostReader(partial(frame_rows, posts), "the frame", layout), "the frame"
     return _numbered(posts), posts.source if isinstance(posts, Dataset) else "the posts"

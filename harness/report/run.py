@@ -15,6 +15,7 @@ from harness.results import tables
 from harness.results.results import Results
 from harness.results.summary import Summary, summarise
 from harness.runtime.documents import validate
+from harness.runtime.errors import InputError
 from harness.runtime.signatures import lists_settings
 from harness.scoring.config import ScoringConfig, ScoringSettings
 
@@ -32,6 +33,12 @@ class Run(Results):
     def __repr__(self) -> str:
         systems, posts = len(self.predictions), len(self.posts)
         return f"<Run {self.folder or ''}: {systems} systems, {posts} posts>"
+
+    def __fspath__(self) -> str:
+        """It stands for its folder wherever a run is named, as in `run(earlier_run)`."""
+        if not self.folder:
+            raise InputError("This run has not been saved in a folder.")
+        return str(self.folder)
 
     def _repr_html_(self) -> str:
         return run_html(self.summary)

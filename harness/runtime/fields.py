@@ -1,5 +1,6 @@
 """Types of field that several parts of the config share."""
 
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
@@ -30,7 +31,7 @@ def _one_or_several(values: tuple[Any, ...]) -> Any:
 
 def located(path: Any, info: ValidationInfo) -> Any:
     """A path in an experiment file is relative to that file."""
-    if isinstance(path, str | Path):
+    if isinstance(path, str | PathLike):
         return Path(info.context or "") / Path(path).expanduser()
     return path
 

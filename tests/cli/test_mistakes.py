@@ -103,3 +103,15 @@ def test_the_command_after_labelling_keeps_the_schema_and_the_language():
     assert "run --data gold.jsonl --schema SCHEMA --language fr" in advice
     advice = after_labelling(finished, "forum.jsonl", Path("gold.jsonl"), str(schema), None)
     assert "run --data gold.jsonl --schema 'my schema.yaml' --baseline" in advice
+
+
+def test_results_and_folders_stand_for_their_files_in_python_as_on_the_command_line():
+    shouting_posts(4, "study/posts.jsonl")
+    write("study/experiment.yaml", "data: posts.jsonl\nbaselines: [tfidf]")
+    first = harness.run("study")
+    assert harness.run(first).rows("scores") == first.rows("scores")
+    assert harness.init("again", run=first).exists()
+    extraction = harness.extract("study/posts.jsonl", "x.jsonl", experiment="study")
+    assert len(list(harness.read_posts(extraction))) == 4
+    imported = harness.run(data="study/posts.jsonl", predictions=extraction)
+    assert imported.summary.scores[0].f1 == first.summary.scores[0].f1

@@ -87,7 +87,8 @@ def show_comparison(comparison: RunComparison, limit: int) -> None:
         _show_moved(f"{name} regressed", change.regressed, limit)
         _show_moved(f"{name} improved", change.improved, limit)
     if comparison.unpaired:
-        say(changes.unpaired(comparison))
+        advice = " `--pair OLD NEW` compares two systems whose names differ."
+        say(changes.unpaired(comparison) + (advice if len(comparison.unpaired) > 1 else ""))
     for line in changes.outcome(comparison):
         say(line, "" if comparison.passed else "bold")
     show_signature(comparison.signature)
