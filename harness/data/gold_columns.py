@@ -17,6 +17,7 @@ from statistics import fmean
 from typing import Any
 
 from harness.data.post import Post
+from harness.data.readers.rows import column_key
 from harness.text.normal import fold, words
 
 _POSTS_JUDGED = 300
@@ -33,8 +34,13 @@ _Reading = tuple[str, list[str]]
 """A way to read a cell, such as the path of a field in it, and the words that this gives."""
 
 
-def gold_columns(posts: Sequence[Post], labels: Collection[str] = ()) -> list[str]:
-    """The columns that give the gold away. `labels` are the class labels, if the task has any."""
+def gold_columns(
+    posts: Sequence[Post], labels: Collection[str] = (), shown: Collection[str] = ()
+) -> list[str]:
+    """List the columns that give the gold away, except those that the user wants `shown`.
+
+    `labels` are the class labels, if the task has any.
+    """
     labelled = [post for post in posts if post.keyphrases is not None and post.metadata]
     random.Random(0).shuffle(labelled)
     judged: dict[str, list[Post]] = defaultdict(list)
@@ -45,9 +51,11 @@ def gold_columns(posts: Sequence[Post], labels: Collection[str] = ()) -> list[st
                 judged[column].append(post)
             if post.keyphrases and len(with_phrases[column]) < _POSTS_JUDGED and cell is not None:
                 with_phrases[column].append(post)
+    shown_keys = set(map(column_key, shown))
     return [
         column
         for column, sample in judged.items()
+        if column_key(column) not in shown_keys
         if _repeats_phrases(column, with_phrases[column])
         or _gives_count(column, sample)
         or any(_gives_label(column, sample, label) for label in labels)

@@ -34,7 +34,9 @@ POSTS_IN_BATCHES = 50_000
 """How many posts are held, and their requests open at the provider, at a time."""
 # Calls drain at the end of each batch of posts, so a batch has many posts for each call in flight.
 _POSTS_PER_SLOT, _USUAL_SLOTS = 60, 100
-_FREE_TO_CHANGE = ("price", "api_key_env", "requests_per_minute", "tokens_per_minute")
+_FREE_TO_CHANGE = (
+    "price", "api_key_env", "requests_per_minute", "tokens_per_minute", "is_users_class",
+)  # fmt: skip
 
 
 class Extraction(BaseModel, defer_build=True):
@@ -140,7 +142,7 @@ class Extractor:
     def _output_batches(
         self, system: System, context: Context, posts: Iterator[Post], out: Path
     ) -> Iterator[OutputBatch]:
-        records = Records(system, context, self._choice.k)
+        records = Records(system, context, self._config.data, self._choice.k)
         if context.task.themes and not system.gives_themes:
             note(f"A phrase that {system.name} gives no theme gets one from {ANY_SOURCE}.")
         if not system.calls_models:
@@ -162,7 +164,8 @@ class Extractor:
         if not self._choice.calls_models:
             return
         client = DryRunClient(context.client)
-        records = Records(self._choice.fitted(replace(context, client=client)), context, None)
+        system = self._choice.fitted(replace(context, client=client))
+        records = Records(system, context, self._config.data, None)
         for batch in batched(tracked(posts, "counting calls"), POSTS_AT_ONCE):
             records.predict(batch)
             yield from client.asked
@@ -179,7 +182,7 @@ class Extractor:
             "schema": self._choice.task.schema.model_dump(mode="json", exclude_defaults=True),
             "k": self._choice.k,
             "limit": self._limit,
-            # None, and not False, is what a state without these entries has.
+            # A setting that is not used is None, so that it equals an older state's missing entry.
             "--train-limit": self._choice.train_limit,
             "version of the extractor's code": self._choice.code_versions() or None,
             "choice of --typed": self._config.scoring.typed or None,

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from harness.data.config import DataConfig
 from harness.data.copies import CopyIndex, Fingerprint
 from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.post import Post
 from harness.data.prediction import Prediction
+from harness.data.readers.rows import column_key
 from harness.data.silver import SYSTEM_FIELDS
 from harness.data.themes import ThemeIndex
 from harness.data.wordings import answer_in_context
@@ -30,9 +32,10 @@ class OutputBatch(NamedTuple):
 
 
 class Records:
-    def __init__(self, system: System, context: Context, k: int | None) -> None:
-        self._system, self._k = system, k
-        self._task = context.task
+    def __init__(self, system: System, context: Context, data: DataConfig, k: int | None) -> None:
+        self._system, self._task, self._k = system, context.task, k
+        self._shown_columns = data.show_columns
+        self._label_columns = set(map(column_key, data.label))
         learnt = (*context.train, *context.dev) if system.reads_labels else ()
         self._learnt = CopyIndex(learnt) if learnt else None
         prompts = (part for part in system.parts() if isinstance(part, Prompted))
@@ -49,9 +52,13 @@ class Records:
         self._undefined: set[str] = set()
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
-        columns = gold_columns(posts, self._task.labels)
-        hidden = [without_columns(post, columns).unlabelled() for post in posts]
-        return predictions(self._system, hidden)
+        """The system sees of each post what it would see in a run, and so none of its labels."""
+        hidden = gold_columns(posts, self._task.labels, self._shown_columns)
+        if self._label_columns:
+            columns = {name for post in posts for name in post.metadata}
+            hidden += [name for name in columns if column_key(name) in self._label_columns]
+        visible = [without_columns(post, hidden).unlabelled() for post in posts]
+        return predictions(self._system, visible)
 
     def __call__(self, posts: Sequence[Post]) -> OutputBatch:
         answers = self.predict(posts)

@@ -6,6 +6,7 @@ import pytest
 
 import harness
 from tests.support.files import WORDS, jsonl, read_jsonl, shouting_posts, write
+from tests.support.server import Answer
 
 
 class Witness(harness.System):
@@ -119,3 +120,37 @@ def test_a_whole_post_in_a_template_is_its_text_alone():
 def test_columns_named_system_and_status_alone_are_no_extraction():
     records = [{"text": s, "keyphrases": [s], "system": "Android", "status": s} for s in ("ok", "failed")]  # fmt: skip
     assert harness.run(data=jsonl("posts.jsonl", records), baselines="rake").complete
+
+
+def test_an_extraction_shows_the_columns_that_its_run_showed(server):
+    server.script = lambda seen: Answer('["a"]')
+    records = [
+        {"text": f"post {n}", "keyphrases": [WORDS[n]], "first": WORDS[n]} for n in range(40)
+    ]
+    run = harness.run(
+        data=jsonl("posts.jsonl", records),
+        prompts=write("mine.jinja", "{{ post.content }} on {{ post.first }}"),
+        models="direct/m",
+        api_base=server.url,
+        show_columns="first",
+        out="run",
+    )
+    extraction = harness.extract("posts.jsonl", "out.jsonl", run=run)
+    assert (extraction.calls, extraction.cached) == (0, 40)
+
+
+def test_an_extraction_hides_the_column_of_labels_as_its_run_did(server):
+    server.script = lambda seen: Answer('{"answer": "yes"}')
+    records = [{"text": f"post {n}", "Relevant": n % 2, "forum": "a"} for n in range(6)]
+    run = harness.run(
+        data=jsonl("posts.jsonl", records),
+        label="relevant",
+        prompts=write("mine.jinja", "{{ post.content }} {{ post.metadata }}"),
+        models="direct/m",
+        api_base=server.url,
+        out="run",
+    )
+    extraction = harness.extract("posts.jsonl", "out.jsonl", run=run)
+    assert not any("Relevant" in seen.last for seen in server.seen)
+    assert (extraction.calls, extraction.cached) == (0, 6)
+    assert [line["Relevant"] for line in read_jsonl("out.jsonl")] == [0, 1] * 3
