@@ -52,11 +52,17 @@ def public_params(params: dict[str, Any], *, headers: bool = False) -> dict[str,
         # A header that is named like a secret is a credential, unless its name speaks of routing.
         if _CREDENTIAL.search(name) or (maybe_secret and headers and not _ROUTING.search(name)):
             continue
-        if not isinstance(value, dict):
+        if isinstance(value, list):
+            public[name] = list(map(_public_item, value))
+        elif not isinstance(value, dict):
             public[name] = f"hidden-{_hashed(value)}" if maybe_secret else value
         elif (inner := public_params(value, headers=name.endswith("headers"))) or not value:
             public[name] = inner
     return public
+
+
+def _public_item(item: Any) -> Any:
+    return public_params(item) if isinstance(item, dict) else item
 
 
 def has_hidden_value(params: dict[str, Any]) -> bool:
@@ -108,6 +114,8 @@ def _secrets(items: Iterable[tuple[Any, Any]]) -> Iterator[str]:
     for name, value in items:
         if isinstance(value, dict):
             yield from _secrets(value.items())
+        elif isinstance(value, list):
+            yield from _secrets(enumerate(value))
         elif isinstance(value, str) and _is_secret_name(str(name)):
             yield value
 

@@ -295,3 +295,17 @@ def test_a_secret_that_was_never_sent_does_not_alter_a_reply(server, monkeypatch
     server.script = lambda seen: Answer('["cold-turkey"]')
     run(server, 1, out="r")
     assert "redacted" not in Path("r/predictions.jsonl").read_text()
+
+
+def test_a_credential_inside_a_list_is_neither_saved_nor_echoed(server):
+    secret = "s3arch-k3y-0123456789"
+    source = {"type": "search", "parameters": {"authentication": {"key": secret}}}
+    params = {"extra_body": {"data_sources": [source]}, "stop": ["###"]}
+    server.script = lambda seen: Answer(f'["{secret}"]')
+    model = {"model": "direct/toy", "api_base": server.url, "params": params}
+    posts = [harness.Post(id="1", text="a", keyphrases=["a"])]
+    run = harness.run(data=posts, models=[model], out="run")
+    assert server.seen[0].body["data_sources"] == [source]
+    saved = b"".join(path.read_bytes() for path in Path("run").rglob("*") if path.is_file())
+    assert secret.encode() not in saved and b"###" in saved
+    assert run.predictions[run.summary.scores[0].system][0][0].keyphrases == ("[redacted]",)
