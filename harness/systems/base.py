@@ -186,7 +186,8 @@ class System(ABC):
         """What the run folder records about this system. Reports read it as a `SystemInfo`."""
         parts = {"members": [member.describe() for member in self.members]} if self.members else {}
         code = {"code": self.code_version} if self.code_version else {}
-        return {"class": type(self).__qualname__} | code | parts
+        origin = {} if self.is_built_in else {"is_users_class": True}
+        return {"class": type(self).__qualname__} | origin | code | parts
 
 
 class Wrapper(System):

@@ -12,6 +12,7 @@ class SystemInfo(BaseModel, defer_build=True, extra="allow"):
     """A system's `describe()`, with types for the fields that reports need. It keeps the others."""
 
     members: list["SystemInfo"] = Field(default_factory=list)
+    is_users_class: bool = False
     prompt: str | None = None
     templates: dict[str, str] = Field(default_factory=dict)
     """The text of the prompt, and of each template that it extends or includes."""
@@ -47,5 +48,5 @@ class SystemInfo(BaseModel, defer_build=True, extra="allow"):
         return any(part.examples and not part.similarity for part in self.parts())
 
     def settings(self) -> dict[str, object]:
-        not_settings = {"fitting_calls", "training_set", "folds", "grid_cells"}
+        not_settings = {"is_users_class", "fitting_calls", "training_set", "folds", "grid_cells"}
         return self.model_dump(exclude_unset=True, exclude=not_settings)

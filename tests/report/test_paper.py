@@ -297,9 +297,9 @@ def test_insights_name_no_phrase_of_a_single_post(cli):
     text = everything("paper")
     assert "| pain | 10 | 25.0% |" in text and "corrected with 40 labelled posts" in text
     assert "lonely" not in text and "sentence" not in text
-    assert (
-        len(list(csv.DictReader(Path("paper/table-differences.csv").read_text().splitlines()))) == 1
-    )
+    [difference] = csv.DictReader(Path("paper/table-differences.csv").read_text().splitlines())
+    assert list(difference)[:4] == ["theme", "phrase", "a", "b"]
+    assert Path("paper/table-prevalence.csv").read_text().startswith("theme,phrase,")
 
 
 def test_agreement_says_what_was_left_out(cli):
@@ -332,6 +332,21 @@ def test_a_users_class_is_not_described_as_the_baseline_of_the_same_name():
     posts = jsonl("posts.jsonl", [{"id": 1, "text": "a b", "keyphrases": ["a"]}])
     methods = run_bundle(harness.run(data=posts, systems=["mine.py:Yake"])).methods
     assert "a system of our own, `Yake`" in methods and "Campos" not in methods
+
+
+class Generator(harness.System):
+    name = "mine"
+
+    def predict(self, posts):
+        return [["a"] for _ in posts]
+
+
+def test_nor_is_a_users_object_alone_or_as_a_member():
+    posts = jsonl("posts.jsonl", [{"id": 1, "text": "a b", "keyphrases": ["a"]}])
+    systems = [Generator(), harness.Fallback(Generator(), harness.baseline("rake"))]
+    methods = run_bundle(harness.run(data=posts, systems=systems)).methods
+    assert "`mine`: a system of our own, `Generator`." in methods
+    assert "member (a system of our own, `Generator`); member (RAKE" in methods
 
 
 @pytest.mark.parametrize("source", ["file", "deleted file", "memory"])

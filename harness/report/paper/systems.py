@@ -121,11 +121,12 @@ def _learning(run: Results) -> Iterator[str]:
 
 def _described(info: SystemInfo) -> str:
     extra = info.model_extra or {}
+    kind, is_users = str(extra.get("class")), info.is_users_class or "code" in extra
     if info.file:
         parts = [f"predictions made elsewhere, and read from {file_name(info.file)}"]
     elif info.templates:
         parts = _prompted(info, extra)
-    elif (kind := str(extra.get("class"))) in _CLASSES and "code" not in extra:
+    elif kind in _CLASSES and not is_users:
         parts = [_CLASSES[kind]]
         if kind == "Generator":
             parts.append(_GENERATOR_LABELS.get(extra["labels"], "trained on a file's keyphrases"))
