@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from harness.data.authors import Authors
 from harness.data.cells import as_text
+from harness.data.judgements.record import JUDGED_TEST_POST
 from harness.data.readers.rows import column_key
-from harness.data.silver import MARKS, SUGGESTED_BY
+from harness.data.silver import SUGGESTED_BY, SYSTEM_FIELDS
 from harness.text.contacts import without_phone_numbers, without_spelt_emails
 from harness.text.markup import LINK, MENTION
 
@@ -26,12 +27,13 @@ _ACCOUNT = re.compile(
     r"|(?:posted|created|written)by|poster|acct|mentionedusers"
 )
 _PROFILE = re.compile(r"u_[\w-]+")  # Reddit names the forum on a user's own page for that user.
-_CONTACT = re.compile(r"contact|phone|mobile|cell|fax|whatsapp", re.IGNORECASE)
+# In these fields, digits may be a phone number. An extraction's wordings each have a `text`.
+_CONTACT = re.compile(r"contact|phone|mobile|cell|fax|whatsapp|^text$", re.IGNORECASE)
 # A Reddit dump has a hundred fields, several of which hold names or the raw text again.
 _KEPT_FROM_A_DUMP = {
     "subreddit", "created_utc", "score", "num_comments", "link_flair_text", "parent_id", "link_id",
 }  # fmt: skip
-_NAMING_SYSTEMS = {*MARKS, SUGGESTED_BY, "answered_by"}
+_OUR_FIELDS = {*SYSTEM_FIELDS, SUGGESTED_BY, JUDGED_TEST_POST}
 
 
 class Anonymiser:
@@ -68,7 +70,7 @@ class Anonymiser:
                 self.pseudonym(name) if MENTION.search(name) else name: self.metadata(inner, name)
                 for name, inner in value.items()
                 if (name in _KEPT_FROM_A_DUMP if is_dump else not self._is_identifying(name))
-                or name in _NAMING_SYSTEMS
+                or name in _OUR_FIELDS
             }
         if isinstance(value, list):
             return [self.metadata(inner, field) for inner in value]

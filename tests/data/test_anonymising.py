@@ -123,3 +123,18 @@ def test_posts_that_were_deleted_after_collection_are_dropped(cli, dump):
     assert len(list(harness.curate(dump(), keep=["deleted"]))) == 2
     cli("data", "convert", dump(), "--out", "converted.csv")
     assert [post.text for post in harness.curate("converted.csv")] == ["here"]
+
+
+def test_a_dump_keeps_the_marks_that_guard_against_leaks():
+    marks = {"system": "s", "status": "ok", "trained_on": True, "judged_test_post": True}
+    dump = {"text": "a b", "subreddit": "x", "created_utc": 1, "permalink": "/r/x", "ups": 3}
+    [post] = harness.curate(jsonl("out.jsonl", [dump | marks]))
+    assert post.metadata == {"subreddit": "x", "created_utc": 1} | marks
+
+
+def test_a_phone_number_is_taken_out_of_an_extractions_wordings():
+    posts = [Post(id="1", text="I am on 2025550143 after 2024")]
+    harness.extract(posts, "out.jsonl", system=lambda text: ["2025550143", "2024"])
+    [post] = harness.curate("out.jsonl")
+    assert [wording["text"] for wording in post.metadata["wordings"]] == ["[phone]", "2024"]
+    assert "2025550143" not in json.dumps(post.record())
