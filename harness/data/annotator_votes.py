@@ -7,6 +7,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Literal
 
+from harness.data.attributes import Attributes, value_of
 from harness.data.post import Keyphrase
 from harness.text.normal import tidy
 
@@ -47,12 +48,21 @@ class _Vote:
         """Decide where one phrase is, then each mention's theme, and then its attributes."""
         for at_place in self._winners(marks, _offsets):
             for with_theme in self._winners(at_place, attrgetter("theme")):
-                for with_attributes in self._winners(with_theme, attrgetter("attributes")):
-                    yield replace(
-                        at_place[0][1],
-                        theme=with_theme[0][1].theme,
-                        attributes=with_attributes[0][1].attributes,
-                    )
+                phrase = replace(at_place[0][1], theme=with_theme[0][1].theme)
+                for attributes in self._agreed_attributes(with_theme):
+                    yield replace(phrase, attributes=attributes)
+
+    def _agreed_attributes(self, marks: _Marks) -> list[Attributes]:
+        """Each attribute has its own vote, unless the annotators agree on several mentions."""
+        mentions = self._winners(marks, lambda phrase: phrase.attributes or None)
+        if len(mentions) > 1:
+            return [group[0][1].attributes for group in mentions]
+        names = sorted({name for _, phrase in marks for name, _ in phrase.attributes})
+        return [tuple((name, self._agreed_value(marks, name)) for name in names)]
+
+    def _agreed_value(self, marks: _Marks, name: str) -> bool:
+        winners = self._winners(marks, lambda phrase: value_of(name, phrase.attributes))
+        return bool(value_of(name, winners[0][0][1].attributes))
 
     def _winners(self, marks: _Marks, detail: Callable[[Keyphrase], Hashable]) -> list[_Marks]:
         """Group the marks by a detail, and keep the groups that pass, or else the largest.

@@ -36,6 +36,19 @@ def merged(rule, *lists):
             [[paris(negated=True)], [paris(negated=False)], [paris(negated=False)]],
             [paris(negated=False)],
         ),
+        ([[paris()], [paris()], [paris(negated=True)]], [paris(negated=True)]),
+        (
+            [
+                [paris(negated=True, past=True)],
+                [paris(negated=True, past=False)],
+                [paris(negated=False, past=False)],
+            ],
+            [paris(negated=True, past=False)],
+        ),
+        (
+            [[paris(negated=True), paris(negated=False)]] * 2,
+            [paris(negated=True), paris(negated=False)],
+        ),
         ([[paris("a"), paris("b")], [], []], []),
     ],
 )
