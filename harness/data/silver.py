@@ -1,7 +1,7 @@
 """Telling a system's output from gold. Scores against such output are called a silver standard."""
 
 from collections.abc import Iterable
-from typing import get_args
+from typing import Any, get_args
 
 from harness.data.cells import parse_cell
 from harness.data.post import Post
@@ -14,6 +14,11 @@ SYSTEM_FIELDS = (*MARKS, "answered_by", "confidence", "trained_on", "shown_as_ex
 SUGGESTED_BY = "suggested_by"
 """This field names the systems whose suggestions people saw while they labelled a post."""
 _ANSWERED = set(get_args(Status)) - set(UNSCORED)
+
+
+def is_extracted(metadata: dict[str, Any]) -> bool:
+    """Whether an extraction wrote this post. A user's own column may be called `system` too."""
+    return "system" in metadata and metadata.get("status") in get_args(Status)
 
 
 def extracted_by(posts: Iterable[Post]) -> list[str]:

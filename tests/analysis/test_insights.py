@@ -246,3 +246,10 @@ def test_phrases_are_ranked_as_python_sorts_them(texts):
         distinct, ranks = strings.ranked(strings.strings(texts))
     assert list(distinct) == sorted(set(texts))
     assert list(distinct[ranks]) == texts
+
+
+def test_a_column_called_system_does_not_make_a_file_an_extraction():
+    post = {"text": "a", "keyphrases": ["a"], "system": "nervous"}
+    labelled = harness.insights(jsonl("gold.jsonl", [post]))
+    assert not labelled.extracted and "basis" not in labelled.rows("phrases")[0]
+    assert harness.insights(jsonl("out.jsonl", [post | {"status": "ok"}])).extracted

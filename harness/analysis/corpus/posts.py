@@ -17,6 +17,7 @@ from harness.data.cells import is_true
 from harness.data.dates import Dates
 from harness.data.post import AnyPost
 from harness.data.prediction import UNANSWERED
+from harness.data.silver import is_extracted
 from harness.runtime.errors import InputError
 from harness.runtime.executor import batched
 from harness.scoring.arrays import Ints, firsts
@@ -112,7 +113,7 @@ class CorpusPosts:
                 answer = keep_answer(post)
             if not _SEEN_MARKS.isdisjoint(post.metadata) and _was_seen(post):
                 self._seen.append(self.size)
-            self.is_extraction = self.is_extraction or "system" in post.metadata
+            self.is_extraction = self.is_extraction or is_extracted(post.metadata)
             keys.add(key)
             self.size += 1
             yield post, marshal.dumps((post.id, post.title, post.text, answer))
