@@ -81,3 +81,7 @@ def test_a_run_stores_specs_that_need_no_file_and_hold_no_secret(server):
     assert first["templates"] == {"./mine.jinja": prompt.read_text()}
     assert (first["model"]["api_base"], second) == (server.url, "tfidf")
     assert "sk-1" not in stored
+
+
+def test_a_set_stands_for_a_list_in_alphabetical_order():
+    assert Config.load(match={"stem", "exact", "fuzzy"}).scoring.match == ("exact", "fuzzy", "stem")

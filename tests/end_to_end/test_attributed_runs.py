@@ -201,3 +201,14 @@ def test_retrieved_labels_bring_no_attributes_from_their_own_posts(cli):
     posts = jsonl("posts.jsonl", [{"text": "heroin"}])
     cli("extract", posts, "--experiment", "experiment.yaml", "--out", "out.jsonl")
     assert read_jsonl("out.jsonl")[0]["keyphrases"] == ["heroin", "relapse"]
+
+
+def test_the_terminal_shows_the_attributes_of_the_ten_best_systems(cli):
+    gold = [phrase(f"word{n}", True) for n in range(12)]
+    jsonl("gold.jsonl", [{"id": 1, "text": "a post", "keyphrases": gold}])
+    answers = [{"system": f"finds-{n:02}", "id": 1, "keyphrases": gold[:n]} for n in range(1, 13)]
+    jsonl("theirs.jsonl", answers)
+    result = cli("run", "--data", "gold.jsonl", "--predictions", "theirs.jsonl", "--out", "run")
+    table = result.stdout.partition("Attributes of the matched")[2].partition("\n\n")[0]
+    assert [n for n in range(1, 13) if f"finds-{n:02}" in table] == list(range(3, 13))
+    assert len(harness.load_run("run").summary.attributes) == 12
