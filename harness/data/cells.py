@@ -10,9 +10,11 @@ from typing import Any
 from harness.runtime.executor import batched
 
 SEPARATORS = {"semicolon": ";", "lines": "\n", "bar": "|", "comma": ","}
+ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+"""A spreadsheet saves a long id in this form, such as 1.45E+18."""
 _LITERAL = re.compile(r"""\s*(?:[\[({]\s*["'{\[(]|(?:\[\s*\]|(?:set)?\(\s*\))\s*$)""")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# Each separator also has Chinese, Japanese and Arabic pattern. The comma in 1,000 is not one.
+# These also match the Chinese, Japanese and Arabic forms. The comma in 1,000 is no separator.
 _SEPARATOR_PATTERNS = {
     ";": re.compile("[;；؛]"),
     "\n": re.compile("[\n\r]"),
@@ -34,6 +36,14 @@ def as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_offset(value: Any) -> int | None:
+    if not (written := as_text(value).strip().removesuffix(".0")):
+        return None
+    if not written.isdecimal():
+        raise ValueError(f"the offset {written[:40]!r} is not a count of characters")
+    return int(written)
 
 
 def is_true(cell: Any) -> bool:

@@ -115,6 +115,11 @@ class Columns(NamedTuple):
     class_labels: list[str]
     """These columns are kept as metadata only because they hold the classes to be predicted."""
 
+    @property
+    def identifier(self) -> str:
+        """The rows of one post have the same cell in this column."""
+        return self.parts.get("id") or self.parts.get("text") or self.parts.get("title", "")
+
 
 def recognise(header: Sequence[str], layout: Layout) -> Columns:
     named = layout.named_columns()

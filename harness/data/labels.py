@@ -7,7 +7,7 @@ from itertools import chain, compress, islice
 from typing import Any
 
 from harness.data.cells import ListColumn, as_text
-from harness.data.columns import USUAL_NAMES
+from harness.data.columns import KEYPHRASE_NAMES
 from harness.data.dataset import Dataset
 from harness.data.post import Keyphrase, Post
 from harness.data.readers.rows import blank, column_key
@@ -90,18 +90,19 @@ def classified(
 def _label_names(gold: list[list[str] | None], schema: Schema) -> list[str]:
     """The schema's labels; or if it has none, those that the posts have, as first written."""
     used = {label_key(name): name for labels in reversed(gold) for name in labels or ()}
-    for key in used.keys() - set(map(label_key, schema.labels)) if schema.labels else ():
-        raise InputError(
-            f"The schema has no label {used[key]!r}. {suggest(used[key], schema.labels)}"
-        )
-    return list(schema.labels) or [used[key] for key in sorted(used)]
+    if not schema.labels:
+        return [used[key] for key in sorted(used)]
+    if unknown := used.keys() - set(map(label_key, schema.labels)):
+        name = used[min(unknown)]
+        raise InputError(f"The schema has no label {name!r}. {suggest(name, schema.labels)}")
+    return list(schema.labels)
 
 
 def _cells(posts: Sequence[Post], column: str) -> list[Any]:
     names = {name for post in posts for name in post.metadata}
     if spellings := [name for name in names if column_key(name) == column_key(column)]:
         return [next((p.metadata[s] for s in spellings if s in p.metadata), None) for p in posts]
-    if column_key(column) in ("keyphrases", *USUAL_NAMES["keyphrases"]):
+    if column_key(column) in KEYPHRASE_NAMES:
         return [None if post.keyphrases is None else post.gold for post in posts]
     raise InputError(f"The posts have no column {column!r}. {suggest(column, sorted(names))}")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.data.attributes import attributes_in
-from harness.data.cells import as_text
+from harness.data.cells import as_offset, as_text
 from harness.data.post import Keyphrase
 from harness.data.prediction import Prediction
 
@@ -43,9 +43,4 @@ def _keyphrase(phrase: Any) -> Keyphrase:
 
 def _offset(value: Any) -> int | None:
     """Many programs write -1 for a phrase that they did not find in the text."""
-    written = as_text(value).strip()
-    if written in ("", "-1"):
-        return None
-    if not written.isdecimal():
-        raise ValueError(f"the offset {written[:40]!r} is not a count of characters")
-    return int(written)
+    return None if as_text(value).strip() == "-1" else as_offset(value)

@@ -81,7 +81,8 @@ class PostReader:
                 raise InputError(f"{self._source}, {place} has keyphrases, but no id and no text.")
             post_key = key or post_key  # A row under a merged cell continues the post above.
             yield place, post_key, post
-        for name in unseen.values() if fields else ():
+        if unseen and fields:
+            name = next(iter(unseen.values()))
             raise InputError(f"{self._source} has no column {name!r}. {suggest(name, fields)}")
 
     def _has_one_phrase_per_row(self, columns: Columns) -> bool:
@@ -91,8 +92,7 @@ class PostReader:
             return True
         if column_key(parts.get("keyphrases", "")) not in ONE_PHRASE:
             return False
-        post = parts.get("id") or parts.get("text") or parts.get("title")
-        names = [name for name in (post, parts.get("annotator")) if name]
+        names = [name for name in (columns.identifier, parts.get("annotator")) if name]
         tags = set(map(as_text, islice(self._cells(parts["keyphrases"]), _ROWS_SAMPLED))) - {""}
         if all(parse_tag(tag) and " " not in tag for tag in tags) and are_tags([*tags], None, ""):
             raise ValueError(
@@ -104,12 +104,11 @@ class PostReader:
 
     def _find_attribute_columns(self, columns: Columns) -> list[str]:
         """A column of yes and no describes phrases, and not posts, if it varies within a post."""
-        parts, candidates = columns.parts, set(columns.metadata)
-        key, post = parts.get("id") or parts.get("text") or parts.get("title", ""), ""
+        candidates, post = set(columns.metadata), ""
         first_values: dict[tuple[str, str], bool] = {}
         varying = set()
         for _, fields in self.rows():
-            post = as_text(fields.get(key)) or post
+            post = as_text(fields.get(columns.identifier)) or post
             for name in list(candidates):
                 if (value := cell_value(fields.get(name))) is None and not blank(fields.get(name)):
                     candidates.remove(name)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.data.cells import ROUNDED_NUMBER
 from harness.data.columns import Layout
 from harness.data.dataset import Dataset, load_posts, placed_posts
 from harness.data.post import Post
@@ -16,7 +17,6 @@ from harness.data.writing import write_sheet
 
 _COLUMN, _PREFIX = "id_as_text", "id:"
 _MAY_CHANGE = re.compile(r"(?!(0|[1-9]\d{0,10})$)[\d\W]+([eE]\d+)?")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 def write_sample(path: Path, posts: Sequence[Post], blank_columns: Sequence[str]) -> int:
@@ -38,6 +38,6 @@ def _with_id(post: Post, place: str) -> Post:
     """Posts whose ids were rounded to one number are kept apart, to be found by their texts."""
     if (written := str(post.metadata.get(_COLUMN))).startswith(_PREFIX):
         return post.model_copy(update={"id": written.removeprefix(_PREFIX)})
-    if _ROUNDED.fullmatch(post.id):
+    if ROUNDED_NUMBER.fullmatch(post.id):
         return post.model_copy(update={"id": f"{post.id} ({place})"})
     return post

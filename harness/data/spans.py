@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.data.attributes import attributes_in
-from harness.data.cells import as_text
+from harness.data.cells import as_offset, as_text
 from harness.data.offsets import OffsetConverter
 from harness.data.post import Keyphrase
 from harness.data.readers.rows import blank
@@ -32,7 +32,8 @@ def _phrase(item: Any, text: str) -> str | Keyphrase:
         item = dict(zip(("start", "end", "theme"), item, strict=False))
     if not isinstance(item, dict):
         return as_text(item)
-    start, end = (_offset(item.get(name, item.get(f"{name}_offset"))) for name in ("start", "end"))
+    start = as_offset(item.get("start", item.get("start_offset")))
+    end = as_offset(item.get("end", item.get("end_offset")))
     phrase = as_text(item.get("text"))
     if not phrase and (start is None or end is None):
         raise ValueError(
@@ -65,11 +66,3 @@ def _with_text(span: Keyphrase, text: str) -> Keyphrase:
             f"{len(text)} characters"
         )
     return replace(span, text=marked)
-
-
-def _offset(value: Any) -> int | None:
-    if not (written := as_text(value).strip().removesuffix(".0")):
-        return None
-    if not written.isdecimal():
-        raise ValueError(f"the offset {written[:40]!r} is not a count of characters")
-    return int(written)

@@ -1,9 +1,9 @@
 """Reading judgements from JSON Lines or from a filled sheet."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from harness.data.cells import ROUNDED_NUMBER
 from harness.data.judgements.log import ENDINGS, JudgementLog, ends_in_half_a_line, judgements_in
 from harness.data.judgements.record import Judgement
 from harness.data.judgements.sheet import restored
@@ -17,7 +17,6 @@ Judgements = FilePath | Judgement | Sequence[FilePath | Judgement]
 """Files of judgements, or the judgements themselves."""
 
 _COLUMNS = ("id", "phrase", "verdict")
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 def sources_of(judgements: Judgements) -> list[Path | Judgement]:
@@ -45,14 +44,14 @@ def _read_file(path: Path) -> Iterable[Judgement]:
 
 def _read_table(path: Path) -> Iterator[Judgement]:
     rows = list(map(restored, read_rows(path, ReadOptions(_COLUMNS))))
-    for name in _COLUMNS if rows else ():
-        if not any(name in row.fields for row in rows):
+    for name in _COLUMNS:
+        if rows and not any(name in row.fields for row in rows):
             raise InputError(f"{path} has no `{name}`. Judgements need {', '.join(_COLUMNS)}.")
     for row in rows:
         if path.suffix.lower() in ENDINGS and row.fields and "verdict" not in row.fields:
             raise InputError(f"{path}, {row.place} has no `verdict`.")
         for judgement in judgements_in([row], path):
-            if _ROUNDED_ID.fullmatch(judgement.id):
+            if ROUNDED_NUMBER.fullmatch(judgement.id):
                 raise InputError(
                     f"{path}, {row.place}: a spreadsheet has rounded the id to {judgement.id}. "
                     "Put the ids back, in a column that is formatted as text."
