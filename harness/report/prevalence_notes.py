@@ -70,7 +70,7 @@ def after_drawing(insights: Insights, size: int, out: str) -> str:
     columns = sheet_columns(insights)
     steps = []
     if set(columns) - {"keyphrases"}:
-        steps.append(f"write 1 or 0 under each {'label' if insights.classifies else 'theme'}")
+        steps.append(f"write 1 or 0 under each {insights.theme_noun}")
     if "keyphrases" in columns:
         purpose = "to correct phrases too, " if steps and not insights.sample else ""
         steps.append(f"{purpose}list its keyphrases with semicolons, or write [] if it has none")

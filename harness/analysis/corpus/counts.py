@@ -81,6 +81,9 @@ class CorpusCounts:
     ) -> None:
         """`extracted_with` is the schema from which an extraction's phrases took their themes."""
         self.source, self.counting, self.classifies = source, counting, bool(schema.answer)
+        self.theme_noun = "label" if self.classifies else "theme"
+        """Each class label is counted as a theme, whose one phrase is the label."""
+        self.phrase_noun = "label" if self.classifies else "distinct phrase"
         dates = None
         if counting.period != "none":
             dates = Dates(counting.date_column, counting.date_order, reread)

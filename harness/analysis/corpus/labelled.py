@@ -80,7 +80,8 @@ class LabelReader:
             schema = self._schema if self._schema.answer else Schema()
             (relabelled,), schema = classified([dataset], columns, schema, self._separator)
             answers, names = relabelled.posts, list(schema.labels)
-            self._refuse_other_labels(names, source)
+            if self._schema.answer:
+                self._refuse_other_labels(names, source)
         systems = extracted_by(dataset.labelled())
         if systems and (not columns or list(columns) == ["keyphrases"]):
             raise InputError(
@@ -134,7 +135,7 @@ class LabelReader:
 
     def _refuse_other_labels(self, names: list[str], source: str) -> None:
         known = set(map(label_key, self._names))
-        for name in names if self._schema.answer else ():
+        for name in names:
             if label_key(name) not in known:
                 raise InputError(
                     f"{source} has the label {name!r}, which the extraction has not. "
@@ -144,10 +145,13 @@ class LabelReader:
 
 def with_all_themes(schema: Schema, labels: Labels | None, normaliser: Normaliser) -> Schema:
     """Make each class label a theme, and add the themes that only the sample has."""
-    themes = {} if schema.answer else dict(schema.themes)
-    for name in schema.labels if schema.answer else labels.names if labels else ():
-        if column_key(name) not in map(column_key, themes) or schema.answer:
-            themes[name] = Theme(keyphrases=(name,))
+    if schema.answer:
+        themes = {name: Theme(keyphrases=(name,)) for name in schema.labels}
+    else:
+        themes = dict(schema.themes)
+        for name in labels.names if labels else ():
+            if column_key(name) not in map(column_key, themes):
+                themes[name] = Theme(keyphrases=(name,))
     schema = schema.model_copy(update={"themes": themes})
     marked = (pair for pairs in labels.marked(normaliser) for pair in pairs) if labels else ()
     names = ThemeIndex(schema, normaliser, marked).names

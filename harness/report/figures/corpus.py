@@ -106,7 +106,7 @@ def _estimate(name: str, row: dict[str, Any]) -> Value:
 
 
 def _posts_by_theme(insights: Insights, themes: Table) -> Iterator[Figure]:
-    noun = "label" if insights.classifies else "theme"
+    noun = insights.theme_noun
     bars = _bars(insights, [row for row in themes if row["theme"]], "theme")
     caption = f"A post counts once under each {noun} that it has. {basis(insights)}"
     yield Figure("themes", f"Posts by {noun}", caption, bars)
@@ -163,7 +163,7 @@ def _trends(insights: Insights, rows: Table) -> Iterator[Figure]:
         assert insights.periods
         periods, kind = list(map(_period, series)), insights.periods.kind
         subject = {"theme": theme, "phrase": phrase}
-        noun = "phrase" if phrase else "label" if insights.classifies else "theme"
+        noun = "phrase" if phrase else insights.theme_noun
         caption = f"The share of each {kind}'s posts that have the {noun}."
         chart = Periods(periods, kind.capitalize(), meaning)
         yield Figure("trend", f"Trend of {subject_name(subject)}", caption, chart, subject)

@@ -13,7 +13,7 @@ class NotebookInsights(Insights):
     """Insights that display themselves. The layer that counts knows nothing of figures."""
 
     def _repr_html_(self) -> str:
-        phrases = counted(self.mentions.distinct, "label" if self.classifies else "distinct phrase")
+        phrases = counted(self.mentions.distinct, self.phrase_noun)
         figures = insights_figures(self)
         wanted = ["prevalence", "themes"] if self.themed else ["prevalence"]
         estimates = self.rows("prevalence") if self.estimates else []

@@ -85,8 +85,8 @@ def _differences(insights: Insights, rows: Table) -> PaperTable:
 
 
 def _counts(insights: Insights, may_name: Callable[[str], bool]) -> Iterator[PaperTable]:
-    design, noun = insights.design, "Label" if insights.classifies else "Theme"
-    theme = Column(noun, lambda row: theme_name(row["theme"]), numeric=False)
+    design, noun = insights.design, insights.theme_noun
+    theme = Column(noun.capitalize(), lambda row: theme_name(row["theme"]), numeric=False)
     shares = [count("Posts", "posts"), *[count("Authors", "authors")] * bool(design.authors)]
     shares += [number("Share", "share", percent), *[bounds(form=percent)] * (not design.is_simple)]
     if insights.themed:
@@ -94,7 +94,7 @@ def _counts(insights: Insights, may_name: Callable[[str], bool]) -> Iterator[Pap
             {k: v for k, v in row.items() if k != "commonest"} for row in insights.rows("themes")
         ]
         rows.sort(key=lambda row: (not row["theme"], -row["posts"]))
-        caption = f"Posts by {noun.lower()}. {basis(insights)}"
+        caption = f"Posts by {noun}. {basis(insights)}"
         yield PaperTable("themes", caption, [theme, *shares], rows)
 
     def first(limit: int, rows: Table, *keys: str) -> Table:

@@ -56,8 +56,7 @@ def show_insights(insights: "Insights", theme: str | None, phrase: str | None, l
         rows = insights.rows(name, **only)
         _show(title + (raw if rows and "basis" in rows[0] else ""), rows, hidden)
 
-    kind = "label" if insights.classifies else "distinct phrase"
-    phrases = counted(insights.mentions.distinct, kind)
+    phrases = counted(insights.mentions.distinct, insights.phrase_noun)
     authors = f" by {counted(insights.design.authors, 'author')}" if insights.design.authors else ""
     say(f"{counted(insights.posts, 'post')}{authors} with {phrases}\n", "bold")
     if insights.estimates:
