@@ -37,7 +37,9 @@ def attribute_outcomes(
     alignment: Alignment, names: list[str]
 ) -> Iterator[tuple[int, str, Outcome]]:
     """Yield the row of each hit, with each of these attributes that its gold has a value for."""
-    for row, gold, predicted in _hits(alignment) if names else ():
+    if not names:
+        return
+    for row, gold, predicted in _hits(alignment):
         for name in names:
             if (truth := value_of_all(name, gold)) is not None:
                 yield row, name, (truth, value_of_all(name, predicted))

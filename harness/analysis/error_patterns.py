@@ -52,9 +52,8 @@ def spurious(alignment: Alignment) -> Table:
 def blind_spots(alignment: Alignment) -> Table:
     """List the common gold phrases that a system misses more than half the time, in every draw."""
     phrases, forms, rows = alignment.phrases, alignment.gold.form, []
-    times = np.bincount(
-        forms
-    )  # A post can have a phrase under several themes, or as several spans.
+    # A post can have a phrase several times: under several themes, or as several spans.
+    times = np.bincount(forms)
     posts = np.bincount(forms[firsts(paired(alignment.gold.owner, forms))])
     for system in phrases.systems:
         draws = alignment.found[phrases.series_of(system)]

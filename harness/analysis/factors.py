@@ -44,13 +44,9 @@ def effects(cells: Sequence[Cell], scores: Scores) -> Table:
     """Each level of each factor against its first level; and then the interactions."""
     factors = dict.fromkeys(name for cell in cells for name in cell.levels)
     square = _two_by_two(cells)
+    varied = [name for name in factors if name not in (SYSTEM, TRAIN)]  # TRAIN has its own curve.
     rows = [
-        *(
-            row
-            for factor in factors
-            if factor not in (SYSTEM, TRAIN)  # The learning curve shows the effect of TRAIN.
-            for row in _main_effects(cells, factor)
-        ),
+        *(row for factor in varied for row in _main_effects(cells, factor)),
         *_main_effects(square, GUIDANCE),
         *_main_effects(square, FEW_SHOT),
         *_interactions(square, GUIDANCE, FEW_SHOT, "with"),

@@ -126,8 +126,7 @@ def _reciprocal_ranks(documents: list[list[str]], queries: list[list[str]], seed
         scores = index.scores(queries[number])
         target = scores[number]
         ahead, tied = (scores > target + 1e-9).sum(), (abs(scores - target) <= 1e-9).sum()
-        places = np.arange(
-            ahead + 1, min(ahead + tied, _RETRIEVAL_DEPTH) + 1
-        )  # ties share their places
+        # Documents that tie share their places.
+        places = np.arange(ahead + 1, min(ahead + tied, _RETRIEVAL_DEPTH) + 1)
         ranks[number] = (1 / places).sum() / tied if target > 0 else 0
     return ranks

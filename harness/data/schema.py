@@ -100,9 +100,9 @@ class Schema(Strict):
         if not source:
             return cls()
         schema = source if isinstance(source, Schema) else cls._read(Path(source))
-        for conflict in schema.conflicts() if checked else ():
+        if checked and (conflicts := schema.conflicts()):
             where = "The schema" if source is schema else source
-            raise InputError(f"{where}: {conflict}. Keep it under one name.")
+            raise InputError(f"{where}: {conflicts[0]}. Keep it under one name.")
         return schema
 
     @classmethod

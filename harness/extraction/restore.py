@@ -20,6 +20,7 @@ from harness.systems.info import SystemInfo
 _OF_THAT_RUN_ALONE = (
     "prompts", "models", "baselines", "predictions", "systems", "api_base", "budget", "offline",
 )  # fmt: skip
+"""An extraction does not inherit these settings from the run."""
 
 
 def restore(

@@ -68,7 +68,7 @@ class Model(Strict):
     @field_validator("params")
     @classmethod
     def _not_managed(cls, params: dict[str, Any]) -> dict[str, Any]:
-        for name in params.keys() & _MANAGED.keys():
+        if name := min(params.keys() & _MANAGED.keys(), default=""):
             raise ValueError(f"remove `{name}`: {_MANAGED[name]}")
         for name in CAPS:
             if (cap := params.get(name)) is not None and not (isinstance(cap, int) and cap > 0):
@@ -101,7 +101,7 @@ class Model(Strict):
 
     @model_validator(mode="after")
     def _given_once(self) -> Self:
-        for name in self.grid.keys() & self.params.keys():
+        if name := min(self.grid.keys() & self.params.keys(), default=""):
             raise ValueError(f"`{name}` is under both `params` and `grid`. Remove one")
         return self
 

@@ -19,7 +19,7 @@ from harness.runtime.progress import note
 # given far more, because a resumed run begins with all the posts that are always rejected.
 _FAILED_POSTS_AT_FIRST, _FAILED_POSTS_IN_A_ROW = 3, 1000
 _RESTARTS = 3
-_MOST_REPAIRS = 12  # or a cap could be raised and lowered in turn for ever
+_MOST_REPAIRS = 12  # Without a limit, a cap could be raised and lowered in turn for ever.
 
 _FINISH_REASONS = {
     Kind.TOO_LONG: "too_long",
@@ -118,8 +118,8 @@ class FailurePolicy:
 
     def restart(self) -> None:
         """Undo a stop that may have been the fault of the first few posts, and not the model's."""
-        of_posts = (Kind.REJECTED, Kind.BLOCKED, Kind.OVER_LIMIT, Kind.TRANSIENT)
-        if self.stopped and self.stopped.kind in of_posts and not self.has_answered:
+        may_be_the_posts = (Kind.REJECTED, Kind.BLOCKED, Kind.OVER_LIMIT, Kind.TRANSIENT)
+        if self.stopped and self.stopped.kind in may_be_the_posts and not self.has_answered:
             self._restarts += 1
             if self._restarts <= _RESTARTS:
                 self.stopped, self._failed_posts = None, 0

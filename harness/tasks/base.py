@@ -97,7 +97,7 @@ class Task(ABC):
         return list(dict.fromkeys(post.gold))
 
     def in_words(self, phrase: str, theme: str | None) -> str:
-        """A phrase as a line of text has it."""
+        """Write a phrase for a reply in plain text, with its theme if the task asks for one."""
         return phrase
 
     def read_number(self, number: float, column: Collection[float]) -> Prediction | None:

@@ -42,8 +42,10 @@ class KeyphraseTask(Task):
         return self._reader.parse(text, finish)
 
     def example_phrases(self, post: Post) -> list[str]:
-        """If themes are asked for, a phrase without one is left out, or it would teach a model to
-        give none."""
+        """List an example's phrases, with the themes and attributes that are asked for.
+
+        A phrase that lacks its theme is left out, because it would teach a model to give none.
+        """
         if not (self.themes or self.schema.attributes):
             return super().example_phrases(post)
         phrases: list[str] = []
@@ -55,8 +57,10 @@ class KeyphraseTask(Task):
         return phrases
 
     def final_answer(self, prediction: Prediction, k: int | None) -> Prediction:
-        """The first wording of each normal form. A phrase is kept once for each of its mentions
-        that has other offsets or other attributes."""
+        """Keep the first wording of each normal form.
+
+        A phrase is kept again for each mention that has other offsets or other attributes.
+        """
         ranked = prediction.answer if prediction.decided and not k else prediction.keyphrases
         forms, size = map(self.normaliser.normal, ranked), k or prediction.cut
         if not prediction.has_details:
@@ -78,7 +82,10 @@ class KeyphraseTask(Task):
         )
 
     def extracted(self, answer: Prediction, post: Post, themes: ThemeIndex) -> dict[str, Any]:
-        """A phrase comes once for each of its themes. With offsets, it has the post's words."""
+        """Write a phrase once for each of its themes.
+
+        It is in normal form, unless it has offsets: it then keeps the words that they mark.
+        """
         records: list[Any] = []
         written: list[dict[str, Any]] = []
         details = zip_longest(answer.keyphrases, answer.themes, answer.spans, answer.attributes)

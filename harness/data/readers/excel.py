@@ -74,11 +74,8 @@ def _check_size(path: Path) -> None:
             sheet = archive.read(name)
             far = _FAR_CELL.findall(sheet) if "worksheets/" in name else []
             rows = [*(row for _, row in far), *_LAST_ROW.findall(sheet, sheet.rfind(b"row r="))]
-            if (
-                far
-                and max(_column_number(letters) for letters, _ in far) * max(map(int, rows))
-                > MAX_CELLS
-            ):
+            width = max((_column_number(letters) for letters, _ in far), default=0)
+            if width and width * max(map(int, rows)) > MAX_CELLS:
                 raise InputError(
                     f"A sheet of {path} spans more than the limit of {MAX_CELLS:,} cells. Delete "
                     "any stray cell far from the table, or save it as CSV."

@@ -43,9 +43,8 @@ def is_named_like_posts(path: Path) -> bool:
 
 def _reader(path: Path, options: ReadOptions) -> Reader:
     if path.is_dir():
-        return (
-            _read_splits if _split_files(path) or not folders.files(path, ".txt") else folders.read
-        )
+        has_texts = not _split_files(path) and folders.files(path, ".txt")
+        return folders.read if has_texts else _read_splits
     if _is_parallel(path):
         return parallel.read
     # Reddit dumps, CoNLL files and Excel's text export have these endings, so the content decides.
