@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import chain, compress, islice
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 from typing import Any
 
 from harness.data.cells import ListColumn, as_text
@@ -52,12 +52,14 @@ def classified(
     """
     posts = [post for dataset in datasets for post in dataset]
     cells = [list(map(_unlisted, _cells(posts, column))) for column in columns]
-    if all(blank(cell) or str(cell).strip().lower() in YES_NO for cell in chain(*cells)):
+    stray = next(_cells_that_are_no_flags(posts, columns, cells), None)
+    if not stray:
         gold = [_flagged(columns, row) for row in zip(*cells, strict=True)]
         names, kind = list(columns), "binary" if len(columns) == 1 else "several"
     elif len(columns) > 1:
         raise InputError(
-            "With several --label columns, each must hold only yes and no, or 1 and 0."
+            f"{stray}. With several --label columns, or a column for each theme, each must hold "
+            "only yes and no, or 1 and 0."
         )
     else:
         gold = _named(cells[0], schema, separator)
@@ -105,6 +107,16 @@ def _cells(posts: Sequence[Post], column: str) -> list[Any]:
     if column_key(column) in KEYPHRASE_NAMES:
         return [None if post.keyphrases is None else post.gold for post in posts]
     raise InputError(f"The posts have no column {column!r}. {suggest(column, sorted(names))}")
+
+
+def _cells_that_are_no_flags(
+    posts: Sequence[Post], columns: Sequence[str], cells: Sequence[Sequence[Any]]
+) -> Iterator[str]:
+    """Describe each cell that holds something other than yes or no."""
+    for column, values in zip(columns, cells, strict=True):
+        for post, cell in zip(posts, values, strict=True):
+            if not (blank(cell) or str(cell).strip().lower() in YES_NO):
+                yield f"The post {post.id!r} has {str(cell)[:40]!r} under {column!r}"
 
 
 def _unlisted(cell: Any) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from tests.support.files import WORDS, jsonl
+from tests.support.files import WORDS, jsonl, write
 
 SCHEMA = harness.Schema(themes={"sleep": {"keyphrases": ["insomnia"]}})
 
@@ -47,3 +47,10 @@ def test_long_ids_that_were_rounded_to_one_number(is_our_sheet):
 def test_ids_that_a_spreadsheet_keeps_need_no_second_column():
     harness.insights(corpus(["1", "20", "1f8e7", "p3"]), schema=SCHEMA).draw("drawn.csv")
     assert "id_as_text" not in Path("drawn.csv").read_text()
+
+
+def test_a_cell_that_is_neither_yes_nor_no_is_named():
+    schema = harness.Schema(themes={"sleep": {}, "food": {}})
+    sample = write("saved.csv", "id,sleep,food\na,1,0\nb,0,n/a\n")
+    with pytest.raises(harness.InputError, match="The post 'b' has 'n/a' under 'food'"):
+        harness.insights(corpus("ab"), schema=schema, labelled=sample)
