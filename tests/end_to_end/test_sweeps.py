@@ -189,3 +189,10 @@ def test_a_publication_has_no_path_in_its_factors(server, tmp_path):
     models = ["direct/a", f"direct/{tmp_path}/weights.gguf"]
     result = run(server, models, prompts=PROMPTS[:2], limit=5)
     assert str(tmp_path) not in harness.write_report(result, text=False).read_text()
+
+
+def test_the_figure_does_not_call_an_interaction_a_gap_between_two_systems(servers):
+    server = servers(finding(lambda model, guided, _: 2 + guided))
+    result = run(server, ["direct/a", "direct/b"], prompts=PROMPTS[:2])
+    drawn = json.dumps(result.figures["effects"].spec(2000))
+    assert "guided on direct/b" in drawn and "against basic on" not in drawn

@@ -23,7 +23,9 @@ def effects(summary: Summary) -> Iterator[Figure]:
         return
     values = []
     for row in summary.effects:
-        name = f"{row['factor']}: {row['level']} against {row['against']}"
+        # An interaction is not the gap between its two combinations, so only the first is named.
+        against = "" if row["interaction"] else f" against {row['against']}"
+        name = f"{row['factor']}: {row['level']}{against}"
         effect, low, high = row["effect"], row["low"], row["high"]
         note = f"{interval(low, high, signed)}, {counted(row['pairs'], 'pair')}"
         includes_zero = int(low is None or low <= 0 <= high)
