@@ -1,104 +1,94 @@
-"""Every command and its Python call, at three sizes: `python -m benchmarks.commands [SIZE ...]`.
+"""Time every command and its Python call, at three sizes.
 
-A command is timed as a whole process. A call is timed inside one, after `import harness` has
-loaded the API. The floor is a process that only parses the same posts as JSON.
+python -m benchmarks.commands [JOB ...] [--sizes N ...] [--only commands|calls]
+
+A JOB is the start of a name in `command_jobs.py`, such as `insights` or `'run, tfidf'`. The jobs
+that make its inputs run first. A command is timed as a whole process. A call is timed inside one,
+after `import harness` has loaded the API. CPU time includes workers, and memory is the peak of the
+largest process. The floor is a process that only parses the same posts as JSON.
 """
 
+import argparse
+import shutil
 import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.measure import HARNESS, Inventor, loopback, timed, write_lines
+from benchmarks.command_jobs import JOBS
+from benchmarks.measure import HARNESS, loopback, timed
 
+ROOT = str(Path(__file__).parent.parent)
 FLOOR = "import json; list(map(json.loads, open('posts.jsonl')))"
 CALL = """
-import time, harness
+import os, time, harness
 harness.run
-started = time.perf_counter()
-{}
-print(time.perf_counter() - started)
+wall, cpu = time.perf_counter(), sum(os.times()[:4])
+result = {}
+print(time.perf_counter() - wall, sum(os.times()[:4]) - cpu, flush=True)
+os._exit(0)
 """
-DATA = "data='posts.jsonl'"
-MODEL = "models='direct/toy', api_base='URL', concurrency=64"
-ON_MODEL = "--model direct/toy --api-base URL --concurrency 64"
-JOBS = {
-    "data convert": (
-        "data convert posts.jsonl --out a.jsonl",
-        "harness.write_posts(harness.read_posts('posts.jsonl'), 'b.jsonl')",
-    ),
-    "data check": ("data check posts.jsonl", "harness.check('posts.jsonl')"),
-    "data curate": (
-        "data curate posts.jsonl --out c.jsonl",
-        "harness.write_posts(harness.curate('posts.jsonl'), 'd.jsonl')",
-    ),
-    "data aliases": ("data aliases posts.jsonl", "harness.propose_aliases('posts.jsonl')"),
-    "agree": ("agree annotated.jsonl", "harness.agree('annotated.jsonl')"),
-    "prompts": ("prompts few-shot --data posts.jsonl", f"harness.messages('few-shot', {DATA})"),
-    "run --dry-run": (
-        f"run --data posts.jsonl {ON_MODEL} --dry-run",
-        f"harness.dry_run({DATA}, {MODEL})",
-    ),
-    "run, a prompt": (
-        f"run --data posts.jsonl {ON_MODEL} --out prompt",
-        f"harness.run({DATA}, {MODEL}, cache='other')",
-    ),
-    "run, cached": (f"run --data posts.jsonl {ON_MODEL}", f"harness.run({DATA}, {MODEL})"),
-    "run, tfidf": (
-        "run --data posts.jsonl --baseline tfidf --out tfidf",
-        f"harness.run({DATA}, baselines='tfidf')",
-    ),
-    "audit": ("audit prompt", "harness.load_run('prompt').table('cases')"),
-    "compare": ("compare tfidf prompt", "harness.compare('tfidf', 'prompt')"),
-    "report": ("report prompt", "harness.write_report('prompt')"),
-    "cache export": ("cache export e.jsonl", "harness.Cache().export('f.jsonl')"),
-    "extract, tfidf": (
-        "extract posts.jsonl --baseline tfidf --out g.jsonl",
-        "harness.extract('posts.jsonl', 'h.jsonl', system='tfidf')",
-    ),
-    "extract, cached": (
-        f"extract posts.jsonl {ON_MODEL} --out i.jsonl",
-        f"harness.extract('posts.jsonl', 'j.jsonl', {MODEL})",
-    ),
-    "insights": ("insights g.jsonl", "harness.write_insights(harness.insights('g.jsonl'))"),
-    "optimize": (
-        f"optimize --data posts.jsonl {ON_MODEL} --cache search",
-        f"harness.optimize({DATA}, {MODEL}, cache='another')",
-    ),
-    # The call finds the command's embeddings in the cache.
-    "coverage": ("coverage posts.jsonl", "harness.coverage('posts.jsonl')"),
-}
-# One learns from every labelled post, and the other embeds every sentence.
-MOST_POSTS = {"optimize": 10_000, "coverage": 10_000}
 
 
-def measure(size, url):
-    inventor = Inventor()
-    dated = (
-        post | {"date": 1_600_000_000 + 999 * n} for n, post in enumerate(inventor.posts(size))
+def time_process(command, fine=(0,)):
+    """Whatever a job writes in the folder `out` is thrown away."""
+    shutil.rmtree("out", ignore_errors=True)
+    Path("out").mkdir()
+    return timed(command, fine, HARNESS_HOME=str(Path("../home").resolve()))
+
+
+def time_command(job, url):
+    for folder in job.makes:
+        shutil.rmtree(folder, ignore_errors=True)
+    # A gate that fails exits with 1.
+    return time_process([*HARNESS, *job.command.replace("URL", url).split()], fine=(0, 1))
+
+
+def time_call(job, url):
+    timing = time_process([sys.executable, "-c", CALL.format(job.call.replace("URL", url))])
+    wall, cpu = map(float, timing.output.split()[-2:])
+    return timing._replace(seconds=wall, cpu_seconds=cpu)
+
+
+def show(name, kind, timing, floor):
+    print(
+        f"{name:<32}{kind:<8}{timing.cpu_seconds:8.2f} s of CPU{timing.seconds:8.2f} s of wall"
+        f"{timing.megabytes:7.0f} MB{timing.cpu_seconds / floor:7.0f} times the floor",
+        flush=True,
     )
-    write_lines("posts.jsonl", dated)
-    annotated = (
-        post | {"annotations": {who: inventor.answer(post, 5) for who in "ab"}}
-        for post in inventor.posts(size)
-    )
-    write_lines("annotated.jsonl", annotated)
-    floor = timed([sys.executable, "-c", FLOOR]).seconds
-    print(f"\n{size:,} posts; the floor is {floor:.2f} s")
-    for name in (name for name in JOBS if size <= MOST_POSTS.get(name, size)):
-        command, call = (each.replace("URL", url) for each in JOBS[name])
-        home = {"HARNESS_HOME": str(Path("home").resolve())}
-        whole = timed([*HARNESS, *command.split()], fine=(0, 1), **home)
-        inside = float(timed([sys.executable, "-c", CALL.format(call)], **home).output)
-        print(
-            f"{name:<18}{whole.seconds:8.2f} s{whole.megabytes:6.0f} MB"
-            f"{whole.seconds / floor:7.1f} times the floor; from Python{inside:8.2f} s",
-            flush=True,
-        )
+
+
+def measure(size, names, only, url):
+    floor = timed([sys.executable, "-c", FLOOR])
+    print(f"\n{size:,} posts")
+    show("only parsing the JSON", "floor", floor, floor.cpu_seconds)
+    chosen = [name for name in names if size <= (JOBS[name].most_posts or size)]
+    commands = " ".join(JOBS[name].command or JOBS[name].call for name in chosen)
+    for name, job in JOBS.items():
+        is_needed = any(folder in commands and not Path(folder).exists() for folder in job.makes)
+        if job.command and (is_needed or (name in chosen and only != "calls")):
+            show(name, "command", time_command(job, url), floor.cpu_seconds)
+        if name in chosen and only != "commands":
+            show(name, "call", time_call(job, url), floor.cpu_seconds)
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("jobs", nargs="*")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 100_000])
+    parser.add_argument("--only", choices=["commands", "calls"])
+    options = parser.parse_args()
+    names = [name for name in JOBS if name.startswith(tuple(options.jobs) or "")]
+    if not names:
+        parser.error(f"The jobs are: {'; '.join(JOBS)}.")
+    with tempfile.TemporaryDirectory() as temporary, loopback() as url:
+        for size in options.sizes:
+            (folder := Path(temporary, str(size))).mkdir()
+            with chdir(folder):
+                # A child's peak memory starts at its parent's, so this process must stay small.
+                timed([sys.executable, "-m", "benchmarks.command_inputs", size], PYTHONPATH=ROOT)
+                measure(size, names, options.only, url)
 
 
 if __name__ == "__main__":
-    with loopback() as url:
-        for size in map(int, sys.argv[1:] or (100, 10_000, 100_000)):
-            with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                measure(size, url)
+    main()
