@@ -9,6 +9,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from rapidfuzz.distance import OSA
@@ -67,6 +68,7 @@ class Fingerprint:
         has_title = bool(self._title or other._title)
         return has_title and long_bodies and _mostly_shared(self._body, other._body)
 
+    @cached_property
     def sketch(self) -> set[int]:
         """Hashes of its runs of five words: the smallest, those at its starts, and its title."""
         hashes = list(map(_word_hashes.__getitem__, self._whole))
@@ -89,8 +91,7 @@ class CopyIndex:
         self._by_hash: dict[int, list[int]] = defaultdict(list)
         with gc_paused():
             for post in posts:
-                fingerprint = Fingerprint(post)
-                self._add(post, fingerprint, fingerprint.sketch())
+                self._add(post, Fingerprint(post))
 
     def has_exact_copy(self, fingerprint: Fingerprint) -> bool:
         return not self._by_exact.keys().isdisjoint(fingerprint.exact)
@@ -98,30 +99,30 @@ class CopyIndex:
     def has_copy(self, fingerprint: Fingerprint) -> bool:
         if not self._posts:
             return False
-        return next(self._copies(fingerprint, fingerprint.sketch()), None) is not None
+        return next(self._copies(fingerprint), None) is not None
 
     def add(self, post: Post) -> list[int]:
         """Add a post, and return the positions of copies of it that were added before."""
         fingerprint = Fingerprint(post)
-        sketch = fingerprint.sketch()
-        earlier = list(self._copies(fingerprint, sketch))
-        self._add(post, fingerprint, sketch)
+        earlier = list(self._copies(fingerprint))
+        self._add(post, fingerprint)
         return earlier
 
-    def _add(self, post: Post, fingerprint: Fingerprint, sketch: set[int]) -> None:
+    def _add(self, post: Post, fingerprint: Fingerprint) -> None:
         position = len(self._posts)
         self._posts.append(post)
         if self._by_exact.keys() >= fingerprint.exact:
             return  # an earlier post stands for this one
         for text in fingerprint.exact:
             self._by_exact.setdefault(text, position)
-        for key in sketch:
+        for key in fingerprint.sketch:
             if len(positions := self._by_hash[key]) < MOST_POSTS_PER_HASH:
                 positions.append(position)
 
-    def _copies(self, fingerprint: Fingerprint, sketch: set[int]) -> Iterator[int]:
+    def _copies(self, fingerprint: Fingerprint) -> Iterator[int]:
         yield from (self._by_exact[text] for text in fingerprint.exact if text in self._by_exact)
-        for position in likeliest_copies(list(filter(None, map(self._by_hash.get, sketch)))):
+        posts_by_hash = list(filter(None, map(self._by_hash.get, fingerprint.sketch)))
+        for position in likeliest_copies(posts_by_hash):
             if fingerprint.is_copy(Fingerprint(self._posts[position])):
                 yield position
 

@@ -17,7 +17,7 @@ class Pool(list[Post]):
 
     def __init__(self, posts: Iterable[Post] = ()) -> None:
         super().__init__(posts)
-        self.draw_order: Sequence[Post] = tuple(self)
+        self.draw_order = list(self)
         """The posts in the list, and the barred ones among them. Any with labels may be an
         example, for a post that it is no copy of."""
         self.held_out: Mapping[str, Post] = {}
@@ -30,20 +30,22 @@ class Pool(list[Post]):
 
     def without_copies(self, others: Iterable[Post]) -> "Pool":
         """Exact copies of the other posts leave the pool, and near-copies are barred."""
-        if not self.draw_order:
-            return self
-        others = list(others)
-        index, allowed = CopyIndex(others), set(map(id, self))
-        draw_order, kept = [], []
+        return self.for_folds([list(others)])[0] if self.draw_order else self
+
+    def for_folds(self, folds: Sequence[Sequence[Post]]) -> list["Pool"]:
+        """For each fold, the pool `without_copies` of it. Each post is read once for them all."""
+        indexes, allowed = list(map(CopyIndex, folds)), set(map(id, self))
+        pools = [Pool() for _ in folds]
         for post in self.draw_order:
-            if not index.has_exact_copy(fingerprint := Fingerprint(post)):
-                draw_order.append(post)
-                if id(post) in allowed and not index.has_copy(fingerprint):
-                    kept.append(post)
-        pool = self._narrowed(kept)
-        pool.draw_order = draw_order
-        pool.held_out = {**self.held_out, **{post.id: _text_alone(post) for post in others}}
-        return pool
+            fingerprint = Fingerprint(post)
+            for index, pool in zip(indexes, pools, strict=True):
+                if not index.has_exact_copy(fingerprint):
+                    pool.draw_order.append(post)
+                    if id(post) in allowed and not index.has_copy(fingerprint):
+                        pool.append(post)
+        for pool, fold in zip(pools, folds, strict=True):
+            pool.held_out = {**self.held_out, **{post.id: _text_alone(post) for post in fold}}
+        return pools
 
     def hiding(self, others: Iterable[Post]) -> "Pool":
         """The other posts and their copies lose their labels, but keep their places in the draws.

@@ -145,5 +145,5 @@ class Splits:
     def fold_pools(self) -> list[Pool]:
         """For each fold, the posts that a system may learn from when it answers that fold."""
         posts = self.learnable.draw_order
-        folds = ([post for post in posts if fold_of(post) == fold] for fold in range(FOLDS))
-        return list(map(self.learnable.without_copies, folds))
+        folds = [[post for post in posts if fold_of(post) == fold] for fold in range(FOLDS)]
+        return self.learnable.for_folds(folds)

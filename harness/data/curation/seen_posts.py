@@ -28,7 +28,7 @@ class SeenPosts:
         """Say whether the post is a copy of an earlier one. If it is not, remember it."""
         fingerprint = Fingerprint(post)
         exact = set(map(_hash, fingerprint.exact))
-        hashes = [*exact | fingerprint.sketch()]
+        hashes = [*exact | fingerprint.sketch]
         query = f"SELECT hash, position FROM hashes WHERE hash IN ({','.join('?' * len(hashes))})"
         earlier: dict[int, list[int]] = defaultdict(list)
         for key, position in self._database.execute(query, hashes):
