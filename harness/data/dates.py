@@ -24,6 +24,7 @@ _USUAL_COLUMNS = (
 )
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _EXCEL_EPOCH = date(1899, 12, 30)
+_NINE_DIGITS = 100_000_000  # A shorter number may be a date such as 20240131.
 
 
 class Dates:
@@ -50,6 +51,8 @@ class Dates:
         return self.column.is_among(columns)
 
     def _day(self, value: Any) -> date:
+        if type(value) is int and value >= _NINE_DIGITS:  # Parsing it as text is far slower.
+            return _day_of_timestamp(value)
         order = self._order or (self._order_in_file if _is_ambiguous(str(value).strip()) else None)
         return parse_date(value, order)
 
@@ -65,6 +68,11 @@ def _is_ambiguous(text: str) -> bool:
     parts = _DAY_AND_MONTH.match(text)
     numbers = set(map(int, parts.groups() if parts else ()))
     return len(numbers) == 2 and max(numbers) <= 12
+
+
+def _day_of_timestamp(number: float) -> date:
+    """The number counts seconds or, if it is too large for that, milliseconds."""
+    return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC).date()
 
 
 def no_dates(column: str | None) -> InputError:
@@ -83,7 +91,7 @@ def parse_date(value: Any, order: DateOrder | None = None) -> date:
         number = float(text)
         if number < 100_000:
             return _EXCEL_EPOCH + timedelta(int(number))
-        return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC).date()
+        return _day_of_timestamp(number)
     parts = _DAY_AND_MONTH.match(text)
     if not order and _is_ambiguous(text):
         raise InputError(f"{text!r} could be day or month first. Pass --date-order dmy or mdy.")
