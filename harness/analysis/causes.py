@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
-from functools import cache
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from harness.scoring.alignment import Alignment, Counts
 from harness.scoring.arrays import Flags, Ints, Numbering, firsts, join, joined, known, paired
 from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import EXACT, FUZZY, SEMANTIC, Edges, Side
-from harness.scoring.phrases import Column
 from harness.scoring.spans import overlapping
 from harness.tasks.base import Task
 
@@ -54,6 +54,7 @@ class Cause(IntEnum):
 
 _Resemblances = tuple[Ints, Ints, Ints]
 """Rows of wrong predictions, the gold rows that they resemble, and the cause of each pair."""
+_PAIRS_KEPT = 20_000
 _OF_SPANS = (Cause.WRONG_MENTION, Cause.SHIFTED, Cause.OTHER_MENTION)
 # What a wrong prediction makes of the missed gold phrase that it resembles. The last one wins.
 _MISS_BESIDE = {
@@ -84,8 +85,9 @@ class Causes:
         """The causes of the gold phrases have one row for each series."""
         if by_wording:
             self._explain_resemblances()
-            self._explain_other_predictions()
-            self._explain_misses()
+            predicted_in_post, gold_in_post = self._in_post()
+            self._explain_other_predictions(predicted_in_post)
+            self._explain_misses(gold_in_post)
         self.gold[alignment.found] = Cause.HIT
 
     def table(self, config: ScoringConfig) -> Table:
@@ -170,7 +172,7 @@ class Causes:
         predicted, gold = self._sides(wrong)
         words, needles = self._presence.words, self._presence.needles
 
-        @cache
+        @lru_cache(_PAIRS_KEPT)
         def relation(a: int, b: int) -> Cause:
             broader = all(word in needles[a] for word in words(b))
             narrower = all(word in needles[b] for word in words(a))
@@ -189,7 +191,7 @@ class Causes:
             causes = np.fromiter(map(relation, *pairs), np.int8)
             yield wrong[rows[causes > 0]], golds[causes > 0], causes[causes > 0]
 
-    def _explain_other_predictions(self) -> None:
+    def _explain_other_predictions(self, in_post: Flags) -> None:
         alignment, phrases = self._alignment, self._alignment.phrases
         owner, form = alignment.predicted.owner, alignment.predicted.form
         # Another mention or theme of the same phrase is not a repeat, but another inflection is.
@@ -198,8 +200,7 @@ class Causes:
         repeat = form != form[first[stem]]
         self.predicted[repeat & (self.predicted == Cause.NOT_KEY)] = Cause.NEAR_DUPLICATE
 
-        rest = np.flatnonzero(self.predicted == Cause.NOT_KEY)
-        invented = rest[~self._in_post(alignment.post[rest], alignment.predicted.take(rest))]
+        invented = np.flatnonzero((self.predicted == Cause.NOT_KEY) & ~in_post)
         self.predicted[invented] = Cause.NOT_IN_POST
         self.predicted[invented[self._in_examples(owner[invented], form[invented])]] = Cause.COPIED
 
@@ -214,15 +215,17 @@ class Causes:
         copied[copied] = [stem(phrases.forms[form]) in stems[number] for number, form in pairs]
         return copied
 
-    def _in_post(self, posts: Ints, phrases: Column) -> Flags:
+    def _in_post(self) -> list[Flags]:
+        """Flag the predicted phrases that are in their posts, and then the gold ones."""
+        predicted, gold = self._alignment.predicted, self._alignment.gold
         if self._alignment.by_span:
-            return phrases.placed
-        return self._presence.present(posts, phrases.form)
+            return [predicted.placed, gold.placed]
+        posts, forms = np.r_[self._alignment.post, gold.owner], np.r_[predicted.form, gold.form]
+        return np.split(self._presence.present(posts, forms), [len(predicted.form)])
 
-    def _explain_misses(self) -> None:
+    def _explain_misses(self, in_post: Flags) -> None:
         alignment, gold = self._alignment, self._alignment.gold
-        present = self._in_post(gold.owner, gold)
-        by_presence = np.where(present, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
+        by_presence = np.where(in_post, Cause.PASSED_OVER, Cause.ABSENT).astype(np.int8)
         causes = self.gold = np.where(self.gold == Cause.MISSED_LABEL, by_presence, self.gold)
         if alignment.by_span:
             placed = alignment.predicted.placed
@@ -236,8 +239,8 @@ class Causes:
 
 def _word_masks(needles: np.ndarray) -> Ints:
     """Set two bits for each word, so that most pairs are ruled out without reading their words."""
-    numbers = Numbering().of("".join(needles).split()).astype(np.uint64)
-    one = np.uint64(1)
+    words = Numbering().of(chain.from_iterable(map(str.split, needles)))
+    numbers, one = np.arange(words.max() + 1, dtype=np.uint64), np.uint64(1)
     bits = one << numbers % np.uint64(64) | one << numbers % np.uint64(61)
-    starts = np.cumsum([0, *(needle.count(" ") - 1 for needle in needles[:-1])])
-    return np.asarray(np.bitwise_or.reduceat(bits, starts))
+    lengths = np.strings.count(needles, " ") - 1
+    return np.asarray(np.bitwise_or.reduceat(bits[words], lengths.cumsum() - lengths))

@@ -1,7 +1,9 @@
 """Which phrases occur in their posts, and the scores on the present and the absent ones."""
 
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from operator import contains
+from typing import Any
 
 import numpy as np
 
@@ -23,29 +25,33 @@ class Presence:
 
     def present(self, posts: Ints, forms: Ints) -> Flags:
         """Apply `Normaliser.contains` to many pairs of a post and a phrase at once."""
-        return np.fromiter(map(contains, self._texts[posts], self.needles[forms]), bool, len(posts))
+        return self._in_texts(contains, posts, self.needles[forms]).astype(bool)
 
     def kinds(self, posts: Ints, forms: Ints) -> Ints:
         """Give each pair of a post and a phrase its position in `KINDS`."""
-        absent = ~self.present(posts, forms)
 
-        def kind(post: int, form: int) -> int:
-            seen = [word in self._texts[post] for word in self.words(form)]
+        def kind(text: str, form: int) -> int:
+            if self.needles[form] in text:
+                return 0
+            seen = [word in text for word in self.words(form)]
             return 1 if all(seen) else 2 if any(seen) else 3
 
-        kinds = np.zeros(len(posts), np.int8)
-        kinds[absent] = list(map(kind, posts[absent].tolist(), forms[absent].tolist()))
-        return kinds
-
-    @cached_property
-    def _texts(self) -> np.ndarray:
-        searchable = self._phrases.normaliser.searchable
-        return np.array([searchable(post.content) for post in self._phrases.posts], object)
+        return self._in_texts(kind, posts, forms)
 
     @cached_property
     def needles(self) -> np.ndarray:
         """A phrase is searched for as its stemmed words, between spaces."""
-        return np.array(list(map(self._phrases.normaliser.needle, self._phrases.forms)), object)
+        needles = map(self._phrases.normaliser.needle, self._phrases.forms)
+        return np.fromiter(needles, np.dtypes.StringDType(), len(self._phrases.forms))
+
+    def _in_texts(self, search: Callable[[str, Any], int], posts: Ints, sought: Ints) -> Ints:
+        """Search each post's stems. Taking the posts in order means that one is held at a time."""
+        searchable, all_posts = self._phrases.normaliser.searchable, self._phrases.posts
+        text_of = lru_cache(1)(lambda post: searchable(all_posts[post].content))
+        order, results = np.argsort(posts, kind="stable"), np.empty(len(posts), np.int8)
+        texts = map(text_of, map(int, posts[order]))
+        results[order] = np.fromiter(map(search, texts, sought[order]), np.int8)
+        return results
 
 
 def by_presence(alignment: Alignment, presence: Presence, config: ScoringConfig) -> Table:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.analysis.rows import Table
-from harness.data.themes import Marked, ThemeIndex, grouped, theme_number
+from harness.data.themes import ThemeIndex, grouped, theme_number
 from harness.scoring.alignment import Alignment
 from harness.scoring.arrays import Flags, Ints, Numbering, known
 from harness.scoring.rates import Rates, rates
@@ -30,12 +30,11 @@ class Themes:
 
     def __init__(self, alignment: Alignment, task: Task) -> None:
         self._alignment, self._task, phrases = alignment, task, alignment.phrases
-        marked = phrases.gold_marks()
-        index = ThemeIndex(task.theme_schema, phrases.normaliser, marked)
+        index = ThemeIndex(task.theme_schema, phrases.normaliser, phrases.gold_marks())
         self.names: list[str | None] = [*index.names, None]
         """None stands for the phrases that have no theme."""
         sets = Numbering({(): 0})
-        gold = self._of_gold(index, marked) if index.names else [()] * len(alignment.gold.form)
+        gold = self._of_gold(index) if index.names else [()] * len(alignment.gold.form)
         self._gold = sets.of(gold)
         self._predicted = sets.of(map(index.of, phrases.forms))[alignment.predicted.form]
         self._predicted[alignment.hit] = self._gold[alignment.partner[alignment.hit]]
@@ -87,10 +86,10 @@ class Themes:
             ]
         return rows
 
-    def _of_gold(self, index: ThemeIndex, marked: list[Marked]) -> list[tuple[str, ...]]:
+    def _of_gold(self, index: ThemeIndex) -> list[tuple[str, ...]]:
         """A post's duplicates are scored as one gold phrase, which has the themes of them all."""
         alignment, gold = self._alignment, self._alignment.listed_gold
-        keys = alignment.keys(gold).tolist()
+        keys, marked = alignment.keys(gold).tolist(), list(alignment.phrases.gold_marks())
         themes = grouped(
             (key, theme)
             for key, row in zip(keys, gold.row.tolist(), strict=True)

@@ -15,6 +15,7 @@ _SPLITS = {"training": "train", "testing": "test"} | dict.fromkeys(
     ("development", "val", "valid", "validation"), "dev"
 )
 POST_FIELDS = ("id", "title", "text", "split", "keyphrases", "annotations")
+_EVERY_FIELD = {*POST_FIELDS, "metadata"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,11 @@ class Post(BaseModel):
     def _usual_split(cls, split: str | None) -> str | None:
         return split_name(split or "") or None
 
+    def model_post_init(self, _: Any) -> None:
+        """Pydantic's set of the fields that were passed is as large as a typical text, and nothing
+        reads it. So all posts share one."""
+        object.__setattr__(self, "__pydantic_fields_set__", _EVERY_FIELD)
+
     @property
     def content(self) -> str:
         """Systems read the title and the text together."""
@@ -96,7 +102,9 @@ class Post(BaseModel):
     def unlabelled(self) -> "Post":
         if self.keyphrases is None and not self.annotations:
             return self
-        return self.model_copy(update={"keyphrases": None, "annotations": {}})
+        post = self.model_copy(update={"keyphrases": None, "annotations": {}})
+        post.model_post_init(None)
+        return post
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Post":

@@ -25,7 +25,8 @@ class ThemeIndex:
     ) -> None:
         self._listed = _ThemeLookup(listed_themes(schema, normaliser), normaliser)
         self._schema_names = ThemeNames(schema.themes)
-        pairs = [(form, theme) for form, theme in set(marked) if theme and not self._listed(form)]
+        themed = {(form, theme) for form, theme in marked if theme}
+        pairs = [(form, theme) for form, theme in themed if not self._listed(form)]
         self.is_open = bool(pairs)
         """If this is true, some phrase has a theme although the schema does not list it."""
         # "Drug" and "DRUG" are one theme. Sorting makes its name independent of the posts' order.

@@ -35,18 +35,16 @@ def write_page(out: Path, name: str, content: str) -> Path:
 def page(title: str, scripts: Iterable[str], data: Mapping[str, Any], library: str = "") -> str:
     """Make a page from the named scripts in `assets`. They read each item of `data` by its key."""
     script = "\n".join(_asset(f"{name}.js") for name in scripts)
-    return Template(_asset("page.html")).substitute(
-        title=html.escape(title),
-        style=_asset("style.css"),
-        library=library,
-        library_hash=_hash(library),
-        script=script,
-        script_hash=_hash(script),
-        data="\n".join(
-            f'<script type="application/json" id="{name}">{_script_json(value)}</script>'
-            for name, value in data.items()
-        ),
+    parts = {"title": html.escape(title), "style": _asset("style.css")}
+    parts |= {"library": library, "library_hash": _hash(library)}
+    parts |= {"script": script, "script_hash": _hash(script)}
+    before, after = (Template(h).substitute(parts) for h in _asset("page.html").split("$data\n"))
+    # The data is most of the page, so it is copied only once.
+    blocks = (
+        (f'<script type="application/json" id="{name}">', _script_json(value), "</script>\n")
+        for name, value in data.items()
     )
+    return "".join([before, *chain.from_iterable(blocks), after])
 
 
 def packed(column: Ints) -> dict[str, Any]:

@@ -25,6 +25,12 @@ class Numbering(defaultdict[Any, int]):
         return np.fromiter(map(self.__getitem__, keys), np.int32)
 
 
+def numbered(keys: Iterable[Any]) -> tuple[Ints, list[Any]]:
+    """Each key's number, and the distinct keys. Their list is far smaller than a `Numbering`."""
+    numbers = Numbering()
+    return numbers.of(keys), list(numbers)
+
+
 def paired(first: Ints, second: Ints) -> Ints:
     """Two columns of integers combined into one column of keys."""
     return np.asarray(first.astype(np.int64) << 32 | second)

@@ -129,10 +129,10 @@ class Matcher:
     @cached_property
     def _shapes(self) -> "_Shapes":
         forms = self.phrases.forms
-        squeezed = list(map(squeeze, forms))
+        squeezed = np.fromiter(map(squeeze, forms), np.dtypes.StringDType(), len(forms))
         starts = (s[:1] if s.isalpha() else s[:1] + _NOT_DIGITS.sub("", s) for s in squeezed)
         return _Shapes(
-            np.array(squeezed, object),
+            squeezed,
             np.fromiter(map(len, squeezed), np.int32),
             np.fromiter(map(edits_allowed, forms), np.int8),
             Numbering().of(starts),
@@ -144,7 +144,7 @@ class Matcher:
         allowed = np.minimum(edits[a], edits[b])
         keep: Flags = self.phrases.stem_of[a] != self.phrases.stem_of[b]
         keep &= np.abs(length[a] - length[b]) <= allowed
-        first, second = squeezed[a[keep]], squeezed[b[keep]]
+        first, second = squeezed[a[keep]].tolist(), squeezed[b[keep]].tolist()
         keep[keep] = (
             cpdist(first, second, scorer=OSA.distance, score_cutoff=MAX_EDITS) <= allowed[keep]
         )

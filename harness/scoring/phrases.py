@@ -5,7 +5,7 @@ is one draw of one system; an *answer* is one series' prediction for one post, a
 `series * posts + post`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from harness.data.post import Post
 from harness.data.prediction import Predictions
 from harness.data.schema import Schema
 from harness.data.themes import Marked
-from harness.scoring.arrays import Flags, Ints, Numbering
+from harness.scoring.arrays import Flags, Ints, Numbering, numbered
 from harness.text.normal import Normaliser
 
 _WITHHELD = "withheld #"
@@ -68,29 +68,30 @@ class Phrases:
         self.answers = list(chain.from_iterable(chain(*predictions.values())))
         self.ok = np.array([answer.status == "ok" for answer in self.answers])
 
-        spellings, forms, stems = Numbering(), Numbering({"": 0}), Numbering()
         lists: list[list[Sequence[str]]] = [
             [post.gold for post in posts],
             [answer.keyphrases for answer in self.answers],
         ]
-        written = [spellings.of(chain.from_iterable(items)) for items in lists]
-        form_of = forms.of(map(normaliser.normal, spellings))
-        self.spellings: list[str] = list(spellings)
-        self.forms: list[str] = list(forms)
-        self.stem_of = stems.of(
+        self.spellings: list[str]
+        self.forms: list[str]
+        """The first form is the empty one."""
+        all_written, self.spellings = numbered(chain.from_iterable(chain(*lists)))
+        form_of, self.forms = numbered(chain([""], map(normaliser.normal, self.spellings)))
+        written, form_of = np.split(all_written, [sum(map(len, lists[0]))]), form_of[1:]
+        self.stem_of = Numbering().of(
             form.partition(".")[0] if form.startswith(_WITHHELD) else normaliser.stem(form)
-            for form in forms
+            for form in self.forms
         )
         self.gold, self.predicted = (
             Column.of(items, numbers, form_of[numbers])
             for items, numbers in zip(lists, written, strict=True)
         )
 
-    def gold_marks(self) -> list[Marked]:
-        """Return each gold phrase's normal form, with the theme that it was marked with, if any."""
+    def gold_marks(self) -> Iterator[Marked]:
+        """Give each gold phrase's normal form, with the theme that it was marked with, if any."""
         themes = (phrase.theme for post in self.posts for phrase in post.keyphrases or ())
         forms = map(self.forms.__getitem__, self.gold.form.tolist())
-        return list(zip(forms, themes, strict=True))
+        return zip(forms, themes, strict=True)
 
     def series_of(self, system: str) -> Flags:
         return np.asarray(self.system_of == self.systems.index(system))

@@ -21,7 +21,7 @@ class ThemeNumbers:
     """The gold gets its themes from its marks and the schema, and a prediction from its system."""
 
     def __init__(self, phrases: Phrases) -> None:
-        marked = phrases.gold_marks()
+        marked = list(phrases.gold_marks())
         index = ThemeIndex(phrases.schema, phrases.normaliser, marked)
         spellings = Numbering({None: UNTHEMED})
         spellings.of(index.names)

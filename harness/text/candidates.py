@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from harness.runtime.executor import batched
@@ -81,16 +81,24 @@ class Analyser:
 def find_candidates(clean: str, tagged: Tagged, language: str) -> Analysis:
     words, tags = tagged
     stems = list(map(_stems(language).__getitem__, words))
+    lower_words = _lower_words(language)
     candidates: dict[tuple[str, ...], Candidate] = {}
     for start, end in map(re.Match.span, _ADJECTIVES_THEN_NOUNS.finditer(tags)):
         key = tuple(stems[start:end])
         if key in candidates:
             candidates[key].positions.append(start)
         elif tags[end - 1] == "N" and end - start <= MAX_CANDIDATE_WORDS:
-            text = lower_case(" ".join(words[start:end]), language)
+            phrase = " ".join(words[start:end])
+            text = lower_words[phrase] if end - start == 1 else lower_case(phrase, language)
             if len(text) > 1:
                 candidates[key] = tuple.__new__(Candidate, (text, key, [start]))  # twice as fast
     return Analysis(clean, words, stems, tags, list(candidates.values()))
+
+
+@cache
+def _lower_words(language: str) -> Memo[str, str]:
+    """A run holds dozens of candidates for each post. Those of one word share these strings."""
+    return Memo(partial(lower_case, language=language), 100_000)
 
 
 @cache

@@ -180,13 +180,11 @@ class RunPosts:
             pairs.append(paired(alignment.predicted.form[inexact], gold_forms))
             owners.append(alignment.predicted.owner[inexact])
         pair, owner = np.concatenate(pairs), np.concatenate(owners)
-        numbers = Numbering()
-        numbers.of(self._phrases.forms if matches else ())
-        wanted = paired(
-            *(numbers.of(row[side] for row in matches) for side in ("predicted", "gold"))
-        )
+        shown = {row[side] for row in matches for side in ("predicted", "gold")}
+        number = {form: np.array(n) for n, form in enumerate(self._phrases.forms) if form in shown}
         return {
-            match_name(row): owner[pair == key] for row, key in zip(matches, wanted, strict=True)
+            match_name(row): owner[pair == paired(number[row["predicted"]], number[row["gold"]])]
+            for row in matches
         }
 
     def _scoring(

@@ -21,8 +21,9 @@ class Vocabulary(NamedTuple):
     def of(cls, phrases: Phrases, posts: Ints) -> "Vocabulary":
         """List the phrases of these posts as they were written."""
         form_of = np.full(len(phrases.spellings), -1)
+        is_held_post = np.isin(np.arange(len(phrases.posts)), posts)
         for column in (phrases.predicted, phrases.gold):
-            is_held = np.isin(column.owner % len(phrases.posts), posts)
+            is_held = is_held_post[column.owner % len(phrases.posts)]
             form_of[column.written[is_held]] = column.form[is_held]
         used, position = np.flatnonzero(form_of >= 0), np.cumsum(form_of >= 0, dtype=np.int32) - 1
         return cls(
