@@ -33,6 +33,7 @@ def open_context(
     ):
         cache.replayed = replayed or {}
         corpus = WatchedCorpus(splits) if splits else ()
+        asked = sum(len(post.content) for post in splits.posts) if splits else 0
         yield Context(
             train=splits.learnable if splits else (),
             dev=splits.development() if splits else (),
@@ -40,7 +41,7 @@ def open_context(
             experiment_posts=corpus,
             held_out=splits.held_out if splits else tuple,
             client=client,
-            analyse=Analyser(config.scoring.language, config.systems.tagger),
+            analyse=Analyser(config.scoring.language, config.systems.tagger, asked),
             cache=cache.folder,
             task=task,
             scoring=config.scoring.model_copy(update=task.scoring_settings),

@@ -15,7 +15,7 @@ from harness.text.tagging import Tagged, tag
 DEFAULT_TAGGER = "lexicon"
 MAX_CANDIDATE_WORDS = 5
 _WORDS_KEPT = 150_000  # more than a worker is given at a time
-_CORPUS_KEPT = 20_000_000  # characters; about 500 MB
+_SMALL_CORPUS, _CORPUS_KEPT = 2_000_000, 20_000_000  # characters; about 50 and 500 MB
 _TEXTS_AT_ONCE = 256
 _ADJECTIVES_THEN_NOUNS = re.compile(r"A*N+|A+")  # the second half keeps the search linear
 
@@ -45,7 +45,8 @@ class Analysis(NamedTuple):
 class Analyser:
     """Remembers the latest texts, so that systems which read the same ones share the work."""
 
-    def __init__(self, language: str = "en", tagger: str = DEFAULT_TAGGER) -> None:
+    def __init__(self, language: str = "en", tagger: str = DEFAULT_TAGGER, asked: int = 0) -> None:
+        """`asked` is the number of characters in the posts that systems will be asked about."""
         self._language, self._requested_tagger = language, tagger
         self._spacy = None
         if tagger != DEFAULT_TAGGER:
@@ -53,6 +54,8 @@ class Analyser:
         self.tagger = self._spacy.name if self._spacy else tagger
         self._kept: dict[str, Analysis] = {}
         self._words, self._room = 0, _WORDS_KEPT
+        # A large corpus is worth its memory only if much of it will be needed a second time.
+        self._most_characters = min(_SMALL_CORPUS + 2 * asked, _CORPUS_KEPT)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Analyser, (self._language, self._requested_tagger)
@@ -60,8 +63,8 @@ class Analyser:
     def make_room(self, texts: Iterable[str]) -> bool:
         """Make room to remember all these texts. Return False if they are too long for that."""
         size = sum(len(text) + 1 for text in texts)
-        self._room = max(self._room, size if size <= _CORPUS_KEPT else 0)
-        return size <= _CORPUS_KEPT
+        self._room = max(self._room, size if size <= self._most_characters else 0)
+        return size <= self._most_characters
 
     def __call__(self, texts: Iterable[str]) -> Iterator[Analysis]:
         for batch in batched(texts, _TEXTS_AT_ONCE):
