@@ -18,6 +18,7 @@ Evidence = dict[str, list[float]]
 """For one post, each candidate phrase with its features."""
 _PENALTY = 1.0
 _NEWTON_STEPS = 25
+_ROWS_AT_ONCE = 50_000
 _UNFITTED_THRESHOLD = 0.5
 
 
@@ -47,6 +48,7 @@ class Selector:
             rows = np.frombuffer(values).reshape(len(is_gold), -1)
             self._weights = logistic_regression(rows, is_gold, [0, *prior])
             chances = sigmoid(rows @ self._weights)
+            del rows, values
             threshold, score = _best_threshold(posts, candidates, chances, scorer)
             # A formula varies less from sample to sample than the cut that happened to score best.
             # It holds only if the chances are those of a hit.
@@ -111,7 +113,7 @@ def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -
     weights, penalty = np.zeros(len(centre)), _PENALTY * np.eye(len(centre))
     for _ in range(_NEWTON_STEPS):
         chances = sigmoid(rows @ weights)
-        curvature = _weighted(rows.T, chances) @ rows + penalty
+        curvature = _curvature(rows, chances) + penalty
         gradient = rows.T @ (targets - chances) - penalty @ (weights - centre)
         step = np.linalg.solve(curvature, gradient)
         weights += step
@@ -120,11 +122,11 @@ def logistic_regression(rows: Floats, targets: Floats, prior: Sequence[float]) -
     return weights
 
 
-def _weighted(columns: Floats, chances: Floats) -> Floats:
-    """Multiply by each chance's variance. Doing so in place saves a second copy of the columns."""
-    weighted = columns * chances
-    weighted *= 1 - chances
-    return weighted
+def _curvature(rows: Floats, chances: Floats) -> Floats:
+    """Sum over blocks of rows, since weighting them all at once would make a second copy."""
+    cuts = range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)
+    blocks = zip(np.split(rows, cuts), np.split(chances, cuts), strict=True)
+    return np.asarray(sum((block.T * p * (1 - p)) @ block for block, p in blocks))
 
 
 def sigmoid(values: Floats) -> Floats:
