@@ -83,7 +83,8 @@ class Refined(Wrapper):
         self._normaliser, self._wordings = context.task.normaliser, context.task.wordings
         if self._rules_to_fit:
             posts, [answers], rest = holdout.predict_holdout(self, context, self.fit_posts)
-            self._learn_labels(rest)
+            fits_snap = "snap" in self._rules_to_fit
+            self._learn_labels(rest, _TRIED["snap"] if fits_snap else [self.rules.snap])
             phrases = list(map(self._read, posts, answers))
             options = [
                 self.rules.model_copy(update=dict(zip(self._rules_to_fit, values, strict=True)))
@@ -93,7 +94,7 @@ class Refined(Wrapper):
             series = (list(map(partial(self._apply, rules), phrases, answers)) for rules in options)
             scores = scorer.metric.score(scorer.counts(posts, *series))
             self.rules = options[np.nan_to_num(scores).argmax()]
-        self._learn_labels(context)
+        self._learn_labels(context, [self.rules.snap])
         super().fit(context)
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -105,16 +106,20 @@ class Refined(Wrapper):
     def describe(self) -> dict[str, Any]:
         return super().describe() | self.rules.model_dump()
 
-    def _learn_labels(self, context: Context) -> None:
+    def _learn_labels(self, context: Context, possible_snaps: Sequence[float | None]) -> None:
         terms = [*context.schema.known_terms(), *(p for post in context.train for p in post.gold)]
         labels = dict.fromkeys(map(self._normaliser.normal, terms))
         uninflected, choices = self._normaliser.uninflected, list(labels)
         by_base_form = {uninflected(label): label for label in reversed(labels)}
+        # A label that is too far to snap to need not be found. The cutoff leaves room for rounding.
+        snaps = [snap for snap in possible_snaps if snap is not None]
 
         def nearest(form: str) -> tuple[str, float]:
             if label := form if form in labels else by_base_form.get(uninflected(form)):
                 return label, 1
-            match = extractOne(form, choices, scorer=ratio)
+            if not snaps:
+                return form, 0
+            match = extractOne(form, choices, scorer=ratio, score_cutoff=99 * min(snaps))
             return (match[0], match[1] / 100) if match else (form, 0)
 
         self._nearest = Memo(nearest)
