@@ -13,7 +13,7 @@ from harness.data.gold_columns import gold_columns, without_columns
 from harness.data.judgements.record import JUDGED_TEST_POST
 from harness.data.pool import Pool
 from harness.data.post import Post
-from harness.data.readers.rows import column_key, split_in_name
+from harness.data.readers.rows import split_in_name
 from harness.data.silver import extracted_by
 from harness.runtime.errors import InputError
 from harness.runtime.memory import gc_paused
@@ -53,11 +53,10 @@ class Splits:
     @cached_property
     def gold_columns(self) -> list[str]:
         """The metadata columns that hold a copy of the gold. No system is shown them."""
-        labels = self.task.labels
+        labels, shown = self.task.labels, self.config.data.show_columns
         unjudged = (posts for posts in self.datasets if not posts.prepared)
-        columns = (name for posts in unjudged for name in gold_columns(posts.posts, labels))
-        shown = set(map(column_key, self.config.data.show_columns))
-        return [name for name in dict.fromkeys(columns) if column_key(name) not in shown]
+        columns = (name for posts in unjudged for name in gold_columns(posts.posts, labels, shown))
+        return list(dict.fromkeys(columns))
 
     @cached_property
     def training(self) -> Pool:
