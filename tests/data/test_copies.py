@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import harness
 from harness import Post
 from harness.data.copies import CopyIndex, Fingerprint, copy_groups
+from harness.data.pool import Pool
 from tests.support.files import WORDS, jsonl
 
 STORY = "Third week on the new inhaler and my throat is dry every morning, is that normal"
@@ -156,3 +157,17 @@ def test_test_labels_serve_nothing_while_dev_is_scored():
     for settings in ({}, {"train": jsonl("more.jsonl", posts("dev", [50]) + posts("test", [51]))}):
         [answers] = harness.run(data=data, systems=[Witness()], **settings).predictions["witness"]
         assert {answer.keyphrases for answer in answers} == {("dev",)}
+
+
+def test_each_fold_bars_its_own_copies_and_no_others():
+    story, repost = Post(id="story", text=STORY), Post(id="repost", text=f"{STORY} Thanks all!")
+    other = Post(id="other", text=" ".join(WORDS[:20]))
+    first, second = Pool([story, repost, other]).for_folds([[story], [other]])
+    assert (first, first.draw_order, list(first.held_out)) == ([other], [repost, other], ["story"])
+    assert (second, second.draw_order) == ([story, repost], [story, repost])
+
+
+def test_hiding_other_posts_does_not_give_the_pool_that_was_made_before():
+    story, other = Post(id="story", text=STORY), Post(id="other", text=" ".join(WORDS[:20]))
+    pool = Pool([story, other])
+    assert [pool.hiding([post]) for post in (story, other, story)] == [[other], [story], [other]]

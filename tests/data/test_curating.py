@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import harness
 from harness import InputError, Keyphrase, Post
-from harness.data.dates import parse_date
+from harness.data.dates import Dates, parse_date
 from tests.support.files import WORDS, jsonl, write
 
 
@@ -98,6 +98,8 @@ def test_spans_follow_their_text():
 )  # fmt: skip
 def test_dates_however_spelt(written):
     assert parse_date(written) == date(2024, 3, 25)
+    post = harness.Post(id="1", metadata={"date": written})
+    assert Dates(None, None, list)(post) == date(2024, 3, 25)
 
 
 def test_an_ambiguous_date_is_not_guessed():

@@ -163,3 +163,19 @@ def test_named_examples_are_shown_but_never_for_themselves():
 
     assert shown(WORDS[9]) == set(WORDS[:2])
     assert WORDS[0] not in shown(WORDS[0]) and WORDS[1] in shown(WORDS[0])
+
+
+def test_a_question_is_not_reused_for_another_post_or_other_examples(server):
+    server.script = lambda seen: yes_or_no(0.9) if "logprobs" in seen.body else capitals(seen)
+    train = [
+        {"text": f"took {word}", "keyphrases": [word], "split": "train"} for word in WORDS[:30]
+    ]
+    test = [
+        {"text": text, "keyphrases": ["oxy"], "split": "test"} for text in ("OXY today", "no OXY")
+    ]
+    steps = {"steps": ["basic", {"prompt": "verify-in-post", "examples": 1}]}
+    harness.run(data=jsonl("posts.jsonl", train + test), systems=[steps], repeats=2,
+                models="direct/toy", api_base=server.url)  # fmt: skip
+    questions = [seen.body["messages"] for seen in server.seen if "logprobs" in seen.body]
+    assert len(questions) == 2 * 2
+    assert len({messages[1]["content"] for messages in questions}) == 2  # an example for each draw
