@@ -148,7 +148,7 @@ class Model(Strict):
         return Model.model_validate(fields | {"params": self.params | params})
 
     def public(self) -> "Model":
-        """Return a copy without secrets, for cache keys and for saving. It cannot be called."""
+        """Return a copy without secrets, for saving. It cannot be called."""
         params = public_params(self.params)
         return self.model_copy(
             update={"params": params, "api_base": self.url and public_url(self.url)}

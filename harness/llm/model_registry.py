@@ -7,6 +7,7 @@ from harness.llm.cache import Cache
 from harness.llm.model import Model
 from harness.llm.pricing import Pricing
 from harness.llm.request import AMPLE_CAP, Request, canonical_json
+from harness.llm.secrets import keyed_params
 from harness.llm.transports import weights
 from harness.runtime.errors import InputError
 
@@ -24,9 +25,10 @@ class RegisteredModel:
         self.model, self.endpoint, self.pricing = model, endpoint, Pricing(model)
         self.has_cached_replies = False
         name = "local" if model.provider == "local" else model.model
+        keyed = model.model_copy(update={"params": keyed_params(model.params)})
         settings = {
             setting: int(value) if isinstance(value, float) and value.is_integer() else value
-            for setting, value in model.public().settings().items()
+            for setting, value in keyed.settings().items()
         }
         self._prefix = canonical_json([name, endpoint, settings])
         self._ample_prefix = canonical_json([name, endpoint, settings | {"max_tokens": AMPLE_CAP}])

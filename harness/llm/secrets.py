@@ -44,25 +44,36 @@ def is_hashed_url(saved_url: str) -> bool:
     return bool(re.search(rf"//{_HASH}@|={_HASH}(&|$)", saved_url))
 
 
-def public_params(params: dict[str, Any], *, headers: bool = False) -> dict[str, Any]:
-    """Leave out credentials at any depth, and hash the other values that might be secret."""
+def public_params(params: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters as they may be saved or shown."""
+    return {name: _hidden_in_lists(name, value) for name, value in keyed_params(params).items()}
+
+
+def keyed_params(params: dict[str, Any], *, headers: bool = False) -> dict[str, Any]:
+    """Leave out credentials in mappings, and hash the other values that might be secret.
+
+    Cache keys are hashes of the result. They take lists whole, so a list may still hold a secret.
+    """
     public: dict[str, Any] = {}
     for name, value in params.items():
         maybe_secret = _is_secret_name(name) and isinstance(value, str)
         # A header that is named like a secret is a credential, unless its name speaks of routing.
         if _CREDENTIAL.search(name) or (maybe_secret and headers and not _ROUTING.search(name)):
             continue
-        if isinstance(value, list):
-            public[name] = list(map(_public_item, value))
-        elif not isinstance(value, dict):
+        if not isinstance(value, dict):
             public[name] = f"hidden-{_hashed(value)}" if maybe_secret else value
-        elif (inner := public_params(value, headers=name.endswith("headers"))) or not value:
+        elif (inner := keyed_params(value, headers=name.endswith("headers"))) or not value:
             public[name] = inner
     return public
 
 
-def _public_item(item: Any) -> Any:
-    return public_params(item) if isinstance(item, dict) else item
+def _hidden_in_lists(name: str, value: Any, *, in_list: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_hidden_in_lists("", item, in_list=True) for item in value]
+    if isinstance(value, dict):
+        return {key: _hidden_in_lists(str(key), v, in_list=in_list) for key, v in value.items()}
+    is_secret = in_list and isinstance(value, str) and _is_secret_name(name)
+    return f"hidden-{_hashed(value)}" if is_secret else value
 
 
 def has_hidden_value(params: dict[str, Any]) -> bool:

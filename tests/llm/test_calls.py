@@ -13,6 +13,10 @@ import diskcache
 import pytest
 
 import harness
+from harness.data.prediction import Message
+from harness.llm.client import Client
+from harness.llm.request import Request
+from harness.runtime.config import RuntimeConfig
 from tests.support.files import jsonl, shouting_posts, until
 from tests.support.server import DROP, Answer, Raw, capitals, error, slowly
 
@@ -309,3 +313,12 @@ def test_a_credential_inside_a_list_is_neither_saved_nor_echoed(server):
     saved = b"".join(path.read_bytes() for path in Path("run").rglob("*") if path.is_file())
     assert secret.encode() not in saved and b"###" in saved
     assert run.predictions[run.summary.scores[0].system][0][0].keyphrases == ("[redacted]",)
+
+
+def test_a_list_in_the_parameters_keeps_the_cache_key_that_was_released():
+    """The expected key was computed by version 0.2.0."""
+    params = {"tags": [{"key": "team"}]}
+    model = harness.Model(model="direct/toy", api_base="http://localhost:1/v1", params=params)
+    with harness.Cache() as cache, Client(cache, RuntimeConfig()) as client:
+        key = client.key(Request(model, (Message("user", "hi"),)))
+    assert key == "9c9594b07afaa8e789faa7705e075edb102389158a8615ef84c23c8c3ee4fccb"
