@@ -33,7 +33,7 @@ server = xllamacpp.Server(params)
 print(server.listening_address, flush=True)
 time.sleep(3600)
 """
-ROWS = ("embedded", "reversed", "busy", "other", "server", "server-serial")
+ROWS = ("embedded", "reversed", "parallel", "busy", "other", "server", "server-serial")
 
 
 @contextmanager
@@ -50,6 +50,8 @@ def run(row, options, gguf, posts, folder):
     """Return the wall seconds, the CPU seconds and the run."""
     no_thinking = {"chat_template_kwargs": {"enable_thinking": False}}
     model = {"model": f"local/{gguf}", "params": no_thinking}
+    if row == "parallel":
+        model["params"] = no_thinking | {"n_parallel": 4}
     environment = {"PYTHONPATH": str(Path(harness.__file__).parents[1]), "PYTHONSAFEPATH": "1"}
     if row == "other":
         environment["PYTHONPATH"] = options.other

@@ -19,6 +19,7 @@ from harness.report.terminal.run import show_summary
 from harness.runtime.paths import bundled
 
 EXPERIMENT = bundled("datasets") / "demo" / "reference.yaml"
+MODEL = "local/HuggingFaceTB/SmolLM3-3B"
 SCORED_POSTS = 150
 COOKING_TEST_POSTS = 500  # the first posts of the file, which are kept for testing searches
 # Each stage is a number of posts and a number of draws of examples.
@@ -77,8 +78,11 @@ def main():
     parser.add_argument("--stages", type=int, help="Stop after this many stages.")
     parser.add_argument("--show", action="store_true", help="Print what the cache holds.")
     parser.add_argument("--export", type=Path, help="With --show, also write the replies here.")
+    parser.add_argument("--params", type=json.loads, help="The model's `params`, as JSON.")
     options = parser.parse_args()
     settings, sizes = {"cache": options.cache}, DEMO_STAGES
+    if options.params:
+        settings["models"] = [{"model": MODEL, "label": "SmolLM3-3B", "params": options.params}]
     if options.study != "demo":
         if not options.data:
             parser.error(f"{options.study} needs --data")

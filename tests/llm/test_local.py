@@ -119,6 +119,15 @@ def test_a_reply_does_not_depend_on_the_requests_before_it(gguf):
     assert replies[0] == replies[1]
 
 
+def test_requests_that_share_a_batch_each_get_their_own_reply(gguf):
+    model = harness.Model(model=f"local/{gguf}", params={"max_tokens": 12, "n_parallel": 2})
+    capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
+    questions = [f"What is the capital of {country}?" for country in capitals]
+    with harness.Cache() as cache, Client(cache, RuntimeConfig()) as client:
+        calls = client.complete([Request(model, (Message("user", q),)) for q in questions])
+    assert all(city in c.reply.text for city, c in zip(capitals.values(), calls, strict=True))
+
+
 def test_weights_that_cannot_be_used_are_refused(cli):
     write("gemma/config.json", '{"model_type": "gemma"}')
     write("gemma/model.safetensors", "")

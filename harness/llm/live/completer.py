@@ -9,7 +9,7 @@ from harness.data.prediction import Call
 from harness.llm.batch.jobs import check_not_in_a_batch
 from harness.llm.completer import Completer
 from harness.llm.ledger import Ledger
-from harness.llm.live.concurrency_limiter import ConcurrencyLimiter
+from harness.llm.live.concurrency_limiter import ConcurrencyLimiter, FixedLimiter
 from harness.llm.live.model_queue import ATTEMPTS, ModelQueue
 from harness.llm.model import Model
 from harness.llm.model_registry import ModelRegistry, RegisteredModel
@@ -60,14 +60,21 @@ class LiveCompleter(Completer):
         if registered in self._queues:
             return
         model, timeout = registered.model, self._config.timeout
-        is_local = model.provider == "local"
-        endpoint = "local" if is_local else model.url or model.provider
-        ceiling = 1 if is_local else self._config.concurrency
-        limiter = self._limiters.setdefault(endpoint, ConcurrencyLimiter(ceiling, timeout))
         transport = open_transport(model, timeout, registered.endpoint)
+        limiter = self._limiter(model)
         self.policies.append(policy := FailurePolicy(registered, transport.key_variable, ATTEMPTS))
         recorder = Recorder(policy, self._models.cache, self._ledger)
         self._queues[registered] = ModelQueue(transport, recorder, limiter, self._progress)
+
+    def _limiter(self, model: Model) -> ConcurrencyLimiter:
+        """Models share their endpoint's limit. Embedded models share the machine's cores."""
+        if model.provider == "local":
+            from harness.llm.transports.local import slots
+
+            endpoint, limiter = f"local/{slots(model)}", FixedLimiter(slots(model))
+            return self._limiters.setdefault(endpoint, limiter)
+        adaptive = ConcurrencyLimiter(self._config.concurrency, self._config.timeout)
+        return self._limiters.setdefault(model.url or model.provider, adaptive)
 
     async def _close_queues(self) -> None:
         await asyncio.gather(*(queue.close() for queue in self._queues.values()))

@@ -97,6 +97,17 @@ class ConcurrencyLimiter:
         self._limit = max(1, min(limit, self._ceiling))
 
 
+class FixedLimiter(ConcurrencyLimiter):
+    """The limit of the embedded model, which neither refuses a call nor times out."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit, inf)
+
+    def succeeded(self, slot: Slot) -> None:
+        """Latency is not recorded, so the limit never falls and calls are not spread out."""
+        self._refusals.answered(slot)
+
+
 def _default_ceiling() -> int:
     """Each call in flight holds an open file, and macOS allows only 256 of them by default."""
     if sys.platform == "win32":

@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ _PROMPT_CACHE_MIB = 512
 
 
 class Engine:
-    def __init__(self, path: Path, context_tokens: int) -> None:
+    def __init__(self, path: Path, context_tokens: int, slots: int) -> None:
+        """Each of the `slots` answers one request at a time, and has a context of its own."""
         import xllamacpp
 
         params = xllamacpp.CommonParams()
         params.model.path = str(path)
-        params.n_ctx, params.n_parallel, params.ctx_shift = context_tokens, 1, False
+        params.n_ctx, params.n_parallel, params.ctx_shift = context_tokens * slots, slots, False
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         params.n_gpu_layers = -1  # as many layers as fit on a GPU, if the library finds one
         params.verbosity, params.warmup, params.ui = -1, False, False
@@ -45,13 +47,15 @@ class Engine:
         self._server.handle_chat_completions(streamed, receive)
 
 
-_loaded: WeakValueDictionary[tuple[Path, int], Engine] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[Path, int, int], Engine] = WeakValueDictionary()
+_loading = threading.Lock()
 
 
-def load(path: Path, context_tokens: int) -> Engine:
+def load(path: Path, context_tokens: int, slots: int) -> Engine:
     """Models that differ only in their parameters share one copy of the weights in memory."""
-    engine = _loaded.get((path, context_tokens)) or Engine(path, context_tokens)
-    _loaded[path, context_tokens] = engine
+    key = path, context_tokens, slots
+    with _loading:
+        engine = _loaded[key] = _loaded.get(key) or Engine(*key)
     return engine
 
 

@@ -15,6 +15,7 @@ from harness.runtime.errors import InputError
 from harness.runtime.extras import require
 
 CONTEXT_TOKENS = 8192
+_MOST_SLOTS = 16
 _THINKING_TOKENS = 1024
 _FIRST_THOUGHT = "\nOkay"  # without a start, SmolLM3 skips its thinking under any system message
 # Greedy decoding that has repeated a phrase six times, or a passage three, will never stop.
@@ -23,7 +24,7 @@ _LOOP_CHECK_EVERY = 8
 
 
 class Local:
-    """Requests go one at a time, so that each reuses the prefix that the one before has read."""
+    """By default requests go one at a time, so that no reply depends on another request."""
 
     key_variable = ""
 
@@ -41,20 +42,24 @@ class Local:
         self._context = _count(model, "n_ctx", CONTEXT_TOKENS)
         self._max_items = _count(model, "max_items", MAX_ITEMS)
         self._has_users_format = "response_format" in model.params
-        self._thread = ThreadPoolExecutor(1)
+        self._slots = slots(model)
+        self._threads = ThreadPoolExecutor(self._slots)
         self._engine: llama_cpp.Engine | None = None
         self._closing = False
 
     async def send(self, body: dict[str, Any]) -> Response:
-        return await asyncio.wrap_future(self._thread.submit(self._generate, body)), {}
+        return await asyncio.wrap_future(self._threads.submit(self._generate, body)), {}
 
     async def close(self) -> None:
         self._closing = True
-        await asyncio.wrap_future(self._thread.submit(setattr, self, "_engine", None))
-        self._thread.shutdown()
+        await asyncio.to_thread(self._unload)
+
+    def _unload(self) -> None:
+        self._threads.shutdown()
+        self._engine = None
 
     def _generate(self, body: dict[str, Any]) -> Reply:
-        self._engine = self._engine or llama_cpp.load(self._weights.path, self._context)
+        self._engine = llama_cpp.load(self._weights.path, self._context, self._slots)
         body, constraints = _with_defaults(body), None
         if "response_format" in body and not self._has_users_format:
             constraints = Constraints(
@@ -67,6 +72,13 @@ class Local:
             self._engine.stream(draft.next_request(), lambda c: draft.add(c) or self._closing)
         reply = read_completion(draft.completion())
         return replace(reply, cost_usd=0.0, served=self._weights.identity[:19])
+
+
+def slots(model: Model) -> int:
+    """How many requests the model answers at once."""
+    if (count := _count(model, "n_parallel", 1)) > _MOST_SLOTS:
+        raise InputError(f"`n_parallel` of {model.name} should be at most {_MOST_SLOTS}.")
+    return count
 
 
 def _count(model: Model, name: str, default: int) -> int:
