@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from harness.llm.failures import Failure, Kind
+from harness.llm.failures import RETRIED, Failure, Kind
 from harness.llm.logprobs import LOGPROB_SETTINGS
 from harness.llm.model import CAPS
 from harness.llm.request import Changes
@@ -35,8 +35,9 @@ class Repair(NamedTuple):
 def repair(failure: Failure, body: dict[str, Any], earlier: Changes) -> Repair | None:
     """Return what to change in `body`, which has the `earlier` changes, if anything helps."""
     message = str(failure)
-    # Some providers refuse these with status 403, which otherwise means a bad key.
-    if "logprobs" in body and _LOGPROBS.search(message):
+    # Some providers refuse log-probabilities with status 403, which otherwise means a bad key.
+    is_lasting = failure.kind not in RETRIED or _UNSUPPORTED.search(message)
+    if "logprobs" in body and _LOGPROBS.search(message) and is_lasting:
         return Repair(dict.fromkeys(LOGPROB_SETTINGS), True)
     if failure.kind not in (Kind.REJECTED, Kind.TOO_LONG):
         return None
