@@ -19,9 +19,10 @@ from harness.scoring.leaderboard import Comparison, means
 from harness.systems import holdout
 
 _EXAMPLE_WORDS = 50
-_HARD_EXAMPLES, _VERIFIER_EXAMPLES = 2, 4
+_HARD_EXAMPLES = 2
 _CHOSEN_AMONG = 8
 _VERIFY = {"prompt": "verify", "candidates": 5}
+_VERIFY_CATEGORY = {"prompt": "verify-category", "candidates": 8}
 _VERIFY_IN_POST = {"prompt": "verify-in-post", "candidates": 3}
 
 
@@ -56,8 +57,8 @@ class Search:
     def with_model(self, start: Spec, rewriter: Model | None, rewrites: int) -> None:
         """The likeliest gains for their cost come first, because the budget may end the search."""
         first = self._trials.run("start", start.written())
+        self._trials.run("dictionary + nouns + category", self._select("nouns", _VERIFY_CATEGORY))
         self._combine(first)
-        self._verify_with_hard_examples(first)
         leader = self._with_hard_examples(first)
         similar = {"prompt": "few-shot-similar", "example_words": _EXAMPLE_WORDS}
         leader = self._challenge(leader, "similar examples", similar)
@@ -65,7 +66,6 @@ class Search:
         if leader is not first:
             self._combine(leader)
 
-        self._trials.run("dictionary + tfidf + verify", self._select("tfidf", _VERIFY))
         if first.finished:
             members = self._select(start.written(), _VERIFY_IN_POST)
             self._trials.run("dictionary + start + verify-in-post", members)
@@ -109,16 +109,6 @@ class Search:
         recipe: dict[str, Any] = {"select": ["dictionary", *members]}
         posts = len(self._trials.folds.posts)
         return recipe | ({"fit_posts": posts} if posts > holdout.POSTS else {})
-
-    def _verify_with_hard_examples(self, trial: Trial) -> None:
-        """A verifier takes its examples narrowly: shown only opioids, it rejects other drugs."""
-        if not (results := self._feedback(trial)):
-            return
-        with_gold = {post.id for post in results.posts if post.gold}
-        if ids := [id for id in worst_posts(results) if id in with_gold][:_VERIFIER_EXAMPLES]:
-            examples = {"example_ids": ids, "examples": self._config.setting("examples") + len(ids)}
-            recipe = self._select(trial.recipe.written(), _VERIFY | examples)
-            self._trials.run(f"dictionary + {trial.name} + hard verify", recipe, uses_feedback=True)
 
     def _with_hard_examples(self, leader: Trial) -> Trial:
         """Add the feedback posts with the most errors to a prompt's random examples."""

@@ -8,8 +8,6 @@ from harness.data.post import Post
 from harness.text.candidates import Analyser
 from harness.text.normal import Normaliser, tidy
 
-_OF_EACH_KIND = 5
-
 
 class LabelledPhrase(NamedTuple):
     phrase: str
@@ -19,9 +17,9 @@ class LabelledPhrase(NamedTuple):
 
 
 def labelled_phrases(
-    posts: Sequence[Post], analyse: Analyser, normaliser: Normaliser
+    posts: Sequence[Post], analyse: Analyser, normaliser: Normaliser, count: int = 5
 ) -> list[LabelledPhrase]:
-    """A few of the posts' keyphrases, and as many other noun phrases, in turn.
+    """Up to `count` of the posts' keyphrases, and as many other noun phrases, in turn.
 
     A noun phrase that shares a word with any of the keyphrases is no clear case, and is left out.
     """
@@ -36,7 +34,7 @@ def labelled_phrases(
         others.append([LabelledPhrase(text, False, post.content) for text in texts])
         gold = (tidy(phrase, normaliser.language) for phrase in post.gold)
         key.append([LabelledPhrase(text, True, post.content) for text in gold])
-    positives = _in_turn(key)[:_OF_EACH_KIND]
+    positives = _in_turn(key)[:count]
     return _in_turn([_in_turn(others)[: len(positives)], positives])
 
 

@@ -21,8 +21,10 @@ from harness.prompting.labelled_phrases import labelled_phrases
 from harness.prompting.templates import Template
 from harness.runtime.errors import InputError
 from harness.runtime.signatures import lists_settings
+from harness.systems import holdout
 from harness.systems.base import Context, System, predictions
 from harness.systems.baselines.tfidf import TfIdf
+from harness.systems.category import propose_categories
 from harness.systems.phrase_details import with_details
 from harness.systems.prompted import Prompted, calls_in, from_call
 from harness.text.normal import tidy
@@ -30,6 +32,7 @@ from harness.text.normal import tidy
 CANDIDATE = "candidate"
 """A template that reads this variable is rendered once for each candidate."""
 _THRESHOLD = 0.5
+_CHECKED_POSTS, _CHECKED_LABELS = 40, 15  # to choose among the names of a category
 _QUESTIONS_KEPT = 10_000
 
 _Questions = dict[str, Request]
@@ -67,6 +70,11 @@ class Verify(Prompted):
         self.follows_step = after is not None
         self.after = after or TfIdf()
         self.members = [self.after]
+        self._category = ""
+
+    @property
+    def reads_labels(self) -> bool:
+        return "category" in self.template.variables or super().reads_labels
 
     @property
     def gives_themes(self) -> bool:
@@ -82,6 +90,12 @@ class Verify(Prompted):
     def fit(self, context: Context) -> None:
         context.task.require("phrases", self.name)
         super().fit(context)
+        if "category" in self.template.variables:
+            first, *others = names = propose_categories(self, self.model, context)
+            self._category = max(names, key=self._accuracy_under) if others else first
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"category": self._category} if self._category else {})
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
         if not self.after or self.after.calls_models:
@@ -111,6 +125,23 @@ class Verify(Prompted):
             for of_post, answers in zip(questions, sources, strict=True)
         ]
 
+    def _accuracy_under(self, category: str) -> float:
+        """Ask about some training labels and other noun phrases, and sum the chances of being
+        right."""
+        self._category, context = category, self._context
+        posts = list(islice((post for post in context.train if post.gold), _CHECKED_POSTS))
+        phrases = labelled_phrases(posts, context.analyse, context.task.normaliser, _CHECKED_LABELS)
+        answers = self.verify(
+            [Post(id="", text=example.content) for example in phrases],
+            [[Prediction((example.phrase,))] for example in phrases],
+        )
+        holdout.check_answered(self, [answers])
+        return sum(
+            chance if example.is_key else 1 - chance
+            for example, answer in zip(phrases, answers, strict=True)
+            for chance in answer.chances or ()
+        )
+
     def _earlier_answers(self, posts: Sequence[Post]) -> list[list[Prediction]]:
         assert self.after
         return [[answer] for answer in predictions(self.after, posts)]
@@ -120,8 +151,8 @@ class Verify(Prompted):
     ) -> list[_Questions]:
         """What does not depend on the post is worked out once, for all that share its examples."""
         chosen = self._selector.choose(posts) if self.examples else [[]] * len(posts)
-        sources_and_config = tuple(self.template.sources.items()), self.config
-        recent = self._context.once(_RecentQuestions, *sources_and_config).messages
+        prompt = tuple(self.template.sources.items()), self.config, self._category
+        recent = self._context.once(_RecentQuestions, *prompt).messages
         by_examples: dict[tuple[int, ...], tuple[str, dict[str, Any]]] = {}
         questions, sample = [], self._sample_number()
         for post, examples, answers in zip(posts, chosen, sources, strict=True):
@@ -150,6 +181,7 @@ class Verify(Prompted):
         return {
             "examples": [(post, task.example_phrases(post)) for post in posts],
             "labelled": labelled_phrases(posts, self._context.analyse, task.normaliser),
+            "category": self._category,
             "schema": task.schema,
             "typed": bool(task.themes),
         }

@@ -44,7 +44,8 @@ def test_a_scored_posts_labels_cannot_reach_its_prompt(secret_posts, server):
                 assert contents in sent
                 assert f"label{post.id}x" not in prompt
                 assert f"label{twins.get(post.id)}x" not in prompt
-                assert ("label" in prompt) == name.startswith(("few-shot", "nosy", "verify"))
+                shows_examples = name.startswith(("few-shot", "nosy", "verify@", "verify-in-post"))
+                assert ("label" in prompt) == shows_examples
 
 
 @pytest.mark.parametrize(

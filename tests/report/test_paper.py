@@ -216,6 +216,7 @@ def test_methods_of_steps_that_share_replies(servers):
     for fact in ("13 replies", "1,300 input", "US$1.30", "a yes or no", "from 1 chosen post"):
         assert fact in bundle.methods
     assert "secret" not in bundle.methods
+    assert "USER\n[a candidate phrase]" in bundle.methods
     assert "6 posts of the dev split" in bundle.tables[0].caption
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from math import exp, log
 
 from tests.support.files import WORDS, jsonl
@@ -39,7 +40,9 @@ def simulated_model(seed, *, helpful):
         draw = random.Random(f"{seed}/{seen.body['messages']}")
         if "It made these mistakes" in seen.last:
             return Answer(json.dumps({"instructions": f"Follow rule {draw.random()}."}))
-        if "Reply yes" in instructions:
+        if "Which one noun" in seen.last:
+            return Answer("a drug")
+        if re.search(r"yes\b.* no\b", instructions):
             phrase = seen.last.split('"')[1] if '"' in seen.last else seen.last
             leaning = (3 if phrase in DRUGS else -3) if helpful else 0
             return yes_or_no(1 / (1 + exp(-draw.gauss(leaning, 2))))

@@ -34,6 +34,12 @@ def test_tfidf():
     assert ranking == approx({"tea": 2 * log2(5 / 3), "milk": log2(5 / 1)})
 
 
+def test_nouns():
+    """The formula of `tfidf`, for each noun apart. "Green" is an adjective."""
+    ranking = scores("nouns", "green tea and milk tea", "black tea", "tea", "bread")
+    assert ranking == approx({"tea": 2 * log2(5 / 3), "milk": log2(5 / 1)})
+
+
 def test_firstphrases():
     assert scores("firstphrases", "tea and milk and tea") == {"tea": 0, "milk": -2}
 

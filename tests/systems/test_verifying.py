@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 import harness
 from harness.data.prediction import Reply
 from harness.llm.logprobs import first_tokens
+from harness.runtime.errors import IncompleteError
 from harness.systems.verifying import chance_of_yes
 from tests.support.files import WORDS, jsonl, read_jsonl, write
 from tests.support.server import Answer, capitals, error
-from tests.support.simulated_models import DRUGS, drug_posts, simulated_model, yes_or_no
+from tests.support.simulated_models import DRUGS, FILLER, drug_posts, simulated_model, yes_or_no
 
 CHANCES = {"oxy": 0.9, "dope": 0.6, "mom": 0.2}
 STEPS = {"steps": ["basic", {"prompt": "verify", "examples": 0}], "label": "checked"}
@@ -46,6 +47,14 @@ def test_a_model_that_refuses_log_probabilities_answers_without(server, status):
     run = run_steps(server, lambda seen: refusal if "logprobs" in seen.body else judge(seen))
     [[first, *_]] = run.predictions["checked"]
     assert run.summary.complete and first.chances == (1, 1, 0)
+
+
+def test_a_passing_failure_does_not_turn_log_probabilities_off(server):
+    failures = [error(500, "The worker that computes logprobs has restarted")]
+    run = run_steps(
+        server, lambda seen: failures.pop() if failures and "logprobs" in seen.body else judge(seen)
+    )
+    assert not failures and run.predictions["checked"][0][0].chances == (0.9, 0.6, 0.2)
 
 
 def test_a_route_that_has_no_log_probabilities_answers_without(server):
@@ -179,3 +188,86 @@ def test_a_question_is_not_reused_for_another_post_or_other_examples(server):
     questions = [seen.body["messages"] for seen in server.seen if "logprobs" in seen.body]
     assert len(questions) == 2 * 2
     assert len({messages[1]["content"] for messages in questions}) == 2  # an example for each draw
+
+
+def run_category(server, naming, posts, **options):
+    def script(seen):
+        return naming if "Which one noun" in seen.last else yes_or_no(0.9)
+
+    server.script, system = script, {"steps": ["nouns", "verify-category"], "label": "checked"}
+    settings = {"models": "direct/toy", "api_base": server.url, "systems": [system]}
+    return harness.run(data=jsonl("a.jsonl", posts), **settings, **options)
+
+
+LABELLED = [
+    {"text": "the Oxy", "keyphrases": ["Oxy"], "split": "train"},
+    {"text": "the dope", "keyphrases": ["dope"], "split": "train"},
+    {"text": "more dope", "keyphrases": ["dope"], "split": "train"},
+    {"text": "the kratom", "keyphrases": ["kratom"], "split": "test"},
+]
+
+
+@pytest.mark.parametrize(
+    ("reply", "category"),
+    [
+        ("a drug", "a drug"),
+        ("<think>a word?</think> **An illegal drug.**", "an illegal drug"),
+        ("Sure! Answer: a drug\nIt is a good fit.", "a drug"),
+        ("Drugs.", "a drug"),
+        ("an illness", "an illness"),
+        ("opioid", "an opioid"),
+        ("I cannot help with naming these.", "a keyphrase"),
+    ],
+)
+def test_candidates_are_checked_against_the_category_of_the_training_labels(
+    server, reply, category
+):
+    run = run_category(server, Answer(reply), LABELLED)
+    naming, question = (seen.last for seen in server.seen)
+    assert "\ndope; oxy\n" in naming and question == f'Is "kratom" {category}?'
+    assert run.manifest.systems["checked"].category == category
+
+
+def test_of_several_names_the_one_that_best_sorts_the_training_phrases_is_used(server):
+    names = {15: "an opiate", 30: "a drug", 40: "a thing"}
+    members = {"an opiate": DRUGS[:3], "a drug": DRUGS, "a thing": WORDS}
+
+    def script(seen):
+        if "Which one noun" in seen.last:
+            return Answer(names[seen.last.count(";") + 1])
+        _, word, category = seen.last.split('"')
+        return yes_or_no(0.9 if word in members[category.strip(" ?")] else 0.1)
+
+    server.script = script
+    posts = [
+        {"text": f"the {drug} and the {other}", "keyphrases": [drug], "split": split}
+        for drug, other, split in zip(DRUGS, FILLER, ["train"] * 40 + ["test"] * 5, strict=False)
+    ]
+    system = {"steps": ["nouns", "verify-category"], "label": "checked"}
+    settings = {"models": "direct/toy", "api_base": server.url, "systems": [system]}
+    run = harness.run(data=jsonl("a.jsonl", posts), **settings)
+    assert run.manifest.systems["checked"].category == "a drug"
+    assert run.summary.scores[0].precision == 1
+
+
+def test_a_posts_own_labels_never_name_its_category(server):
+    """With no training split, each fold names a category. Here the name lists every label shown."""
+
+    def script(seen):
+        is_naming = "Which one noun" in seen.last
+        return Answer("a " + seen.last.splitlines()[1].replace("; ", "-") if is_naming else "yes")
+
+    server.script = script
+    posts = [{"text": f"the {word}", "keyphrases": [word]} for word in WORDS[:10]]
+    system = {"steps": ["nouns", "verify-category"]}
+    settings = {"models": "direct/toy", "api_base": server.url, "systems": [system]}
+    harness.run(data=jsonl("a.jsonl", posts), **settings)
+    questions = [seen.last.split('"') for seen in server.seen if seen.last.startswith("Is ")]
+    assert len(questions) == 10
+    assert all(word not in category.strip("a ?").split("-") for _, word, category in questions)
+
+
+def test_no_candidate_is_paid_for_if_the_category_could_not_be_named(server):
+    with pytest.raises(IncompleteError, match="could not be fitted"):
+        run_category(server, error(400, "Bad."), LABELLED)
+    assert len(server.seen) == 1

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from harness.data.post import Post
+from harness.prompting.labelled_phrases import LabelledPhrase
 from harness.prompting.templates import Template
 from harness.report.export import fence_for
 from harness.report.paper.prose import code
@@ -17,6 +18,10 @@ from harness.systems.info import SystemInfo
 # script with no spaces, each character counts as a word.
 _QUOTED_WORDS, _SHORTEST_POST = 6, 3
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+_LABELLED = [
+    LabelledPhrase("[another noun phrase of an example]", False, "[an example]"),
+    LabelledPhrase("[a gold phrase of an example]", True, "[an example]"),
+]
 _PATH = re.compile(r"(?<![\w:/.])(?:~|\.\.?|[A-Z]:)?[/\\](?:[\w.-]+[/\\])+[\w.-]+")
 _WITHHELD = "[text of a post withheld]"
 
@@ -58,6 +63,9 @@ def _prompt(info: SystemInfo, run: Results) -> str:
             _placeholder("the post", run.posts),
             examples,
             candidates=["[the phrases of the earlier step]"],
+            candidate="[a candidate phrase]",
+            category=settings.get("category"),
+            labelled=_LABELLED if info.examples else [],
             schema=run.task.schema,
             typed=bool(run.task.themes),
             output=settings.get("output"),

@@ -15,6 +15,7 @@ from harness.systems.info import SystemInfo
 _FROM_A_DESCRIPTION = "reimplemented from a description, with equations that may differ"
 _CLASSES = {
     "TfIdf": "TF-IDF (Spärck Jones, 1972)",
+    "Nouns": "single nouns ranked by TF-IDF (Spärck Jones, 1972)",
     "Yake": "YAKE (Campos et al., 2020)",
     "Rake": "RAKE (Rose et al., 2010)",
     "TextRank": "TextRank (Mihalcea and Tarau, 2004)",
@@ -155,6 +156,8 @@ def _prompted(info: SystemInfo, extra: dict[str, Any]) -> list[str]:
     asked = f"replies were asked for as {form}"
     if extra.get("class") == "Verify":
         asked = "the model was asked for a yes or no about each candidate phrase"
+        if "category" in extra:
+            asked += f", under the category {code(extra['category'])}, which it had named itself"
     params = {k: v for k, v in extra["params"].items() if k not in _NOT_SETTINGS}
     return [
         f"the prompt {code(info.prompt)} on {code(model)}, with {_examples(info, extra)}",

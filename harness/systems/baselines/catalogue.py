@@ -22,6 +22,7 @@ _CLASSIC = {
     "firstphrases": "firstphrases.FirstPhrases",
 }
 BASELINES = _CLASSIC | {
+    "nouns": "nouns.Nouns",
     "hake": "hake.Hake",
     "citetextrank": "citetextrank.CiteTextRank",
     "dictionary": "dictionary.Dictionary",
