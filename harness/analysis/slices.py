@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.rows import Table
+from harness.data.metadata import value_name
 from harness.data.post import Post
 from harness.data.readers.rows import column_key
 from harness.runtime.errors import InputError, suggest
@@ -28,7 +29,7 @@ def usual_columns(posts: Sequence[Post]) -> list[str]:
     for column in _columns(posts):
         seen = set()
         for post in posts:
-            seen.add(_label(_value(post, column)))
+            seen.add(_label(_value(post, column)).casefold())
             if len(seen) > _FEW_VALUES:
                 break
         if 1 < len(seen) <= min(_FEW_VALUES, len(posts) // 2) and column != LENGTH:
@@ -40,7 +41,8 @@ def groups(posts: Sequence[Post], column: str) -> dict[str, Ints]:
     """Group the posts by a column. Numbers with many values are cut at their quartiles."""
     column = _as_spelt(column, [LENGTH, *_columns(posts)])
     values = [_value(post, column) for post in posts]
-    labels = np.array(list(map(_label, values)), object)
+    spellings: dict[str, str] = {}  # values that differ only in letter case take the first spelling
+    labels = np.array([spellings.setdefault(s.casefold(), s) for s in map(_label, values)], object)
     counts = Counter(labels)
     if column == LENGTH or len(counts) > _FEW_VALUES:
         with suppress(ValueError, TypeError):
@@ -81,7 +83,7 @@ def _value(post: Post, column: str) -> Any:
 
 
 def _label(value: Any) -> str:
-    return "(none)" if value in (None, "") else str(value)
+    return value_name(value) or "(none)"
 
 
 def _quartiles(numbers: np.ndarray) -> dict[str, Ints]:

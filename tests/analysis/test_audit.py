@@ -95,9 +95,10 @@ def test_every_inexact_match_is_listed():
     assert listed == [("fuzzy", "herion", "heroin"), ("stem", "tapering", "taper")]
 
 
-def test_slices_by_length_and_metadata():
+@pytest.mark.parametrize("forums", ["abab", ["a", "b", "A ", "B"]])
+def test_slices_by_length_and_metadata(forums):
     posts = [
-        Post(id=str(n), text="w " * (n + 1), keyphrases=["x"], metadata={"forum": "ab"[n % 2]})
+        Post(id=str(n), text="w " * (n + 1), keyphrases=["x"], metadata={"forum": forums[n % 4]})
         for n in range(8)
     ]
     system = Fixed("a", [["x"], ["y"]] * 4)
