@@ -14,8 +14,7 @@ from harness.llm.request import Request, likely_tokens
 from harness.llm.truncation import has_default_cap
 from harness.runtime.progress import note
 
-_USUAL_OUTPUT_TOKENS = 60
-_USUAL_REASONING_TOKENS = 200
+_YES_OR_NO_TOKENS, _LIST_TOKENS, _REASONING_TOKENS = 5, 60, 140
 _SHORTEST_CACHED_PREFIX = 1024  # tokens, unless the price list knows better
 
 
@@ -38,6 +37,15 @@ class Estimate(BaseModel, defer_build=True):
     """The cost if all of those were made, and every reply ran to its token cap."""
 
 
+def _usual_output_tokens(request: Request) -> int:
+    """A list is about as long again for each theme or attribute that its phrases carry."""
+    if request.logprobs:
+        return _YES_OR_NO_TOKENS
+    fields = (request.schema or {}).get("properties", {})
+    details = sum(len(field.get("items", {}).get("properties", ())) for field in fields.values())
+    return _LIST_TOKENS * max(1, details) + _REASONING_TOKENS * ("reasoning" in fields)
+
+
 class _Tally:
     """One system's calls to one model."""
 
@@ -56,8 +64,7 @@ class _Tally:
         self.input_tokens += request.likely_tokens()
         prefix = likely_tokens(request.messages[: request.shared_messages])
         self.prefix_tokens += prefix if prefix >= self.shortest_cached_prefix else 0
-        reasons = "reasoning" in (request.schema or {}).get("properties", ())
-        guess = _USUAL_REASONING_TOKENS if reasons else _USUAL_OUTPUT_TOKENS
+        guess = _usual_output_tokens(request)
         self.guessed_output += min(guess, request.token_cap() or guess)
         ceilings = [self.pricing.ceiling(request)]
         if self.may_think and has_default_cap(request):

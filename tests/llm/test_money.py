@@ -272,3 +272,19 @@ def test_a_batch_gives_a_model_that_was_cut_while_thinking_a_second_round(server
     options = {"models": "openai/gpt-4o-mini", "api_base": f"{server.url}/v1", "batch": True}
     extraction = harness.extract(shouting_posts(4), "out.jsonl", **options)
     assert (extraction.statuses, extraction.calls, len(server.batches.made)) == ({"ok": 4}, 8, 2)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "typed", "tokens"),
+    [
+        ("basic", False, 60),
+        ("chain-of-thought", False, 200),
+        ("basic", True, 120),
+        ("verify", False, 5),
+    ],
+)
+def test_the_output_that_a_dry_run_expects_follows_the_form_of_the_reply(prompt, typed, tokens):
+    posts = [harness.Post(id="1", text="tea", keyphrases=[{"text": "tea", "theme": "drink"}])]
+    system = {"prompt": prompt, "examples": 0}
+    [estimate] = harness.dry_run(data=posts, prompts=[system], models="openai/gpt-4o", typed=typed)
+    assert (estimate.calls, estimate.output_tokens) == (1, tokens)
