@@ -44,10 +44,12 @@ def main(url, posts_file, subject, calls, out):
         for post in posts
         if post["split"] == "train"
     ]
+    # The proxy ignores the model's name. Under this one DSPy sends a JSON schema, so that its
+    # replies are constrained as ours are.
     model = dspy.LM(
-        "openai/proxied", "chat", api_base=url, api_key="none", cache=False, timeout=3600
+        "openai/gpt-4o-mini", "chat", api_base=url, api_key="none", cache=False, timeout=3600
     )
-    dspy.configure(lm=model)
+    dspy.configure(lm=model, adapter=dspy.JSONAdapter())
     instructions = f"Extract the keyphrases of a social-media post about {subject}."
     program = dspy.Predict(dspy.Signature("post -> keyphrases: list[str]", instructions))
 

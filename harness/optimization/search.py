@@ -134,6 +134,8 @@ class Search:
 
     def _try_rewrite(self, leader: Trial, model: Model, number: int, attempt: int) -> Trial:
         """A rewrite is raced only if it beats its parent on the feedback posts."""
+        if self._trials.client.calls_left <= len(self._trials.folds.posts):
+            return leader  # too few calls are left to score a rewrite
         if not (before := self._feedback(leader)):
             return leader
         [info] = before.manifest.systems.values()

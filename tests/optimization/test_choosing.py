@@ -91,6 +91,6 @@ def test_a_model_that_repeats_every_label_it_was_ever_told_gains_nothing(server,
 def test_a_rewrite_that_is_no_better_on_its_feedback_is_not_raced(server):
     server.script = lambda seen: Answer(json.dumps({"instructions": "Try.", "keyphrases": []}))
     posts = [{"text": f"some {word}", "keyphrases": [word]} for word in WORDS[:44]]
-    _, trials = search(server, jsonl("a.jsonl", posts), calls=130, rewrites=1)
+    _, trials = search(server, jsonl("a.jsonl", posts), calls=250, rewrites=1)
     rewrite = trials["rewrite 1"]
     assert (rewrite.outcome, rewrite.posts, rewrite.calls) == ("no_better_on_feedback", 0, 1 + 6)
