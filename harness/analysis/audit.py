@@ -1,6 +1,7 @@
 """The audit lists an alignment's phrases, each with its cause and its themes."""
 
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ from harness.scoring.config import ScoringConfig
 from harness.scoring.matching import LEVELS
 from harness.scoring.phrases import Column
 from harness.tasks.base import Task
+
+
+class WorstAnswers(NamedTuple):
+    rows: Table
+    """These are the errors of the worst answers alone."""
+    cases: int
+    answers: int
+    """This counts every answer that has an error, and `cases` counts all their errors."""
 
 
 class Audit:
@@ -37,7 +46,23 @@ class Audit:
     def typed_themes(self) -> TypedThemes:
         return TypedThemes(self.alignment, self._config)
 
-    def rows(
+    def rows(self, *, hits: bool, **only: str | None) -> Table:
+        """List each predicted phrase and each miss, in order of system, draw and post."""
+        return self._rows(*self._select(hits=hits, **only))
+
+    def worst_answers(self, limit: int, **only: str | None) -> WorstAnswers:
+        """Find the answers with most errors. Only those are made into rows, which is slow."""
+        alignment, (predicted, missed) = self.alignment, self._select(hits=False, **only)
+        errors = (alignment.per_answer(predicted) + alignment.gold_per_answer(missed)).ravel()
+        is_worst = np.zeros(len(errors), bool)
+        is_worst[np.argsort(-errors, kind="stable")[:limit]] = True
+        predicted &= is_worst[alignment.predicted.owner]
+        missed &= is_worst.reshape(alignment.shape)[:, alignment.gold.owner]
+        return WorstAnswers(
+            self._rows(predicted, missed), int(errors.sum()), int((errors > 0).sum())
+        )
+
+    def _select(
         self,
         *,
         hits: bool,
@@ -45,8 +70,8 @@ class Audit:
         theme: str | None = None,
         cause: str | None = None,
         phrase: str | None = None,
-    ) -> Table:
-        """List each predicted phrase and each miss, in order of system, draw and post."""
+    ) -> tuple[Flags, Flags]:
+        """Flag the predicted phrases that pass the filters, and each series' misses that do."""
         alignment, phrases = self.alignment, self.alignment.phrases
         wanted = np.array(
             [(hits or kind > 0) and cause in (None, kind.key, kind.outcome) for kind in Cause]
@@ -61,8 +86,10 @@ class Audit:
         predicted &= wanted[self.causes.predicted] & chosen[alignment.series]
         predicted &= self._is_phrase(alignment.predicted.form, phrase)
         missed &= self._is_phrase(alignment.gold.form, phrase)
-        missed = missed & wanted[self.causes.gold] & ~alignment.found & chosen[:, None]
-        series, golds = np.nonzero(missed)
+        return predicted, missed & wanted[self.causes.gold] & ~alignment.found & chosen[:, None]
+
+    def _rows(self, predicted: Flags, missed: Flags) -> Table:
+        alignment, (series, golds) = self.alignment, np.nonzero(missed)
         rows = [
             *map(self._predicted, np.flatnonzero(predicted).tolist()),
             *map(self._missed, series.tolist(), golds.tolist()),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from textwrap import shorten
 from typing import Any
 
-from harness.analysis.rows import Table
+from harness.analysis.audit import WorstAnswers
 from harness.report import changes
 from harness.report.export import cell
 from harness.report.findings import MEANINGS, metric_title
@@ -22,7 +22,7 @@ def show_errors(run: Run, only: dict[str, str | None], limit: int) -> None:
     """Show why one system fails, by default the best, and then its worst posts."""
     scores = ranked(run.summary.scores)
     system = only["system"] or (scores[0].system if scores else next(iter(run.predictions)))
-    cases = run.rows("cases", by=(), limit=None, **only | {"system": system})
+    worst = run.audit.worst_answers(limit, **only | {"system": system})
     meanings = {cause.key: meaning for cause, meaning in MEANINGS.items()}
     causes = [
         {
@@ -36,20 +36,19 @@ def show_errors(run: Run, only: dict[str, str | None], limit: int) -> None:
         if row["count"]
     ]
     show_rows(f"Why {system} fails", causes, "cause", "meaning")
-    _show_worst_posts(run, cases, limit)
+    _show_worst_posts(run, worst)
     if run.judged:
         say()
         show_judged(run.summary)
     show_signature(run.signature)
 
 
-def _show_worst_posts(run: Run, cases: Table, limit: int) -> None:
+def _show_worst_posts(run: Run, worst: WorstAnswers) -> None:
     answers = defaultdict(list)
-    for row in cases:
+    for row in run.judged.with_verdicts(worst.rows) if run.judged else worst.rows:
         answers[row["system"], row["id"], row["repeat"]].append(row)
     posts = {post.id: post for post in run.posts}
-    worst = sorted(answers.items(), key=lambda answer: -len(answer[1]))[:limit]
-    for (system, id, repeat), rows in worst:
+    for (system, id, repeat), rows in sorted(answers.items(), key=lambda answer: -len(answer[1])):
         draw = f", draw {repeat + 1}" if len(run.predictions[system]) > 1 else ""
         status = "" if rows[0]["status"] == "ok" else f" ({rows[0]['status']})"
         say(f"Post {id}: {system}{draw}{status}", "bold")
@@ -60,8 +59,8 @@ def _show_worst_posts(run: Run, cases: Table, limit: int) -> None:
         for (outcome, cause), phrases in causes.items():
             say(f"  {outcome}, {cause}: {'; '.join(phrases)}")
         say()
-    total = f"{counted(len(cases), 'case')} in {counted(len(answers), 'answer')}"
-    say(f"{total}; showing {len(worst)}.")
+    total = f"{counted(worst.cases, 'case')} in {counted(worst.answers, 'answer')}"
+    say(f"{total}; showing {len(answers)}.")
 
 
 def _case(row: dict[str, Any], *, typed: bool) -> str:
