@@ -153,6 +153,15 @@ def test_keybart_is_a_checkpoint_that_is_used_as_it_is(monkeypatch):
     assert answers(run("keybart:checkpoint=trained,beams=2")) == EXPECTED
 
 
+def test_a_model_that_writes_no_list_has_not_answered():
+    model = new_bart()
+    model.final_logits_bias[0, VOCABULARY.index("the")] = 100
+    save_checkpoint("rambler", model, "<s> $A </s>")
+    system = harness.fit("keybart:checkpoint=rambler,beams=0", study())
+    predictions = system.predict([Post(id="1", text="The bread."), Post(id="2")])
+    assert [prediction.status for prediction in predictions] == ["truncated", "ok"]
+
+
 def test_the_seed_alone_decides_the_model_and_no_post_changes_another_s_answer(t5):
     def fitted(cache, seed):
         return harness.fit(spec(t5, "labels=bank", 3), study(), cache=cache, seed=seed)
@@ -182,7 +191,7 @@ def test_a_long_post_is_read_in_windows(t5):
     assert (len(window), phrases) == (15, ["bread", "baking"])
 
 
-def test_a_list_ends_where_it_repeats_itself_and_loses_a_half_written_phrase(t5):
+def test_a_list_cannot_loop_and_loses_a_half_written_phrase(t5):
     from harness.systems.generator.network import Network
 
     def ids(text):
@@ -191,9 +200,14 @@ def test_a_list_ends_where_it_repeats_itself_and_loses_a_half_written_phrase(t5)
     network = Network(str(t5), 16)
     assert network._phrases(ids("bread ; ; bread knife </s> <pad>")) == ["bread", "bread knife"]
     assert network._phrases(ids("bread ; bread")) == ["bread"]
-    written = ["<pad> car ; car ;", "<pad> car ; box ;", "<pad> car ; car box"]
-    stops = network._repeats_itself(torch.tensor(list(map(ids, written))), None)
-    assert stops.tolist() == [True, False, False]
+    written = [
+        "</s> <s> car ; box ; car ;",
+        "<pad> car ; box ; car box ;",
+        "<pad> car ; car ; a a a",
+    ]
+    scores = torch.zeros(3, len(VOCABULARY))
+    scores = network._without_loops(torch.tensor(list(map(ids, written))), scores)
+    assert scores.isinf().nonzero().tolist() == [[0, *ids("car")]]
 
 
 def test_gold_is_cross_fitted_without_a_training_split(t5, learnt):

@@ -1,6 +1,7 @@
 """An encoder-decoder that reads a text, and writes phrases with semicolons between them."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from math import ceil
@@ -93,16 +94,16 @@ class Network:
     def encode(self, window: Ids) -> Any:
         return self._model.get_encoder()(torch.tensor([window])).last_hidden_state[0]
 
-    def lists(self, encoded: Sequence[Any]) -> list[list[str]]:
-        """For each encoded window, the list that greedy decoding writes.
+    def lists(self, encoded: Sequence[Any]) -> list[list[str] | None]:
+        """For each encoded window, the list that greedy decoding writes, or None if it is no list.
 
         Rounding depends on a batch's shape. So a window's batch has a fixed number of rows, and a
         width that its own length decides, and no other post can change its answer.
         """
         widths = [_WIDTH_STEP * ceil(len(states) / _WIDTH_STEP) for states in encoded]
         by_width = sorted(range(len(encoded)), key=widths.__getitem__)
-        lists: dict[int, list[str]] = {}
-        stop = transformers.StoppingCriteriaList([self._repeats_itself])
+        lists: dict[int, list[str] | None] = {}
+        no_loops = transformers.LogitsProcessorList([self._without_loops])
         for width, numbers in groupby(by_width, widths.__getitem__):
             for batch in batched(numbers, _ROWS):
                 states = encoded[0].new_zeros(_ROWS, width, encoded[0].shape[1])
@@ -111,9 +112,9 @@ class Network:
                     length = len(encoded[number])
                     states[row, :length], mask[row, :length] = encoded[number], 1
                 written = self._write(
-                    states, mask, max_new_tokens=self._list_tokens, stopping_criteria=stop
+                    states, mask, max_new_tokens=self._list_tokens, logits_processor=no_loops
                 )
-                lists |= dict(zip(batch, map(self._phrases, written), strict=False))
+                lists |= dict(zip(batch, map(self._list, written), strict=False))
         return [lists[number] for number in range(len(encoded))]
 
     def first_phrases(self, encoded: Any, beams: int) -> list[str]:
@@ -138,18 +139,29 @@ class Network:
         )
         return [phrase for ids in written for phrase in self._phrases(ids)]
 
-    def _repeats_itself(self, rows: Any, _: Any, **__: Any) -> Any:
-        """Which lists have just written a phrase again. Greedy decoding would go on doing so."""
-        lists = (
-            self._phrases(ids[1:]) if ids[-1] == self._separator else [] for ids in rows.tolist()
-        )
-        return torch.tensor([len(set(phrases)) < len(phrases) for phrases in lists])
+    def _without_loops(self, rows: Any, scores: Any) -> Any:
+        """Once a list has a phrase twice, no later phrase may begin with the same token.
+
+        Greedy decoding would otherwise write it again and again. Until then nothing is barred,
+        since "bread" and "bread flour" may both be right.
+        """
+        special = set(self._tokenizer.all_special_ids)
+        for row, ids in enumerate(rows.tolist()):
+            if ids[-1] == self._separator:
+                runs = groupby((i for i in ids if i not in special), self._separator.__eq__)
+                counts = Counter(tuple(run) for is_separator, run in runs if not is_separator)
+                scores[row, [run[0] for run, count in counts.items() if count > 1]] = -torch.inf
+        return scores
 
     def _write(self, states: Any, mask: Any, **options: Any) -> list[Ids]:
         """The token with which every row starts is left out, since BART's is its end token."""
         encoded = BaseModelOutput(last_hidden_state=states)
         rows = self._model.generate(encoder_outputs=encoded, attention_mask=mask, **options)
         return list(rows[:, 1:].tolist())
+
+    def _list(self, ids: Ids) -> list[str] | None:
+        """A model that never learnt to write lists runs out of room before its first separator."""
+        return self._phrases(ids) or ([] if self._tokenizer.eos_token_id in ids else None)
 
     def _phrases(self, ids: Ids) -> list[str]:
         """If the list was cut off, its last phrase may be half written, and is dropped."""

@@ -178,7 +178,7 @@ class Generator(Trained):
             stored[text] = self._store.keep(keys[text], json.dumps(output))
         return [self._prediction(*json.loads(stored[text])) for text in texts]
 
-    def _write(self, texts: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+    def _write(self, texts: Sequence[str]) -> Iterator[tuple[list[str] | None, list[str]]]:
         """For each text, the lists of all its windows, and further phrases for the first."""
         network = self._network
         encoded = [
@@ -187,11 +187,14 @@ class Generator(Trained):
         ]
         lists = iter(network.lists(list(chain.from_iterable(encoded))))
         for windows in encoded:
-            answer = list(chain.from_iterable(islice(lists, len(windows))))
+            written = [phrases for phrases in islice(lists, len(windows)) if phrases is not None]
+            answer = list(chain.from_iterable(written)) if written or not windows else None
             searches = windows and self.beams
             yield answer, network.first_phrases(windows[0], self.beams) if searches else []
 
-    def _prediction(self, answer: list[str], further: list[str]) -> Prediction:
+    def _prediction(self, answer: list[str] | None, further: list[str]) -> Prediction:
+        if answer is None:
+            return Prediction(status="truncated")
         return Prediction(self._distinct(answer + further), cut=len(self._distinct(answer)))
 
     def _distinct(self, phrases: list[str]) -> tuple[str, ...]:
