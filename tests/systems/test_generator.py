@@ -290,6 +290,17 @@ def test_mistakes_are_explained(options, message, t5):
         run(spec(t5, options))
 
 
+def test_its_phrases_are_given_themes_and_located_in_each_repeat(t5):
+    posts = rows(split="train") + rows(PLACES[8:], split="test")
+    for post in posts:
+        thing, topic = post["keyphrases"]
+        post["keyphrases"] = [{"text": thing, "theme": topic, "start": 4, "end": 9}]
+    settings = {"typed": True, "match": "span", "repeats": 2}
+    results = run(spec(t5, "labels=gold", 20), jsonl("posts.jsonl", posts), **settings)
+    assert results.summary.scores[0].f1 == 1
+    assert len(list(Path("home").rglob("*.npz"))) == 2
+
+
 def test_it_refuses_to_classify(t5):
     posts = jsonl("posts.jsonl", ({"text": place, "TP": n % 2} for n, place in enumerate(PLACES)))
     with pytest.raises(InputError, match="predicts phrases"):

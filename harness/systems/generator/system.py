@@ -194,7 +194,7 @@ class Generator(Trained):
 
     def _prediction(self, answer: list[str] | None, further: list[str]) -> Prediction:
         if answer is None:
-            return Prediction(status="truncated")
+            return Prediction(self._distinct(further), "truncated", cut=0)
         return Prediction(self._distinct(answer + further), cut=len(self._distinct(answer)))
 
     def _distinct(self, phrases: list[str]) -> tuple[str, ...]:
