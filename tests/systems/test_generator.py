@@ -296,7 +296,7 @@ def test_its_phrases_are_given_themes_and_located_in_each_repeat(t5):
         thing, topic = post["keyphrases"]
         post["keyphrases"] = [{"text": thing, "theme": topic, "start": 4, "end": 9}]
     settings = {"typed": True, "match": "span", "repeats": 2}
-    results = run(spec(t5, "labels=gold", 20), jsonl("posts.jsonl", posts), **settings)
+    results = run(spec(t5, "labels=gold"), jsonl("posts.jsonl", posts), **settings)
     assert results.summary.scores[0].f1 == 1
     assert len(list(Path("home").rglob("*.npz"))) == 2
 
