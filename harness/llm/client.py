@@ -23,6 +23,9 @@ _CACHED = Call()
 class Client(AbstractContextManager["Client"]):
     """Use it as a context manager: leaving it cancels whatever is still in flight."""
 
+    plans_for_differing_replies = True
+    """Whether a dry run counts the calls that are needed only if unknown replies disagree."""
+
     def __init__(self, cache: Cache, config: RuntimeConfig) -> None:
         self.cache, self.ledger = cache, Ledger(config.budget)
         self.models = ModelRegistry(cache, offline=config.offline)

@@ -45,6 +45,8 @@ class LimitedClient(Client):
 class PlanningClient(DryRunClient):
     """A dry run that knows only the replies that this search has already asked for."""
 
+    plans_for_differing_replies = False  # No trial is skipped for calls that it may never make.
+
     def __init__(self, real: LimitedClient) -> None:
         super().__init__(real)
         self._known = real.keys

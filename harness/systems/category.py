@@ -8,7 +8,7 @@ from collections import Counter
 
 import jinja2
 
-from harness.data.prediction import Message, Prediction
+from harness.data.prediction import Call, Message, Prediction
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.label_parser import stated_answer
@@ -21,7 +21,8 @@ from harness.text.tagging import lexicon
 _LABELS_SHOWN = (45, 30, 15)
 _NOUN_WITH_ARTICLE = re.compile(r"\ban? ([\w'-]+(?: [\w'-]+){0,3})")
 _BARE_NOUN = re.compile(r"^\W*(\w[\w-]*(?: [\w-]+)?)\W*$")
-_UNNAMED = "a keyphrase"
+UNNAMED = "a keyphrase"
+"""The category if no reply names one."""
 
 
 def propose_categories(system: System, model: Model, context: Context) -> list[str]:
@@ -35,8 +36,15 @@ def propose_categories(system: System, model: Model, context: Context) -> list[s
     labels = [label for label, _ in counts.most_common()]
     calls = context.client.complete([_request(model, labels[:size]) for size in _LABELS_SHOWN])
     holdout.check_answered(system, [[Prediction(calls=tuple(calls))]])
-    names = (_read_name(call.reply.text) for call in calls if call.reply)
-    return list(dict.fromkeys(filter(None, names))) or [_UNNAMED]
+    names = (_name_in(call, context) for call in calls)
+    return list(dict.fromkeys(filter(None, names))) or [UNNAMED]
+
+
+def _name_in(call: Call, context: Context) -> str | None:
+    """A dry run gives each unknown reply its own name, and so counts the calls that choose one."""
+    if call.placeholder and call.key and context.client.plans_for_differing_replies:
+        return f"[category {call.key[:4]}]"
+    return _read_name(call.reply.text) if call.reply else None
 
 
 def _request(model: Model, labels: list[str]) -> Request:

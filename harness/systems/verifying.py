@@ -95,7 +95,8 @@ class Verify(Prompted):
             self._category = max(names, key=self._accuracy_under) if others else first
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | ({"category": self._category} if self._category else {})
+        category = {"category": self._category} if self._category else {}
+        return super().describe() | {"candidates": self.config.candidates} | category
 
     def requests(self, posts: Sequence[Post]) -> Sequence[Request]:
         if not self.after or self.after.calls_models:
@@ -126,8 +127,10 @@ class Verify(Prompted):
         ]
 
     def _accuracy_under(self, category: str) -> float:
-        """Ask about some training labels and other noun phrases, and sum the chances of being
-        right."""
+        """Return how well the model tells training labels from other noun phrases under this name.
+
+        The score is the sum of the probabilities that it gives to the right answers.
+        """
         self._category, context = category, self._context
         posts = list(islice((post for post in context.train if post.gold), _CHECKED_POSTS))
         phrases = labelled_phrases(posts, context.analyse, context.task.normaliser, _CHECKED_LABELS)
