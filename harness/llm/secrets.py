@@ -14,15 +14,18 @@ _MAYBE_SECRET = re.compile(
     r"(key|key_id|token|secret|password|credentials?|auth|authorization|cookie|\bsig)$", re.I
 )
 _CREDENTIAL = re.compile(
-    r"((api|access|secret|subscription|private|auth|functions)[-_]?key([-_]?id)?"
-    r"|(access|auth|api|bearer|session|security|refresh|_ad|hf)[-_]?token"
+    r"((api|access|secret|subscription|private|auth|functions|oci)[-_]?key([-_]?id)?"
+    r"|(access|auth|api|bearer|session|security|refresh|identity|_ad|hf)[-_]?token"
     r"|secret|password|credentials?|auth|authorization|cookie|\bsig|^(x-)?(key|token))$",
     re.IGNORECASE,
 )
+# A provider's prompt cache changes the price of a reply, but not its text.
+_NOT_KEYED = re.compile(f"{_CREDENTIAL.pattern}|^prompt_cache_key$", re.IGNORECASE)
 _NO_SECRET = re.compile(r"(\b|_)(stop|eos|bos|eot|pad|unk|sep|end|start)_?token$|cache_key$", re.I)
 _ROUTING = re.compile(r"deploy|rout|model|virtual|tenant|adapter|variant|backend|config", re.I)
 _PUBLIC_QUERY = "api-version"
 _HASH = "[0-9a-f]{12}"
+_HIDDEN = re.compile(f"hidden-{_HASH}")
 _SHORTEST = 4
 
 
@@ -46,39 +49,51 @@ def is_hashed_url(saved_url: str) -> bool:
 
 def public_params(params: dict[str, Any]) -> dict[str, Any]:
     """Return the parameters as they may be saved or shown."""
-    return {name: _hidden_in_lists(name, value) for name, value in keyed_params(params).items()}
+    kept = _screened(params, _CREDENTIAL)
+    return {name: _hidden_in_lists(name, value) for name, value in kept.items()}
 
 
-def keyed_params(params: dict[str, Any], *, headers: bool = False) -> dict[str, Any]:
-    """Leave out credentials in mappings, and hash the other values that might be secret.
+def keyed_params(params: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters that a cache key is a hash of.
 
-    Cache keys are hashes of the result. They take lists whole, so a list may still hold a secret.
+    Lists are taken whole, so the result may still hold a secret, and must not be saved.
     """
+    return _screened(params, _NOT_KEYED)
+
+
+def _screened(
+    params: dict[str, Any], left_out: re.Pattern[str], *, headers: bool = False
+) -> dict[str, Any]:
+    """Drop the names that match `left_out`, and hash the other values that might be secret."""
     public: dict[str, Any] = {}
     for name, value in params.items():
         maybe_secret = _is_secret_name(name) and isinstance(value, str)
         # A header that is named like a secret is a credential, unless its name speaks of routing.
-        if _CREDENTIAL.search(name) or (maybe_secret and headers and not _ROUTING.search(name)):
+        if left_out.search(name) or (maybe_secret and headers and not _ROUTING.search(name)):
             continue
         if not isinstance(value, dict):
-            public[name] = f"hidden-{_hashed(value)}" if maybe_secret else value
-        elif (inner := keyed_params(value, headers=name.endswith("headers"))) or not value:
+            public[name] = _hidden(value) if maybe_secret else value
+        elif (inner := _screened(value, left_out, headers=name.endswith("headers"))) or not value:
             public[name] = inner
     return public
 
 
 def _hidden_in_lists(name: str, value: Any, *, in_list: bool = False) -> Any:
     if isinstance(value, list):
-        return [_hidden_in_lists("", item, in_list=True) for item in value]
+        return [_hidden_in_lists(name, item, in_list=True) for item in value]
     if isinstance(value, dict):
         return {key: _hidden_in_lists(str(key), v, in_list=in_list) for key, v in value.items()}
     is_secret = in_list and isinstance(value, str) and _is_secret_name(name)
-    return f"hidden-{_hashed(value)}" if is_secret else value
+    return _hidden(value) if is_secret else value
+
+
+def _hidden(value: str) -> str:
+    return value if _HIDDEN.fullmatch(value) else f"hidden-{_hashed(value)}"
 
 
 def has_hidden_value(params: dict[str, Any]) -> bool:
     """Whether these parameters came from `public_params`, which hashed one of them."""
-    return any(re.fullmatch(f"hidden-{_HASH}", value) for value in _secrets(params.items()))
+    return any(map(_HIDDEN.fullmatch, _secrets(params.items())))
 
 
 class Redactor:
@@ -126,7 +141,7 @@ def _secrets(items: Iterable[tuple[Any, Any]]) -> Iterator[str]:
         if isinstance(value, dict):
             yield from _secrets(value.items())
         elif isinstance(value, list):
-            yield from _secrets(enumerate(value))
+            yield from _secrets((name, item) for item in value)
         elif isinstance(value, str) and _is_secret_name(str(name)):
             yield value
 

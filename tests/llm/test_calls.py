@@ -322,3 +322,14 @@ def test_a_list_in_the_parameters_keeps_the_cache_key_that_was_released():
     with harness.Cache() as cache, Client(cache, RuntimeConfig()) as client:
         key = client.key(Request(model, (Message("user", "hi"),)))
     assert key == "9c9594b07afaa8e789faa7705e075edb102389158a8615ef84c23c8c3ee4fccb"
+
+
+def test_a_list_that_is_named_like_a_secret_is_neither_saved_nor_echoed(server):
+    secret = "s1gning-k3y-0123456789"
+    params = {"extra_body": {"signing_key": [secret]}, "prompt_cache_key": "my-study"}
+    server.script = lambda seen: Answer(f'["{secret}"]')
+    model = {"model": "direct/toy", "api_base": server.url, "params": params}
+    harness.run(data=shouting_posts(1), models=[model], out="run")
+    assert server.seen[0].body["signing_key"] == [secret]
+    saved = b"".join(path.read_bytes() for path in Path("run").rglob("*") if path.is_file())
+    assert secret.encode() not in saved and b"my-study" in saved
