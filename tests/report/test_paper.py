@@ -369,3 +369,12 @@ def test_a_training_post_that_a_template_quotes_is_withheld(server, source):
         Path("posts.jsonl").unlink()
     methods = run_bundle(harness.load_run("run")).methods
     assert "For example: [text of a post withheld]." in methods
+
+
+def test_methods_hide_a_secret_that_an_older_version_saved_in_a_list(server):
+    posts = [harness.Post(id="1", text="OXY", keyphrases=["oxy"])]
+    run = harness.run(data=posts, models="direct/toy", api_base=server.url, prompts="basic")
+    [info] = run.manifest.systems.values()
+    info.params["extra_body"] = {"data_sources": [{"index": "posts", "key": "s3arch-k3y"}]}
+    methods = run_bundle(run).methods
+    assert "index: posts" in methods and "s3arch-k3y" not in methods

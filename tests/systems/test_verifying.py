@@ -6,8 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
+from harness.config.experiment import Config
 from harness.data.prediction import Reply
 from harness.llm.logprobs import first_tokens
+from harness.optimization.calls import LimitedClient, PlanningClient
+from harness.report.paper.run import run_bundle
+from harness.runner.running import dry_run
+from harness.runtime.config import RuntimeConfig
 from harness.runtime.errors import IncompleteError
 from harness.systems.verifying import chance_of_yes
 from tests.support.files import WORDS, jsonl, read_jsonl, write
@@ -228,7 +233,8 @@ def test_candidates_are_checked_against_the_category_of_the_training_labels(
     assert run.manifest.systems["checked"].category == category
 
 
-def test_of_several_names_the_one_that_best_sorts_the_training_phrases_is_used(server):
+def with_several_names(server):
+    """The settings of a run whose model gives three names, of which "a drug" is the right one."""
     names = {15: "an opiate", 30: "a drug", 40: "a thing"}
     members = {"an opiate": DRUGS[:3], "a drug": DRUGS, "a thing": WORDS}
 
@@ -245,9 +251,37 @@ def test_of_several_names_the_one_that_best_sorts_the_training_phrases_is_used(s
     ]
     system = {"steps": ["nouns", "verify-category"], "label": "checked"}
     settings = {"models": "direct/toy", "api_base": server.url, "systems": [system]}
-    run = harness.run(data=jsonl("a.jsonl", posts), **settings)
+    return settings | {"data": jsonl("a.jsonl", posts)}
+
+
+def test_of_several_names_the_one_that_best_sorts_the_training_phrases_is_used(server):
+    run = harness.run(**with_several_names(server))
     assert run.manifest.systems["checked"].category == "a drug"
     assert run.summary.scores[0].precision == 1
+
+
+def test_a_dry_run_counts_the_calls_that_choose_among_the_names(server, cli):
+    settings = with_several_names(server)
+    experiment = write("experiment.yaml", json.dumps(settings, default=str))
+    [estimate] = cli("run", experiment, "--dry-run", "--json").json["systems"]
+    harness.run(**settings)
+    assert estimate["calls"] == len(server.seen) == 3 + 3 * (15 + 15) + 5 * 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [("a drug", "first, `a drug`)"), ("I cannot help with naming these.", "it named none")],
+)
+def test_the_methods_say_whether_the_model_named_the_category(server, reply, told):
+    assert told in run_bundle(run_category(server, Answer(reply), LABELLED)).methods
+
+
+def test_a_selection_records_how_many_candidates_are_verified(server):
+    server.script = simulated_model(0, helpful=True)
+    system = {"select": ["nouns", {"prompt": "verify-category", "candidates": 2}], "label": "s"}
+    settings = {"models": "direct/toy", "api_base": server.url, "systems": [system]}
+    run = harness.run(data=jsonl("a.jsonl", LABELLED), **settings)
+    assert run.manifest.systems["s"].members[-1].candidates == 2
 
 
 def test_a_posts_own_labels_never_name_its_category(server):
@@ -271,3 +305,15 @@ def test_no_candidate_is_paid_for_if_the_category_could_not_be_named(server):
     with pytest.raises(IncompleteError, match="could not be fitted"):
         run_category(server, error(400, "Bad."), LABELLED)
     assert len(server.seen) == 1
+
+
+def test_a_search_plans_for_one_name_of_the_category(server, monkeypatch):
+    """The plan is three calls to name it and two for each of five posts, with none to choose."""
+    monkeypatch.setattr("harness.runner.running.DryRunClient", planning_client)
+    settings = with_several_names(server)
+    [estimate] = dry_run(Config.load(**settings))
+    assert estimate.calls == 3 + 5 * 2
+
+
+def planning_client(real):
+    return PlanningClient(LimitedClient(real.cache, RuntimeConfig(), limit=100))

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.data.prediction import all_answers
+from harness.llm.secrets import public_params
 from harness.report.findings import ran_with
 from harness.report.paper.prose import bullets, code, file_name
 from harness.report.public_names import without_paths
 from harness.results.results import Results
 from harness.runtime.progress import counted, listed
+from harness.systems.category import UNNAMED
 from harness.systems.info import SystemInfo
 
 _FROM_A_DESCRIPTION = "reimplemented from a description, with equations that may differ"
@@ -62,7 +64,9 @@ _GENERATOR_LABELS = {
     "gold": "trained on gold keyphrases",
     "none": "with no further training",
 }
-_NOT_OPTIONS = {"class", "first", "saved_as", "model", "params", "output", "standard_names"}
+_NOT_OPTIONS = {
+    "class", "first", "saved_as", "model", "params", "output", "standard_names", "category",
+}  # fmt: skip
 _PRIVATE_OPTIONS = {"example_ids"}
 _NOT_SETTINGS = ("extra_headers", "user", "metadata")  # These say who asked, and not how.
 
@@ -157,13 +161,20 @@ def _prompted(info: SystemInfo, extra: dict[str, Any]) -> list[str]:
     if extra.get("class") == "Verify":
         asked = "the model was asked for a yes or no about each candidate phrase"
         if "category" in extra:
-            asked += f", under the category {code(extra['category'])}, which it had named itself"
-    params = {k: v for k, v in extra["params"].items() if k not in _NOT_SETTINGS}
+            asked += f", under {_category(extra['category'])}"
+    # A run of version 0.2.0 may have saved a secret inside a list.
+    params = {k: v for k, v in public_params(extra["params"]).items() if k not in _NOT_SETTINGS}
     return [
         f"the prompt {code(info.prompt)} on {code(model)}, with {_examples(info, extra)}",
         asked,
         *filter(None, [_settings(params)]),
     ]
+
+
+def _category(name: str) -> str:
+    """Each fold and each sample of the labels has its own category. A run records the first."""
+    first = f"it named none, so {code(name)} was used" if name == UNNAMED else code(name)
+    return f"a category that it named for each set of training labels (for the first, {first})"
 
 
 def _examples(info: SystemInfo, extra: dict[str, Any]) -> str:
