@@ -11,7 +11,7 @@ import pytest
 
 import harness
 from harness.llm.failures import Failure, Kind
-from harness.llm.live.concurrency_limiter import ConcurrencyLimiter
+from harness.llm.live.concurrency_limiter import ConcurrencyLimiter, FixedLimiter
 from harness.llm.live.rate_limiter import now
 from tests.support.files import shouting_posts
 from tests.support.server import Answer, capitals, slowly
@@ -191,3 +191,15 @@ def test_one_call_at_a_time_leaves_no_pause_after_a_slow_reply():
     with closing(asyncio.SelectorEventLoop(clock)) as loop:
         loop.time = lambda: clock.seconds
         assert loop.run_until_complete(call_in_turn()) == pytest.approx(sum(latencies), abs=0.01)
+
+
+def test_an_error_of_the_embedded_model_leaves_all_its_slots_in_use():
+    async def fail_then_fill():
+        limiter = FixedLimiter(4)
+        limiter.failed(await limiter.acquire(), Failure(Kind.UNAVAILABLE, "Compute error."))
+        limiter.release()
+        for _ in range(4):
+            await asyncio.wait_for(limiter.acquire(), 5)
+        return limiter.in_flight
+
+    assert asyncio.run(fail_then_fill()) == 4

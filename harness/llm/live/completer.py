@@ -67,7 +67,7 @@ class LiveCompleter(Completer):
         self._queues[registered] = ModelQueue(transport, recorder, limiter, self._progress)
 
     def _limiter(self, model: Model) -> ConcurrencyLimiter:
-        """Models share their endpoint's limit. Embedded models share the machine's cores."""
+        """Models share their endpoint's limit. So do embedded models of equal `n_parallel`."""
         if model.provider == "local":
             from harness.llm.transports.local import slots
 

@@ -107,6 +107,9 @@ class FixedLimiter(ConcurrencyLimiter):
         """Latency is not recorded, so the limit never falls and calls are not spread out."""
         self._refusals.answered(slot)
 
+    def failed(self, slot: Slot, failure: Failure) -> None:
+        """An error is no sign of overload here, and nothing would raise the limit again."""
+
 
 def _default_ceiling() -> int:
     """Each call in flight holds an open file, and macOS allows only 256 of them by default."""
