@@ -275,6 +275,7 @@ def test_predictions_are_joined_to_posts_by_id(t5, learnt):
     ("options", "message"),
     [
         ("labels=title", "neither a source of labels nor a file.*titles"),
+        ("labels=", "neither a source of labels nor a file"),
         ("labels=gold,corpus=posts.jsonl", "needs labels=retrieval or labels=bank"),
         ("teacher=llm", "add labels=FILE"),
         ("corpus=missing.jsonl", "missing.jsonl does not exist"),

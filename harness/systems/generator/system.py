@@ -82,7 +82,7 @@ class Generator(Trained):
         require("neural", self.name)
         context.task.require("phrases", self.name)
         vars(self).pop("_network", None)
-        if self.labels not in _SOURCES and not Path(self.labels).exists():
+        if self.labels not in _SOURCES and not (self.labels and Path(self.labels).exists()):
             raise InputError(
                 f"{self.labels!r} is neither a source of labels nor a file. "
                 + suggest(self.labels, _SOURCES)
