@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from harness.data.curation.flow import flow_of
 from harness.data.post import Post
 from harness.extraction import output
 from harness.extraction.choice import Choice
-from harness.extraction.records import OutputBatch, Records
+from harness.extraction.records import OutputBatch, Records, learnt_and_shown
 from harness.extraction.source import Source
 from harness.extraction.state import resumable
 from harness.llm.batch.backends.base import check_batches
@@ -119,6 +119,7 @@ class Extractor:
                     if stalled and writer.statuses.total() >= writer.lines_before:
                         break
                     client.restart_models()
+                writer.record_labels_seen(chain(*learnt_and_shown(system, context)))
                 if complete := writer.statuses.total() - writer.statuses["failed"] == total:
                     flow = flow_of(self._source.posts, self._source.count())
                     writer.mark_complete(flow and flow.sampled(total))

@@ -2,14 +2,16 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from harness.data.curation.flow import Flow
+from harness.data.post import Post
+from harness.data.silver import state_path, text_hashes
 from harness.extraction.records import OutputBatch
-from harness.extraction.state import AGAIN, Checkpoint, State, resumable, state_path
+from harness.extraction.state import AGAIN, Checkpoint, State, resumable
 from harness.runtime.errors import IncompleteError, InputError
 from harness.runtime.locks import lock
 from harness.runtime.paths import storing, write_text
@@ -51,6 +53,11 @@ class Output:
         )
         if not self.statuses["failed"]:
             state.settled = state.written
+        self._save()
+
+    def record_labels_seen(self, posts: Iterable[Post]) -> None:
+        """This is done last, since the list may be long and the state is saved after each batch."""
+        self._state.labels_seen = tuple(sorted(set().union(*map(text_hashes, posts))))
         self._save()
 
     def mark_complete(self, flow: Flow | None) -> None:

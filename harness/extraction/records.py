@@ -31,15 +31,20 @@ class OutputBatch(NamedTuple):
     replies: int
 
 
+def learnt_and_shown(system: System, context: Context) -> tuple[list[Post], list[Post]]:
+    """The labelled posts that a fitted system was trained on, and those that its prompts show."""
+    learnt = [*context.train, *context.dev] if system.reads_labels else []
+    prompts = (part for part in system.parts() if isinstance(part, Prompted))
+    return learnt, [post for prompt in prompts for post in prompt.shown_examples()]
+
+
 class Records:
     def __init__(self, system: System, context: Context, data: DataConfig, k: int | None) -> None:
         self._system, self._task, self._k = system, context.task, k
         self._shown_columns = data.show_columns
         self._label_columns = set(map(column_key, data.label))
-        learnt = (*context.train, *context.dev) if system.reads_labels else ()
+        learnt, shown = learnt_and_shown(system, context)
         self._learnt = CopyIndex(learnt) if learnt else None
-        prompts = (part for part in system.parts() if isinstance(part, Prompted))
-        shown = [post for prompt in prompts for post in prompt.shown_examples()]
         self._shown = CopyIndex(shown) if shown else None
         self._guesser = ThemeGuesser(system, context)
         marked = (

@@ -6,10 +6,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from harness.data.curation.flow import Flow
+from harness.data.silver import Provenance, state_path
 from harness.runtime.documents import read_stored
 from harness.runtime.errors import InputError
-
-FORMAT = 1
 
 _ENDINGS = (".jsonl", ".ndjson", ".json", "")
 AGAIN = "Choose another --out, or pass --overwrite; cached replies cost nothing."
@@ -23,8 +22,7 @@ class Checkpoint(BaseModel, defer_build=True):
     crc32: int = 0
 
 
-class State(BaseModel, defer_build=True):
-    format: int = FORMAT
+class State(Provenance, defer_build=True):
     complete: bool = False
     made_of: dict[str, Any]
     """Every input and setting that decides the output."""
@@ -55,7 +53,3 @@ def resumable(out: Path, made_of: dict[str, Any], *, overwrite: bool) -> State |
             release = f" ({stored})" if name == "harness version" else ""
             raise InputError(f"{out} holds an extraction with a different {name}{release}. {AGAIN}")
     return state
-
-
-def state_path(out: Path) -> Path:
-    return out.parent / f"{out.name}.state"

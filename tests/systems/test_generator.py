@@ -253,6 +253,18 @@ def test_a_teacher_that_saw_a_scored_post_s_labels_is_refused(mark, t5, learnt):
         run(spec(t5, "labels=llm.jsonl"))
 
 
+def test_a_teacher_is_refused_even_if_it_extracted_none_of_the_posts_that_it_learnt_from(
+    t5, learnt
+):
+    corpus = jsonl("corpus.jsonl", rows(["car"]))
+    for name, places in [("apart", ["van"]), ("scored", PLACES)]:
+        train = jsonl(f"{name}-train.jsonl", rows(places))
+        harness.extract(corpus, f"{name}.jsonl", baselines="dictionary", train=train)
+    run(spec(t5, "labels=apart.jsonl"))
+    with pytest.raises(InputError, match="had seen the labels"):
+        run(spec(t5, "labels=scored.jsonl"))
+
+
 def test_predictions_are_joined_to_posts_by_id(t5, learnt):
     lines = [
         {"id": "bread-car", "system": "b", "keyphrases": ["toast", "further"], "cut": 1},

@@ -10,6 +10,7 @@ from harness.data.copies import CopyIndex, Fingerprint
 from harness.data.dataset import placed_posts
 from harness.data.labels import YES_NO
 from harness.data.post import Post
+from harness.data.silver import labels_seen, text_hashes
 from harness.runtime.errors import InputError
 from harness.systems.base import Context
 from harness.systems.generator.sources import FEWEST_POSTS, draw, unlabelled_posts, with_labels
@@ -21,7 +22,9 @@ _SAW_LABELS = ("trained_on", "shown_as_example")
 def teacher_labels(name: str, path: Path, system: str, context: Context, size: int) -> list[Post]:
     """Up to `size` posts with the file's answers. None is a held-out post, or a copy of one."""
     held_out = context.held_out()
-    index = CopyIndex(held_out)
+    index, seen = CopyIndex(held_out), labels_seen(path)
+    if leaked := seen and next((post for post in held_out if seen & text_hashes(post)), None):
+        raise _leak(str(path), leaked)
     _, first = next(iter(placed_posts(path, Layout().for_joining())[0]), (None, None))
     if first and first.content:
         answered = _extracted(path, system, index)
@@ -45,14 +48,18 @@ def _extracted(path: Path, system: str, held_out: CopyIndex) -> Iterator[Post]:
         marks = post.metadata
         saw_labels = any(YES_NO.get(str(marks.get(mark)).lower()) for mark in _SAW_LABELS)
         if saw_labels and held_out.has_copy(Fingerprint(post)):
-            raise InputError(
-                f"{path}, {place}: the system that wrote this file had seen the labels of this "
-                "post, which is now held out, and could pass them on. Put the posts that it "
-                "learnt from in the `train` split."
-            )
+            raise _leak(f"{path}, {place}", post)
         is_whole = not marks.get("system") or marks.get("status") in (None, "ok")
         if post.keyphrases is not None and is_whole and system in ("", marks.get("system")):
             yield post
+
+
+def _leak(where: str, post: Post) -> InputError:
+    return InputError(
+        f"{where}: the system that wrote this file had seen the labels of post {post.id!r}, which "
+        "is now held out, and could pass them on. Put the posts that it learnt from in the "
+        "`train` split."
+    )
 
 
 def _predicted(path: Path, system: str, context: Context) -> Iterator[Post]:
