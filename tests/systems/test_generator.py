@@ -257,7 +257,7 @@ def test_a_teacher_is_refused_even_if_it_extracted_none_of_the_posts_that_it_lea
     t5, learnt
 ):
     corpus = jsonl("corpus.jsonl", rows(["car"]))
-    for name, places in [("apart", ["van"]), ("scored", PLACES)]:
+    for name, places in [("apart", ["box"]), ("scored", PLACES)]:
         train = jsonl(f"{name}-train.jsonl", rows(places))
         harness.extract(corpus, f"{name}.jsonl", baselines="dictionary", train=train)
     run(spec(t5, "labels=apart.jsonl"))

@@ -23,8 +23,9 @@ def teacher_labels(name: str, path: Path, system: str, context: Context, size: i
     """Up to `size` posts with the file's answers. None is a held-out post, or a copy of one."""
     held_out = context.held_out()
     index, seen = CopyIndex(held_out), labels_seen(path)
-    if leaked := seen and next((post for post in held_out if seen & text_hashes(post)), None):
-        raise _leak(str(path), leaked)
+    for post in held_out if seen else ():
+        if seen & text_hashes(post):
+            raise _leak(str(path), post)
     _, first = next(iter(placed_posts(path, Layout().for_joining())[0]), (None, None))
     if first and first.content:
         answered = _extracted(path, system, index)
