@@ -181,7 +181,7 @@ def test_a_search_is_typed_and_so_is_its_test(model):
         data=jsonl("posts.jsonl", posts),
         typed=True,
         out="search",
-        calls=200,
+        calls=400,
         workers=1,
         **model.settings,
     )

@@ -51,7 +51,7 @@ _loaded: WeakValueDictionary[tuple[Path, int, int], Engine] = WeakValueDictionar
 _loading = threading.Lock()
 
 
-def load(path: Path, context_tokens: int, slots: int) -> Engine:
+def load(path: Path, context_tokens: int, slots: int = 1) -> Engine:
     """Models that differ only in their parameters share one copy of the weights in memory."""
     key = path, context_tokens, slots
     with _loading:
