@@ -3,7 +3,6 @@
 import re
 from textwrap import shorten
 
-import jinja2
 from pydantic_core import from_json
 
 from harness.data.post import Post
@@ -12,8 +11,8 @@ from harness.llm.client import Client
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.replies import reply_schema
+from harness.prompting.sources import internal_template
 from harness.results.results import Results
-from harness.runtime.paths import bundled
 from harness.tasks.base import Task
 
 CASES, _CASE_PHRASES = 6, 8
@@ -34,8 +33,7 @@ def rewrite(run: Results, model: Model, client: Client, attempt: int) -> str:
     [[first, *_], *_] = next(iter(run.predictions.values()))
     sent = first.calls[-1].messages if first.calls else ()
     [score, *_], _ = run.leaderboard
-    template = (bundled("prompts") / "_rewrite.jinja").read_text("utf-8")
-    question = jinja2.Template(template, trim_blocks=True).render(
+    question = internal_template("_rewrite").render(
         instructions="\n".join(message.content for message in sent if message.role == "system"),
         cases=cases,
         predicted=score.predicted_per_post,

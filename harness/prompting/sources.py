@@ -43,6 +43,11 @@ def locate(prompt: str, folder: Path = Path()) -> Path:
     )
 
 
+def internal_template(name: str) -> jinja2.Template:
+    """A shipped template, such as `_judge`, for a question that the harness itself asks."""
+    return jinja2.Environment(trim_blocks=True).from_string(_shipped(name).read_text("utf-8"))
+
+
 def _shipped(name: str) -> Path:
     return bundled("prompts") / f"{OTHER_NAMES.get(name, name)}.jinja"
 

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import jinja2
 from pydantic import BaseModel
 from pydantic_core import from_json
 
@@ -20,9 +19,9 @@ from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.label_parser import stated_answer
 from harness.prompting.replies import reply_schema
+from harness.prompting.sources import internal_template
 from harness.prompting.thoughts import without_thoughts
 from harness.review.session import Case, Review
-from harness.runtime.paths import bundled
 from harness.text.normal import tidy
 
 
@@ -44,8 +43,7 @@ class Judging(BaseModel, defer_build=True):
 class ModelJudge:
     def __init__(self, review: Review, model: Model, sample: int | None) -> None:
         self._review, self.model, self._task = review, model, review.run.task
-        source = (bundled("prompts") / "_judge.jinja").read_text("utf-8")
-        self._template = jinja2.Template(source, trim_blocks=True)
+        self._template = internal_template("_judge")
         # In the random order, a budget that runs out still leaves a random sample.
         self.cases = list(map(self._as_asked_before, review.queue(sample or len(review.cases))))
         self.requests = list(map(self._request, self.cases))

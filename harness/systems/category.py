@@ -6,13 +6,11 @@ A small model answers 'Is "codeine" a drug?' far better than it infers a rule fr
 import re
 from collections import Counter
 
-import jinja2
-
 from harness.data.prediction import Call, Message, Prediction
 from harness.llm.model import Model
 from harness.llm.request import Request
 from harness.prompting.label_parser import stated_answer
-from harness.runtime.paths import bundled
+from harness.prompting.sources import internal_template
 from harness.systems import holdout
 from harness.systems.base import Context, System
 from harness.text.normal import tidy
@@ -48,8 +46,7 @@ def _name_in(call: Call, context: Context) -> str | None:
 
 
 def _request(model: Model, labels: list[str]) -> Request:
-    template = jinja2.Template((bundled("prompts") / "_category.jinja").read_text("utf-8"))
-    question = Message("user", template.render(labels=labels).strip())
+    question = Message("user", internal_template("_category").render(labels=labels).strip())
     return Request(model, (Message("system", "You name categories."), question))
 
 
